@@ -1,0 +1,55 @@
+"""Decide how many facilities to build, and where.
+
+The public names load on first use, so that the command line starts without numba or pyarrow.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from facilityclust.api import place as place
+    from facilityclust.api import run as run
+    from facilityclust.compiled import kernel as kernel
+    from facilityclust.cost.checked import Cost as Cost
+    from facilityclust.cost.model import CostModel as CostModel
+    from facilityclust.errors import InfeasibleError as InfeasibleError
+    from facilityclust.errors import InputError as InputError
+    from facilityclust.hooks import hookimpl as hookimpl
+    from facilityclust.model.places import Places as Places
+    from facilityclust.parallel import spread as spread
+    from facilityclust.plan import Plan as Plan
+    from facilityclust.solve.grouping import Grouping as Grouping
+    from facilityclust.solve.method import Clustering as Clustering
+    from facilityclust.solve.method import Method as Method
+    from facilityclust.space.norms import Norm as Norm
+
+_HOMES = {
+    "Clustering": "solve.method",
+    "Cost": "cost.checked",
+    "CostModel": "cost.model",
+    "Grouping": "solve.grouping",
+    "InfeasibleError": "errors",
+    "InputError": "errors",
+    "Method": "solve.method",
+    "Norm": "space.norms",
+    "Places": "model.places",
+    "Plan": "plan",
+    "hookimpl": "hooks",
+    "kernel": "compiled",
+    "place": "api",
+    "run": "api",
+    "spread": "parallel",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'facilityclust' has no attribute {name!r}")
+    return getattr(import_module(f"facilityclust.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

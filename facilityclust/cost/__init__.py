@@ -1,0 +1,1 @@
+"""What it costs to serve a point from a site."""

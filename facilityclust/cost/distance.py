@@ -1,0 +1,40 @@
+"""Straight-line distance."""
+
+import math
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from facilityclust.arrays import Floats
+from facilityclust.cost.model import CostModel
+from facilityclust.errors import InputError
+from facilityclust.model.places import Places
+from facilityclust.space.norms import Norm
+
+_POWERS = {"euclidean": 2.0, "squared": 2.0, "manhattan": 1.0, "chebyshev": math.inf}
+
+
+class Distance(CostModel):
+    """Straight-line distance: km on Earth, within 0.1% of the geodesic; else the input's unit."""
+
+    name = "distance"
+    unit = "km"
+
+    metric: Annotated[
+        Literal["euclidean", "squared", "manhattan", "chebyshev", "minkowski"],
+        Field(description="How a trip's east and north parts add up."),
+    ] = "euclidean"
+    p: Annotated[float | None, Field(ge=1, description="The power of the minkowski metric.")] = None
+
+    def matrix(self, sites: Places, points: Places) -> Floats:
+        return self.norm().on(sites.earth).matrix(sites.space, points.space)
+
+    def norm(self) -> Norm:
+        if self.metric == "minkowski" and self.p is None:
+            raise InputError('cost.metric = "minkowski" needs its power. Add cost.p, such as 1.5.')
+        if self.metric != "minkowski" and self.p is not None:
+            raise InputError(f'cost.p = {self.p:g} needs cost.metric = "minkowski". Set that, or remove p.')
+        return Norm(self.p or _POWERS[self.metric], squared=self.metric == "squared")
+
+    def unit_on(self, earth: bool) -> str:
+        return ("km" if earth else "units") + ("²" if self.metric == "squared" else "")

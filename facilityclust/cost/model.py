@@ -1,0 +1,43 @@
+"""The contract that every cost plugin fills."""
+
+from typing import ClassVar
+
+from numpy.typing import ArrayLike
+
+from facilityclust.model.places import Places
+from facilityclust.options import Plugin
+from facilityclust.space.norms import Norm
+
+
+class CostModel(Plugin):
+    """The cost of serving one unit of weight, from a site to a point.
+
+    It need not be symmetric or a metric. Only `name`, `unit` and `matrix` are required.
+    """
+
+    unit: ClassVar[str] = "units"
+    grows_with_distance: ClassVar[bool] = False
+    """Declare that a farther site never costs less, so that a tree may find each point's cheapest."""
+
+    def matrix(self, sites: Places, points: Places) -> ArrayLike:
+        """Sites × points; infinity means unreachable. Called in blocks, from several threads at once."""
+        raise NotImplementedError("it must define matrix(self, sites, points)")
+
+    def prepare(self, demand: Places, sites: Places | None) -> None:
+        """Called once before any cost is asked for. `sites` is None if facilities may go anywhere."""
+
+    def candidates(self, demand: Places) -> Places | None:
+        """Positions worth trying when facilities may go anywhere, beside those of the demand."""
+        return None
+
+    def explain(self, points: Places) -> list[str] | None:
+        """For each of these points, why no facility reaches it."""
+        return None
+
+    def norm(self) -> Norm | None:
+        """The same cost as a formula of distance, if it is one. The core then never calls `matrix`."""
+        return None
+
+    def unit_on(self, earth: bool) -> str:
+        """The unit, for a model whose unit depends on whether positions are on the Earth or planar."""
+        return self.unit

@@ -1,0 +1,143 @@
+"""Positions, with the rows of the file that they came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from facilityclust.arrays import Bools, Floats, Ints
+from facilityclust.errors import suggest
+from facilityclust.space.earth import from_space, to_space
+from facilityclust.space.norms import Norm
+from facilityclust.space.tree import Tree, build_tree
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class MissingColumnError(KeyError):
+    """Places were asked for a column that they lack."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """The rows of one input, whole and in their order."""
+
+    source: str
+    """The file's name, for messages."""
+    ids: "pa.Array | None" = None
+    """Text, exactly as written. None stands for the row number from 1."""
+    columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """Every column by its header: numbers where it holds only numbers, else text. May convert lazily."""
+    extras: tuple[str, ...] = ()
+    """The columns that are neither the id nor the position."""
+    native: tuple[Floats, Floats] | None = None
+    """x and y as written, if that was in the demand's CRS and this is not longitude and latitude."""
+
+    @cached_property
+    def id_texts(self) -> NDArray[np.object_]:
+        assert self.ids is not None
+        return np.array(self.ids.to_pylist(), dtype=object)
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Demand points or sites. On Earth `x` and `y` are longitude and latitude, whatever the file's CRS.
+
+    A row with no position holds NaN. `level` is 0 for demand, and 1 for the sites that serve it.
+    Positions of the core's own choosing have no `records`.
+    """
+
+    x: Floats
+    y: Floats
+    earth: bool
+    weight: Floats
+    level: int = 0
+    records: Records | None = None
+    rows: Ints | None = None
+    """Which of the records these are; None for all of them, in order."""
+
+    @classmethod
+    def at(
+        cls, x: ArrayLike, y: ArrayLike, *, earth: bool = False, weight: ArrayLike = 1.0, level: int = 0
+    ) -> "Places":
+        """Bare positions, with no file behind them."""
+        arrays = np.broadcast_arrays(np.atleast_1d(x), y, weight)
+        xs, ys, weights = (np.array(each, dtype=float) for each in arrays)
+        return cls(xs, ys, earth, weights, level)
+
+    @classmethod
+    def in_space(cls, space: Floats, earth: bool, *, weight: ArrayLike = 1.0, level: int = 0) -> "Places":
+        """Bare positions, from an array like `space`."""
+        return cls.at(*from_space(space, earth), earth=earth, weight=weight, level=level)
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        """One of the file's columns."""
+        if self.records is None:
+            raise MissingColumnError(
+                f"positions that the search chose have no column '{name}'. "
+                "Set facilities.sites to a file that has it."
+            )
+        columns = self.records.columns
+        if name not in columns:
+            raise MissingColumnError(f"{self.records.source} has no column '{name}'. {suggest(name, columns)}")
+        return columns[name] if self.rows is None else columns[name][self.rows]
+
+    @property
+    def row_numbers(self) -> Ints:
+        """Where each place stands among its records, from 0."""
+        return np.arange(len(self)) if self.rows is None else self.rows
+
+    @cached_property
+    def ids(self) -> NDArray[np.object_]:
+        """Each place's id as text. Where the file gives none, it is the row number from 1."""
+        if self.records is None or self.records.ids is None:
+            return (self.row_numbers + 1).astype(str).astype(object)
+        return self.records.id_texts[self.row_numbers]
+
+    @cached_property
+    def space(self) -> Floats:
+        """Shape (n, 3): Earth-centred km, or x, y and zero. Chords in it order trips as distance does."""
+        return to_space(self.x, self.y, self.earth)
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The tree of boxes over `space`, built once for all who search these places."""
+        return build_tree(self.space)
+
+    def distances(self, other: "Places") -> Floats:
+        """Straight-line distances, these × the others: km on Earth, else the input's unit."""
+        return Norm().on(self.earth).matrix(self.space, other.space)
+
+    def take(self, which: Ints | Bools | slice) -> "Places":
+        """Some of these places, with their ids and columns."""
+        if isinstance(which, slice):
+            which = np.arange(*which.indices(len(self)))
+        elif which.dtype == bool:
+            which = np.flatnonzero(which)
+        rows = which if self.rows is None else self.rows[which]
+        taken = replace(self, x=self.x[which], y=self.y[which], weight=self.weight[which], rows=rows)
+        if "space" in vars(self):
+            vars(taken)["space"] = self.space.take(which, axis=0)
+        return taken
+
+    def weighted(self, weight: Floats) -> "Places":
+        """The same places with other weights."""
+        other = replace(self, weight=weight)
+        vars(other).update({key: vars(self)[key] for key in ("space", "tree") if key in vars(self)})
+        return other
+
+    def describe(self, index: int) -> str:
+        """One place, for a message."""
+        if self.records is None:
+            return f"the position ({self.x[index]:.7g}, {self.y[index]:.7g})"
+        return f"'{self.take(np.array([index])).ids[0]}'"

@@ -1,0 +1,44 @@
+"""What the solver decided. Every reported figure is computed from this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.model.places import Places
+from facilityclust.model.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Tier:
+    """The open facilities of one level, and which of them serves each row below. One entry a row."""
+
+    facilities: Places
+    """On given sites they keep the sites' records; anywhere, they are numbered from 1."""
+    facility: Ints
+    """An index into `facilities`, or -1 for an unserved row."""
+    cost: Floats
+    """For one unit of weight; NaN for an unserved row."""
+    cluster: Ints
+    """The method's own label; -1 for an outlier, and for a row that the method never saw."""
+    unit: str
+    method: str
+    nearest: bool
+    """Whether each row goes to the facility nearest in a straight line."""
+    unserved: Mapping[str, Ints] = field(default_factory=dict)
+    """The rows with no facility, by the reason."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A tier for each level of the problem, and what they are worth."""
+
+    problem: Problem
+    tiers: tuple[Tier, ...]
+    objective: str
+    value: float
+    k_reason: str
+    curve: tuple[tuple[int, float], ...]
+    """Each k that was tried, with its value."""
+    bound: float | None = None
+    remarks: tuple[str, ...] = ()
+    """Sentences that a reader of the figures should know, such as that a method ran on a summary."""

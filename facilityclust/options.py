@@ -1,0 +1,50 @@
+"""Plugin classes, whose annotated fields are their validated options."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar, Self, dataclass_transform, get_origin, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from facilityclust.validation import validate
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Plugin:
+    """What cost models and methods share: a name, and options declared as annotated fields.
+
+    A field with no default is required. `Annotated[int, Field(ge=1, description=...)]` adds limits and
+    help. A name that starts with an underscore is no option.
+    """
+
+    name: ClassVar[str]
+
+    def __init__(self, **options: Any) -> None:
+        checked = validate(schema_of(type(self)), options, f"The options of '{self.name}'")
+        vars(self).update(checked)
+
+    @classmethod
+    def configured(cls, options: Mapping[str, Any], source: str, section: str, folder: Path) -> Self:
+        """The plugin with a scenario's options. Messages name `source` and keys under `section`.
+
+        An option of type Path is taken relative to `folder`.
+        """
+        checked = validate(schema_of(cls), options, source, section)
+        return cls(**{key: folder / value if isinstance(value, Path) else value for key, value in checked})
+
+    def options(self) -> dict[str, Any]:
+        """Every option with its value, defaults included."""
+        return {key: getattr(self, key) for key in schema_of(type(self)).model_fields}
+
+
+@cache
+def schema_of(plugin: type[Plugin]) -> type[BaseModel]:
+    """The pydantic model of a plugin's options."""
+    fields: dict[str, Any] = {
+        key: (hint, getattr(plugin, key, ...))
+        for key, hint in get_type_hints(plugin, include_extras=True).items()
+        if get_origin(hint) is not ClassVar and key not in ("name", "unit") and not key.startswith("_")
+    }
+    config = ConfigDict(extra="forbid", arbitrary_types_allowed=True, protected_namespaces=())
+    return create_model(plugin.__name__, __config__=config, **fields)

@@ -1,0 +1,1 @@
+"""From a problem to its solution: cluster, site, refine, assign."""

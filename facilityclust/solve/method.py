@@ -1,0 +1,29 @@
+"""The contract that every method plugin fills."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.cost.checked import Cost
+from facilityclust.model.places import Places
+from facilityclust.options import Plugin
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """What a method proposes."""
+
+    labels: Ints
+    """For each point, its cluster from 0, or -1 for an outlier."""
+    dendrogram: Floats | None = None
+    remark: str | None = None
+    """A sentence for the summary, such as that the method ran on a summary of the points."""
+
+
+class Method(Plugin):
+    """Groups demand into clusters. The core then sites, refines and assigns under the true cost."""
+
+    def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering | Ints:
+        """Group the points, by their weights, into k clusters. Draw all randomness from `rng`."""
+        raise NotImplementedError("it must define cluster(self, points, k, cost, rng)")

@@ -1,0 +1,1 @@
+"""Geometry on bare arrays: the Earth, norms, and trees of boxes."""

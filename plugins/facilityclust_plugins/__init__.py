@@ -1,0 +1,1 @@
+"""The methods and cost models that ship with facilityclust. They use only its public names."""
