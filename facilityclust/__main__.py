@@ -1,0 +1,5 @@
+"""`python -m facilityclust`."""
+
+from facilityclust.cli import main
+
+main()

@@ -1,0 +1,130 @@
+"""The two calls for Python: `run` takes a scenario file, and `place` takes a table."""
+
+import os
+import sys
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from facilityclust import parallel
+from facilityclust.cost.distance import Distance
+from facilityclust.cost.model import CostModel
+from facilityclust.errors import InputError, suggest
+from facilityclust.hooks import PluginSource
+from facilityclust.job import Job
+from facilityclust.options import schema_of
+from facilityclust.plan import Plan
+from facilityclust.scenario.load import load_scenario, scenario_of
+from facilityclust.scenario.schema import Scenario
+from facilityclust.solve.method import Method
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_PLACE = "place()"
+
+
+def run(
+    scenario: str | os.PathLike[str],
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    plugins: Iterable[PluginSource] = (),
+    threads: int | None = None,
+) -> Plan:
+    """Solve a scenario file, or a bare data file. Nothing is written until `Plan.write`.
+
+    `overrides` has dotted keys, as in {"facilities.k": 10}. `plugins` are Python files or classes.
+    """
+    started = time.perf_counter()
+    frames: dict[str, DataFrame] = {}
+    file = load_scenario(Path(scenario), _plain(overrides or {}, "", frames))
+    with parallel.threads(_count(threads)):
+        return Job.read(file, _listed(plugins), frames=frames).solve(started)
+
+
+def place(
+    demand: "DataFrame | str | os.PathLike[str]",
+    *,
+    cost: str | Mapping[str, Any] | CostModel | None = None,
+    method: str | Method | None = None,
+    plugins: Iterable[PluginSource] = (),
+    threads: int | None = None,
+    **keys: Any,
+) -> Plan:
+    """Place facilities for a DataFrame, a GeoDataFrame or a data file.
+
+    The keywords are the scenario's: those of [demand] and [facilities], `seed`, and the options of
+    `distance`, such as `metric`. A frame may stand wherever a file is named. `cost` is a model's name,
+    the [cost] table as a dict, or a CostModel; `method` is a name or a Method.
+    """
+    started = time.perf_counter()
+    if "file" in keys:
+        raise InputError(f"{_PLACE} takes the demand as its first argument. Remove 'file'.")
+    ready_model = cost if isinstance(cost, CostModel) else None
+    ready_method = method if isinstance(method, Method) else None
+    values: dict[str, Any] = {"demand": {"file": demand}, "facilities": {}, "cost": _cost_table(cost)}
+    if method is not None:
+        values["facilities"]["method"] = ready_method.name if ready_method else method
+    for key, value in keys.items():
+        section = _section_of(key)
+        if (section == "cost" and ready_model) or (key == "options" and ready_method):
+            raise InputError(f"{_PLACE}: '{key}' cannot change a ready instance. Give it to the class.")
+        table = values[section] if section else values
+        if section == "cost" and key in table:
+            raise InputError(f"{_PLACE}: '{key}' is given both as a keyword and in cost. Remove one.")
+        table[key] = value
+    frames: dict[str, DataFrame] = {}
+    file = scenario_of(_plain(values, "", frames), _PLACE)
+    with parallel.threads(_count(threads)):
+        job = Job.read(file, _listed(plugins), frames=frames, model=ready_model, method=ready_method)
+        return job.solve(started)
+
+
+def _cost_table(cost: object) -> dict[str, Any]:
+    if isinstance(cost, Mapping):
+        return dict(cost)
+    if cost is None:
+        return {}
+    return {"model": cost.name if isinstance(cost, CostModel) else cost}
+
+
+def _section_of(key: str) -> str:
+    """The scenario's table that a keyword belongs in; empty for the top."""
+    homes = dict.fromkeys(schema_of(Distance).model_fields, "cost")
+    for name, field in Scenario.model_fields.items():
+        if name in ("demand", "facilities"):
+            homes |= dict.fromkeys(getattr(field.annotation, "model_fields"), name)  # noqa: B009
+        else:
+            homes.setdefault(name, "")
+    if key not in homes:
+        raise InputError(f"{_PLACE} has no keyword '{key}'. {suggest(key, [*homes, 'plugins', 'threads'])}")
+    return homes[key]
+
+
+def _plain(value: Any, key: str, frames: "dict[str, DataFrame]") -> Any:
+    """A value as TOML would give it. Each frame moves to `frames`, and leaves its name there."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(value, pandas.DataFrame):
+        name = f"the {key.removesuffix('.file').strip('.')} frame"
+        frames[name] = value
+        return name
+    if isinstance(value, Mapping):
+        return {name: _plain(item, f"{key}.{name}", frames) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, f"{key}[{index}]", frames) for index, item in enumerate(value)]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _listed(plugins: Iterable[PluginSource]) -> Iterable[PluginSource]:
+    return [plugins] if isinstance(plugins, str | os.PathLike | type) else plugins
+
+
+def _count(threads: int | None) -> int | None:
+    if threads is not None and not (isinstance(threads, int | np.integer) and threads >= 1):
+        raise InputError(f"threads is {threads!r}. Give a whole number from 1, or None for every core.")
+    return threads

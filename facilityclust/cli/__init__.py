@@ -1,0 +1,36 @@
+"""The command line: parse, call, print. Each command imports its heavy parts only when it runs."""
+
+from typing import Annotated
+
+import typer
+
+from facilityclust import __version__
+from facilityclust.cli.check import check
+from facilityclust.cli.plugins import plugins
+from facilityclust.cli.process import own_process
+from facilityclust.cli.run import run
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (run, check, plugins):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"facilityclust {__version__}")
+        raise typer.Exit
+
+
+@app.callback(no_args_is_help=True)
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Decide where warehouses, masts or hubs should stand."""
+
+
+def main() -> None:
+    """The `facilityclust` program."""
+    with own_process():
+        app(prog_name="facilityclust")

@@ -1,0 +1,80 @@
+"""A plan, as the terminal shows it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from facilityclust.arrays import Ints
+from facilityclust.cli.text import counted, figure, say, show_table
+from facilityclust.model.places import Places
+from facilityclust.plan import Plan
+from facilityclust.write.tables import facility_columns
+
+MOST_FACILITIES = 20
+MOST_IDS = 3
+
+
+def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
+    solution = plan.solution
+    if lines := unserved_lines(solution.problem.demand.places, solution.tiers[0].unserved):
+        say(*lines, "")
+    _show_facilities(plan)
+    say("", *_headlines(plan), *solution.remarks)
+    say(f"Wrote {', '.join(path.name for path in written)} to {folder}.")
+
+
+def unserved_lines(demand: Places, unserved: Mapping[str, Ints]) -> list[str]:
+    """How many rows go unserved, and for each reason the first few of them."""
+    reasons = {reason: rows for reason, rows in unserved.items() if len(rows)}
+    if not reasons:
+        return []
+    every = np.concatenate(list(reasons.values()))
+    share = demand.weight[every].sum() / demand.weight.sum()
+    lines = [
+        f"Unserved: {len(every):,} of {counted(len(demand), 'row')}, {figure(100 * share, 3)}% of the weight."
+    ]
+    for reason, rows in reasons.items():
+        ids = ", ".join(map(demand.describe, rows[:MOST_IDS]))
+        more = f" and {len(rows) - MOST_IDS:,} more" if len(rows) > MOST_IDS else ""
+        lines.append(f"  {reason}: {ids}{more}")
+    return lines
+
+
+def _show_facilities(plan: Plan) -> None:
+    columns = facility_columns(plan.solution)
+    count = len(columns["id"])
+    shown = np.arange(count)
+    if count > MOST_FACILITIES:
+        shown = np.argsort(-columns["weight"], kind="stable")[:MOST_FACILITIES]
+    names = {"facility": "id"} | ({"name": "name"} if "name" in columns else {})
+    cells = {header: [str(value or "") for value in columns[key][shown]] for header, key in names.items()}
+    cells |= {axis: [f"{value:.7g}" for value in columns[axis][shown]] for axis in ("x", "y")}
+    figures = {
+        "rows": "count",
+        "weight": "weight",
+        f"mean {plan.unit}": "mean_cost",
+        f"max {plan.unit}": "max_cost",
+    }
+    cells |= {header: [figure(value) for value in columns[key][shown]] for header, key in figures.items()}
+    show_table(cells, figures=["x", "y", *figures])
+    if count > len(shown):
+        say(f"These are the {len(shown)} with the most weight. All {count:,} are in facilities.csv.")
+
+
+def _headlines(plan: Plan) -> list[str]:
+    tier, unit = plan.solution.tiers[0], plan.unit
+    served = tier.facility >= 0
+    weight = plan.solution.problem.demand.places.weight[served].sum()
+    column = plan.scenario["demand"].get("weight")
+    weighing = f" with a weight of {figure(weight)} ({column})" if column else ""
+    lines = [
+        f"{counted(plan.k, 'facility serves', 'facilities serve')} {counted(served.sum(), 'row')}{weighing}.",
+        f"Total cost: {figure(plan.value, 7)} {f'{column} × ' if column else ''}{unit}.",
+    ]
+    if weight > 0:
+        mean, highest = figure(plan.value / weight), figure(np.nanmax(tier.cost))
+        lines.append(
+            f"The {'weighted ' if column else ''}mean is {mean} {unit}, and the highest {highest} {unit}."
+        )
+    return [*lines, f"Method: {tier.method}, in {plan.summary['seconds']:.1f} s."]

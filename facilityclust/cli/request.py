@@ -1,0 +1,89 @@
+"""The argument and options of every command that takes a scenario."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from facilityclust.cli.session import session
+
+if TYPE_CHECKING:
+    from facilityclust.job import Job
+
+PluginFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE.py", help="Load methods or cost models from a file. Repeatable."),
+]
+
+
+@dataclass(frozen=True)
+class Request:
+    """A scenario as the user asked for it."""
+
+    target: Annotated[
+        Path, typer.Argument(metavar="SCENARIO|DATA", help="A scenario (.toml), or a bare file of demand.")
+    ]
+    k: Annotated[str | None, typer.Option("-k", metavar="N", help="How many facilities.")] = None
+    method: Annotated[
+        str | None, typer.Option("--method", metavar="NAME", help="auto, or a method that `plugins` lists.")
+    ] = None
+    weight: Annotated[
+        str | None, typer.Option("--weight", metavar="COLUMN", help="The column that multiplies cost.")
+    ] = None
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="Change a key, as in cost.metric=squared. Repeatable."
+        ),
+    ] = None
+    plugins: PluginFiles = None
+    threads: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Threads to use; by default one for each core.")
+    ] = None
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON, and no table.")] = False
+    quiet: Annotated[bool, typer.Option("--quiet", help="Print only errors, and what --json asks for.")] = (
+        False
+    )
+
+    def session(self) -> AbstractContextManager[None]:
+        return session(quiet=self.quiet, thread_count=self.threads)
+
+    def read(self) -> "Job":
+        from facilityclust.job import Job
+        from facilityclust.scenario.load import load_scenario, parse_setting
+
+        settings = [*(self.settings or ()), *([] if self.k is None else [f"facilities.k={self.k}"])]
+        # Names stay text, even that of a column called 2024.
+        names = {"facilities.method": self.method, "demand.weight": self.weight}
+        overrides = dict(map(parse_setting, settings))
+        overrides |= {key: name for key, name in names.items() if name is not None}
+        return Job.read(load_scenario(self.target, overrides), self.plugins or ())
+
+    def answer(self, summary: Mapping[str, Any], show: Callable[[], None]) -> None:
+        """Print the summary as JSON, or call `show`, or keep quiet: whichever was asked."""
+        if self.as_json:
+            import json
+
+            print(json.dumps(summary, indent=2))
+        elif not self.quiet:
+            show()
+
+
+def takes_request(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of Request in place of a command's first parameter."""
+    shared = inspect.signature(Request).parameters
+    _, *own = inspect.signature(command).parameters.values()
+
+    @wraps(command)
+    def called(**values: Any) -> None:
+        command(Request(**{name: values.pop(name) for name in shared}), **values)
+
+    parameters = [*shared.values(), *own]
+    vars(called)["__signature__"] = inspect.Signature(parameters)
+    called.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return called

@@ -1,0 +1,34 @@
+"""`facilityclust run`."""
+
+import time
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facilityclust.cli.request import Request, takes_request
+
+
+class Areas(StrEnum):
+    cells = "cells"
+    hull = "hull"
+
+
+@takes_request
+def run(
+    request: Request,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the plan.")] = Path("plan"),
+    areas: Annotated[Areas, typer.Option(help="How service areas are drawn.")] = Areas.cells,
+) -> None:
+    """Place the facilities, and write the plan to a folder."""
+    started = time.perf_counter()
+    with request.session():
+        from facilityclust.cli.report import show_plan
+        from facilityclust.write.folder import check_folder
+
+        job = request.read()
+        check_folder(out, job.problem.inputs)
+        plan = job.solve(started)
+        written = plan.write(out, areas=areas.value)
+    request.answer(plan.summary, lambda: show_plan(plan, out, written))

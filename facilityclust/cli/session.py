@@ -1,0 +1,33 @@
+"""What surrounds every command: progress while it works, and a message and exit code if it fails."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+import typer
+
+from facilityclust.cli.progress import showing_progress
+from facilityclust.cli.text import printable
+from facilityclust.errors import InfeasibleError, InputError
+from facilityclust.parallel import threads
+
+BAD_INPUT, INFEASIBLE, INTERRUPTED = 2, 3, 130
+
+
+@contextmanager
+def session(*, quiet: bool = False, thread_count: int | None = None) -> Iterator[None]:
+    """Any other exception is a bug, and keeps its traceback."""
+    try:
+        with nullcontext() if quiet else showing_progress(sys.stderr), threads(thread_count):
+            yield
+    except InputError as error:
+        raise _stop(f"Error: {error}", BAD_INPUT) from None
+    except InfeasibleError as error:
+        raise _stop(f"No plan: {error}", INFEASIBLE) from None
+    except KeyboardInterrupt:
+        raise _stop("Interrupted.", INTERRUPTED) from None
+
+
+def _stop(message: str, code: int) -> typer.Exit:
+    print(printable(message, lines=True), file=sys.stderr)
+    return typer.Exit(code)

@@ -1,0 +1,89 @@
+"""From a scenario to a plan: the one path that the command line and Python share."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pydantic_core import to_jsonable_python
+
+from facilityclust.cost.model import CostModel
+from facilityclust.errors import InputError
+from facilityclust.hooks import AUTO, PluginSource, Registry
+from facilityclust.model.problem import Problem
+from facilityclust.plan import Plan
+from facilityclust.read.problem import read_problem
+from facilityclust.scenario.load import ScenarioFile
+from facilityclust.solve import pipeline
+from facilityclust.solve.method import Method
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A scenario with its files read and its plugins configured."""
+
+    file: ScenarioFile
+    problem: Problem
+    stages: tuple[pipeline.Stage, ...]
+
+    @classmethod
+    def read(
+        cls,
+        file: ScenarioFile,
+        plugins: Iterable[PluginSource] = (),
+        *,
+        frames: "Mapping[str, DataFrame] | None" = None,
+        model: CostModel | None = None,
+        method: Method | None = None,
+    ) -> "Job":
+        """`model` and `method` are ready instances, which stand in for those that the scenario names."""
+        registry = Registry(plugins)
+        stage = pipeline.Stage(model or _model(file, registry), method or _method(file, registry))
+        # Starting numba is Python's work and parsing is pyarrow's, so the two overlap well.
+        with ThreadPoolExecutor(1) as pool:
+            warm = pool.submit(pipeline.warm_up)
+            problem = read_problem(file, frames or {})
+        warm.result()
+        return cls(file, problem, (stage,))
+
+    def check(self) -> None:
+        """Raise what solving would raise at once, without searching."""
+        pipeline.check(self.problem, self.stages)
+
+    def solve(self, started: float) -> Plan:
+        """`started` is time.perf_counter() at the start of the run."""
+        return Plan(pipeline.solve(self.problem, self.stages), self.resolved(), started)
+
+    def resolved(self) -> dict[str, Any]:
+        """The scenario with every default filled in, the plugins' too, ready for JSON."""
+        values, stage = self.file.scenario.model_dump(), self.stages[0]
+        values["cost"] = {"model": stage.model.name} | stage.model.options() | values["cost"]
+        if stage.method:
+            values["facilities"]["options"] = stage.method.options() | values["facilities"]["options"]
+        return to_jsonable_python(values, inf_nan_mode="strings", fallback=_type_name)
+
+
+def _type_name(value: object) -> str:
+    return f"<{type(value).__name__}>"
+
+
+def _model(file: ScenarioFile, registry: Registry) -> CostModel:
+    cost = file.scenario.cost
+    plugin = registry.find(CostModel, cost.model, f"{file.source}: cost.model")
+    return plugin.configured(cost.options(), file.source, "cost", file.folder)
+
+
+def _method(file: ScenarioFile, registry: Registry) -> Method | None:
+    facilities = file.scenario.facilities
+    if facilities.method != AUTO:
+        plugin = registry.find(Method, facilities.method, f"{file.source}: facilities.method")
+        return plugin.configured(facilities.options, file.source, "facilities.options", file.folder)
+    if facilities.options:
+        raise InputError(
+            f"{file.source}: facilities.options sets {', '.join(facilities.options)}, but the method "
+            f'"{AUTO}" takes no options. Set facilities.method, or remove them.'
+        )
+    return None
