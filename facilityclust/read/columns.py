@@ -1,0 +1,75 @@
+"""A table's columns as numpy arrays, for plugins and for the output."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from facilityclust.arrow import to_numpy
+from facilityclust.errors import InputError
+from facilityclust.read.table import Table, blanks, holds_numbers
+
+
+class Columns(Mapping[str, NDArray[Any]]):
+    """Converts a column when it is first asked for, by its name in any letter case and spacing.
+
+    A column is numbers if every cell that is not blank is one, and none is a code such as 007.
+    Whole numbers are int64 if none is blank. Anything else is text, with "" for an empty cell.
+    """
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._converted: dict[str, NDArray[Any]] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._table.names)
+
+    def __len__(self) -> int:
+        return len(self._table.names)
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and bool(self._table.matches(name))
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._converted:
+            if name not in self:
+                raise KeyError(name)
+            column = self._table.matches(name)[0]
+            values = _as_numbers(self._table, column)
+            if values is None:
+                values = np.array(
+                    [cell or "" for cell in self._table.texts(column).to_pylist()], dtype=object
+                )
+            values.flags.writeable = False
+            self._converted[name] = values
+        return self._converted[name]
+
+
+def _as_numbers(table: Table, column: str) -> NDArray[Any] | None:
+    cells = table.cells(column)
+    if holds_numbers(cells) or pa.types.is_boolean(cells.type):
+        values = to_numpy(cells)
+        return values.astype({"f": float, "i": np.int64}.get(values.dtype.kind, values.dtype))
+    cells = table.texts(column)
+    empty = blanks(cells)
+    if empty.all() or to_numpy(pc.match_substring_regex(cells, r"^\s*[-+]?0\d")).any():
+        return None
+    with suppress(pa.ArrowInvalid):
+        if not empty.any() and not to_numpy(pc.match_substring(cells, "x", ignore_case=True)).any():
+            return to_numpy(cells.cast(pa.int64()))
+    try:
+        values = table.numbers(column)
+    except InputError:
+        return None
+    # A float would round a long code, and words such as NA or inf are text.
+    if (
+        to_numpy(pc.match_substring_regex(cells, r"^\s*\d{16,}\s*$")).any()
+        or not np.isfinite(values[~empty]).all()
+    ):
+        return None
+    whole = (values == np.round(values)).all() and np.abs(values).max() < 2**53
+    return values.astype(np.int64) if whole else values

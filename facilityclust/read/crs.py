@@ -1,0 +1,65 @@
+"""Coordinate reference systems. pyproj is imported only for those that need it."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from facilityclust.arrays import Bools, Floats
+from facilityclust.errors import InputError
+from facilityclust.parallel import chunks, spread
+
+
+@dataclass(frozen=True)
+class Crs:
+    name: str
+    """The word planar, or text that pyproj reads."""
+    angular: bool
+    """Whether positions are a longitude and a latitude, on whatever datum."""
+
+
+PLANAR = Crs("planar", angular=False)
+WGS84 = Crs("EPSG:4326", angular=True)
+
+
+def crs_named(text: str, origin: str) -> Crs:
+    """The CRS that some text means. `origin` says where the text stands, for messages."""
+    text = text.strip()
+    if text.lower() == PLANAR.name:
+        return PLANAR
+    if re.fullmatch(r"(?i)(urn:ogc:def:crs:)?(epsg:+4326|ogc:(1\.3:|:)?crs84|wgs ?84)", text):
+        return WGS84
+    import pyproj
+
+    cure = 'Give the code of a map grid or of longitude and latitude, such as "EPSG:25832", or "planar".'
+    try:
+        crs = pyproj.CRS(text)
+        if not (crs.is_geographic or crs.is_projected):
+            raise InputError(
+                f"{origin} is '{text}', a {crs.type_name}, which gives no place on a map. {cure}"
+            )
+        pyproj.Transformer.from_crs(crs, WGS84.name)
+    except pyproj.exceptions.ProjError:
+        raise InputError(f"{origin} is '{text}', which is no known CRS on Earth. {cure}") from None
+    code = crs.to_authority(min_confidence=100)
+    return Crs(":".join(code) if code else text, crs.is_geographic)
+
+
+def to_lonlat(x: Floats, y: Floats, crs: Crs) -> tuple[Floats, Floats, Bools]:
+    """Longitude and latitude on WGS 84, and which positions lie outside the CRS. NaN stays NaN."""
+    if crs == WGS84:
+        return x, y, (np.abs(x) > 180) | (np.abs(y) > 90)
+    import pyproj
+
+    transformer = pyproj.Transformer.from_crs(crs.name, WGS84.name, always_xy=True)
+    lon, lat = x.copy(), y.copy()
+    spread(lambda rows: transformer.transform(lon[rows], lat[rows], inplace=True), chunks(len(x), 100_000))
+    given = ~np.isnan(x)
+    outside = given & ~((np.abs(lon) <= 180.000001) & (np.abs(lat) <= 90))
+    if given.any() and not crs.angular:
+        # Many projections wrap a position that is far off the map. It then fails to come back.
+        rims = np.array([pick(axis) for pick in (np.nanargmin, np.nanargmax) for axis in (x, y)])
+        back_x, back_y = transformer.transform(lon[rims], lat[rims], direction="INVERSE")
+        outside[rims] |= ~(np.hypot(back_x - x[rims], back_y - y[rims]) < 10_000)
+    lon[~given] = lat[~given] = np.nan
+    return lon, lat, outside

@@ -1,0 +1,66 @@
+"""Each row's id: text, never blank, never repeated."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from facilityclust.arrays import Bools
+from facilityclust.arrow import from_numpy, joined, to_numpy
+from facilityclust.compiled import kernel
+from facilityclust.parallel import chunks, spread
+from facilityclust.read.table import Table, blanks
+
+
+def id_column(table: Table, named: str | None) -> str | None:
+    """The column that the scenario names, else one named id."""
+    return table.find(named or "id", "id") if named or table.matches("id") else None
+
+
+def read_ids(table: Table, column: str, required: bool) -> pa.Array | None:
+    """The ids in a column. Unless it is `required`, one that holds a single value throughout gives None."""
+    ids = joined(table.texts(column))
+    empty = blanks(ids)
+    if pa.types.is_floating(table.cells(column).type):
+        empty |= np.isnan(table.numbers(column))
+    if not required and (empty.all() or _all_alike(ids)):
+        return None
+    cure = f"Give each row an id of its own, or set {table.section}.id to a column that has them."
+    if empty.any():
+        raise table.fault(empty, column, f"but every row needs an id. {cure}")
+    if (again := _repeats(ids)).any():
+        first = int(to_numpy(pc.equal(ids, ids[int(again.argmax())])).argmax())
+        raise table.fault(again, column, f"which repeats the id on {table.locate(first)}. {cure}")
+    return ids
+
+
+def _all_alike(ids: pa.Array) -> bool:
+    return len(ids) > 1 and ids[0] == ids[-1] and len(pc.unique(ids)) == 1
+
+
+def _repeats(ids: pa.Array) -> Bools:
+    """Which ids stand on an earlier row too. Sorting hashes is several times quicker than a hash table."""
+    _, offsets, data = ids.buffers()
+    ends = np.frombuffer(offsets, np.int32, ids.offset + len(ids) + 1)[ids.offset :]
+    letters, hashes = np.frombuffer(data, np.uint8), np.empty(len(ids), np.uint64)
+    ends.flags.writeable = letters.flags.writeable = False
+    spread(lambda rows: _hash(letters, ends[rows.start :], hashes[rows]), chunks(len(ids), 250_000))
+    ordered = np.sort(hashes)
+    shared = ordered[1:][ordered[1:] == ordered[:-1]]
+    again = np.zeros(len(ids), dtype=bool)
+    if len(shared):
+        # Different ids may share a hash, so the text decides.
+        rows = np.flatnonzero(np.isin(hashes, shared))
+        codes = to_numpy(ids.take(from_numpy(rows)).dictionary_encode().indices)
+        again[np.delete(rows, np.unique(codes, return_index=True)[1])] = True
+    return again
+
+
+@kernel
+def _hash(letters: NDArray[np.uint8], ends: NDArray[np.int32], hashes: NDArray[np.uint64]) -> None:
+    """64-bit FNV-1a of `letters[ends[i]:ends[i + 1]]`."""
+    for i in range(len(hashes)):
+        value = np.uint64(0xCBF29CE484222325)
+        for at in range(ends[i], ends[i + 1]):
+            value = (value ^ np.uint64(letters[np.uint64(at)])) * np.uint64(0x100000001B3)
+        hashes[i] = value

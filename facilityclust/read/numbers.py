@@ -1,0 +1,67 @@
+"""Numbers from text, with a decimal point or a decimal comma, and with thousands marks."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from facilityclust.arrays import Bools, Floats
+from facilityclust.arrow import from_numpy, to_numpy
+from facilityclust.parallel import chunks, spread
+
+MARKS = (".", ",")
+SAMPLE = 1000
+"""The rows that are looked at for a quick verdict on a column."""
+
+_GAPS = r" '\x{2019}\x{a0}\x{202f}\x{2009}"
+_THOUSANDS = {".": f"[,{_GAPS}]", ",": f"[.{_GAPS}]"}
+# What spreadsheets, R and databases write for no value.
+_NO_VALUE = r"(?i)^(|-|na|#?n/a|nan|null|none)$"
+
+
+def plain_numbers(cells: pa.ChunkedArray) -> Floats | None:
+    """The cells as a program would write them, NaN for a null; None if any is written otherwise."""
+    values = np.empty(len(cells))
+
+    def convert(rows: slice) -> None:
+        values[rows] = to_numpy(cells[rows].cast(pa.float64()))
+
+    try:
+        spread(convert, chunks(len(cells), 125_000))
+    except pa.ArrowInvalid:
+        return None
+    return values
+
+
+def tidied(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The cells without spaces around them, and null where they say that there is no value."""
+    cells = pc.replace_substring(pc.utf8_trim_whitespace(cells), "\N{MINUS SIGN}", "-")
+    empty = to_numpy(pc.match_substring_regex(cells, _NO_VALUE))
+    return cells.take(from_numpy(np.arange(len(cells)), empty)) if empty.any() else cells
+
+
+def misfits(cells: pa.ChunkedArray, mark: str, grouped: bool = True) -> Bools:
+    """Which tidied cells are no number with this decimal mark. `grouped` allows thousands marks."""
+    gap = _THOUSANDS[mark]
+    whole = rf"\d+|[1-9]\d{{0,2}}({gap}\d\d)*({gap}\d\d\d)+" if grouped else r"\d+"
+    number = rf"^[-+]?(({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+    return to_numpy(pc.invert(pc.match_substring_regex(cells, number)))
+
+
+def fitting_marks(cells: pa.ChunkedArray, grouped: bool = True) -> list[str]:
+    """The decimal marks under which every tidied cell is a number."""
+    return [
+        mark
+        for mark in MARKS
+        if not any(misfits(part, mark, grouped).any() for part in (cells[:SAMPLE], cells[SAMPLE:]))
+    ]
+
+
+def marked(cells: pa.ChunkedArray) -> Bools:
+    """Which cells hold a point or a comma."""
+    return to_numpy(pc.match_substring_regex(cells, "[.,]"))
+
+
+def numbers_with(cells: pa.ChunkedArray, mark: str) -> Floats:
+    """Tidied cells that all fit this decimal mark, as numbers."""
+    bare = pc.replace_substring(pc.replace_substring_regex(cells, _THOUSANDS[mark], ""), ",", ".")
+    return np.array(to_numpy(bare.cast(pa.float64())))

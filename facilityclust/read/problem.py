@@ -1,0 +1,109 @@
+"""A scenario's files, read into the problem to solve."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from facilityclust.arrays import Floats
+from facilityclust.errors import InputError
+from facilityclust.model.places import Places, Records
+from facilityclust.model.problem import Demand, Level, Problem
+from facilityclust.read.columns import Columns
+from facilityclust.read.crs import PLANAR, WGS84, Crs
+from facilityclust.read.formats import open_table
+from facilityclust.read.ids import id_column, read_ids
+from facilityclust.read.positions import USUAL_NAMES, Positions, read_positions
+from facilityclust.read.table import Table
+from facilityclust.scenario.load import ScenarioFile
+from facilityclust.scenario.schema import DemandSection, Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read_problem(file: ScenarioFile, frames: Mapping[str, "pd.DataFrame"] = MappingProxyType({})) -> Problem:
+    """Read and check every input. A `file` whose name is a key of `frames` is that frame instead."""
+    scenario, inputs = file.scenario, [file.path] if file.path else []
+
+    def table_of(keys: Source, section: str) -> Table:
+        origin = frames.get(keys.file, file.folder / keys.file)
+        if isinstance(origin, Path):
+            inputs.append(origin)
+        return open_table(
+            origin, keys, section, [*USUAL_NAMES, *filter(None, (keys.id or "id", keys.x, keys.y))]
+        )
+
+    demand, crs = _demand(table_of(scenario.demand, "demand"), scenario.demand)
+    wanted, sites = scenario.facilities.sites, None
+    if wanted == "demand":
+        everywhere = replace(demand.places, level=1)
+        sites = everywhere.take(~np.isnan(everywhere.x)) if demand.unplaced else everywhere
+    elif wanted is not None:
+        keys = Source(file=wanted) if isinstance(wanted, str) else wanted
+        sites = _sites(table_of(keys, "facilities.sites"), keys, crs)
+    level = Level(scenario.facilities.k, sites, scenario.facilities.refine)
+    return Problem(demand, (level,), scenario.seed, tuple(inputs))
+
+
+def _demand(table: Table, keys: DemandSection) -> tuple[Demand, Crs]:
+    positions = read_positions(table, keys)
+    placed = ~np.isnan(positions.x)
+    if not placed.any():
+        raise InputError(
+            f"{table.source}: no row has a position. Fill them in, or set demand.x and demand.y to the columns "
+            "that hold them."
+        )
+    weight = _amounts(table, keys.weight, "weight") if keys.weight else np.ones(table.length)
+    if not weight.any(where=placed):
+        raise InputError(
+            f"{table.source}: '{keys.weight}' is 0 on every row with a position, so there is nothing to serve. "
+            "Set demand.weight to another column, or remove it to count each row once."
+        )
+    load = _amounts(table, keys.load, "load") if keys.load else weight
+    places = _places(table, keys, positions, positions.crs, weight, level=0)
+    return Demand(places, load, positions.crs.name, positions.unplaced), positions.crs
+
+
+def _sites(table: Table, keys: Source, demand_crs: Crs) -> Places:
+    positions = read_positions(table, keys, fallback=demand_crs)
+    if (positions.crs == PLANAR) != (demand_crs == PLANAR):
+        raise InputError(
+            f"{table.source} is in {positions.crs.name} and the demand in {demand_crs.name}, but a plane has no "
+            f'place on Earth. Set demand.crs and {table.section}.crs both to "planar", or neither.'
+        )
+    for reason, rows in positions.unplaced.items():
+        raise InputError(
+            f"{table.source}, {table.locate(int(rows[0]))}: this site has {reason}. Give it one, or remove it."
+        )
+    return _places(table, keys, positions, demand_crs, np.ones(table.length), level=1)
+
+
+def _places(
+    table: Table, keys: Source, positions: Positions, demand_crs: Crs, weight: Floats, level: int
+) -> Places:
+    column = id_column(table, keys.id)
+    records = Records(
+        source=table.source,
+        ids=read_ids(table, column, required=keys.id is not None) if column else None,
+        columns=Columns(table),
+        extras=tuple(name for name in table.names if name not in (column, *positions.columns)),
+        native=positions.written if positions.crs == demand_crs != WGS84 else None,
+    )
+    return Places(positions.x, positions.y, positions.crs != PLANAR, weight, level, records)
+
+
+def _amounts(table: Table, name: str, key: str) -> Floats:
+    """A column in which every row has a finite number of 0 or more."""
+    column = table.find(name, key)
+    values = table.numbers(column)
+    if not (values.min() >= 0 and values.max() < np.inf):
+        raise table.fault(
+            ~(np.isfinite(values) & (values >= 0)),
+            column,
+            f"but a {key} must be a finite number of 0 or more. Correct it, or write 0 for none.",
+        )
+    return values

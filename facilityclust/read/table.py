@@ -1,0 +1,175 @@
+"""A table with named columns, whatever the format that it came in."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from facilityclust.arrays import Bools, Floats
+from facilityclust.arrow import texts, to_numpy
+from facilityclust.errors import InputError, suggest
+from facilityclust.progress import tell
+from facilityclust.read import numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """A layer's points, NaN where it has none."""
+
+    x: Floats
+    y: Floats
+    crs: str | None = None
+    """The CRS that the file states."""
+    lonlat: bool = False
+    """Whether the format implies longitude and latitude when no CRS is stated."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns are passed by the names that `find` returns, and rows count from 0."""
+
+    source: str
+    """The file's name, for messages."""
+    headers: Sequence[str]
+    length: int
+    fetch: Callable[[int], pa.ChunkedArray]
+    """The column under the header with this index."""
+    locate: Callable[[int], str] = lambda row: f"row {row + 1}"
+    """Where the user finds a row, such as "line 7"."""
+    geometry: Callable[[], Geometry] | None = None
+    section: str = "demand"
+    """The scenario's key for this file, under which its reading keys stand."""
+    decimal: str | None = None
+    """The decimal mark, if the scenario gives it."""
+    regional: bool = False
+    """Whether the format is usual with decimal commas, so that 1.200 cannot be taken as it stands."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The headers, trimmed, and made distinct where they are blank or repeated."""
+        names: dict[str, None] = {}
+        for number, header in enumerate(self.headers, 1):
+            name = header.strip()
+            names[name if name and name not in names else f"{name} column {number}".strip()] = None
+        return list(names)
+
+    def matches(self, name: str) -> list[str]:
+        """The columns with this header; failing that, those that differ only in case and spaces."""
+        pairs = list(zip(self.names, self.headers, strict=True))
+        exact = [own for own, header in pairs if name in (own, header.strip())]
+        return exact or [own for own, header in pairs if folded(header) == folded(name)]
+
+    def find(self, name: str, key: str) -> str:
+        """The one column that the scenario's `key` means by `name`."""
+        found = self.matches(name)
+        if not found:
+            raise InputError(
+                f"{self.source} has no column '{name}' for {self.section}.{key}. {suggest(name, self.names)}"
+            )
+        if len(found) > 1:
+            raise InputError(f"{self.source} has {len(found)} columns named '{name}'. Rename all but one.")
+        return found[0]
+
+    def cells(self, column: str) -> pa.ChunkedArray:
+        """A column in the type that the file gives it."""
+        cells = self.fetch(self.names.index(column))
+        return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+
+    def texts(self, column: str) -> pa.ChunkedArray:
+        """A column as text, exactly as written. An empty cell may be null."""
+        cells = self.cells(column)
+        try:
+            return cells.cast(pa.string())
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return pa.chunked_array(
+                [texts(None if cell is None else str(cell) for cell in cells.to_pylist())]
+            )
+
+    def numbers(self, column: str, grouped: bool = True) -> Floats:
+        """A column as a new array of numbers, NaN where blank. `grouped` allows thousands marks."""
+        cells = self.cells(column)
+        if holds_numbers(cells):
+            return np.array(to_numpy(cells), dtype=float)
+        cells = self.texts(column)
+        if self.decimal != "," and (values := numbers.plain_numbers(cells)) is not None:
+            if (
+                self.decimal
+                or not grouped
+                or numbers.misfits(numbers.tidied(cells[: numbers.SAMPLE]), ",").any()
+            ):
+                return values
+            if not numbers.marked(cells).any():
+                return values
+        cells = numbers.tidied(cells)
+        return numbers.numbers_with(cells, self._decimal_mark(column, cells, grouped))
+
+    def fault(self, rows: Bools, column: str, problem: str) -> InputError:
+        """The error for the first of these rows: its place, the column, the cell and `problem`."""
+        row, others = int(rows.argmax()), int(rows.sum()) - 1
+        cell = (self.texts(column)[row].as_py() or "").strip()
+        shown = f"'{cell}'" if cell else "blank"
+        more = f" The same goes for {others:,} more row{'s' * (others > 1)}." if others else ""
+        return InputError(f"{self.source}, {self.locate(row)}: '{column}' is {shown}, {problem}{more}")
+
+    def _decimal_mark(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> str:
+        fitting = numbers.fitting_marks(cells, grouped)
+        if self.decimal in fitting or (len(fitting) == 1 and not self.decimal):
+            return self.decimal or fitting[0]
+        if self.decimal or not fitting:
+            raise self._no_number(column, cells, grouped)
+        doubtful = numbers.marked(cells)
+        if not doubtful.any():
+            return "."
+        example = cells[int(doubtful.argmax())].as_py()
+        points_only = not self.regional and not to_numpy(pc.match_substring(cells, ",")).any()
+        if points_only and self._marks_in_use != {","}:
+            return "."
+        if points_only or len(self._marks_in_use) != 1:
+            raise self.fault(
+                doubtful,
+                column,
+                "where the mark could set off decimals or thousands. "
+                f'Set {self.section}.decimal to "." or "," to say which is the decimal mark.',
+            )
+        (mark,) = self._marks_in_use
+        tell(
+            f"{self.source}: '{mark}' is the decimal mark in other columns, so {example} in '{column}' is read "
+            f"with {'decimals' if mark in example else 'thousands'}. Set {self.section}.decimal if that is wrong."
+        )
+        return mark
+
+    @cached_property
+    def _marks_in_use(self) -> set[str]:
+        """The decimal marks that some column of text leaves beyond doubt."""
+        written = (name for name in self.names if not holds_numbers(self.cells(name)))
+        fits = (numbers.fitting_marks(numbers.tidied(self.texts(name)[: numbers.SAMPLE])) for name in written)
+        return {marks[0] for marks in fits if len(marks) == 1}
+
+    def _no_number(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> InputError:
+        wrong = {mark: numbers.misfits(cells, mark, grouped) for mark in numbers.MARKS}
+        if (neither := wrong["."] & wrong[","]).any():
+            return self.fault(neither, column, "which is not a number. Write a plain number, with no unit.")
+        mark = self.decimal or min(wrong, key=lambda mark: wrong[mark].sum())
+        reason = f"{self.section}.decimal says" if self.decimal else "other rows say"
+        return self.fault(
+            wrong[mark], column, f"but {reason} that the decimal mark is '{mark}'. Use one mark."
+        )
+
+
+def folded(name: str) -> str:
+    """A header without its letter case and spaces."""
+    return "".join(name.casefold().split())
+
+
+def holds_numbers(cells: pa.ChunkedArray) -> bool:
+    """Whether the file itself gives these cells a type of number."""
+    return bool(pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
+
+
+def blanks(cells: pa.ChunkedArray | pa.Array) -> Bools:
+    """Which cells of text are null, empty or only spaces."""
+    filled = pc.and_(pc.binary_length(cells).cast(pa.bool_()), pc.invert(pc.utf8_is_space(cells)))
+    return ~to_numpy(filled)

@@ -1,0 +1,42 @@
+"""A text file's bytes, unpacked and in UTF-8."""
+
+import codecs
+import gzip
+import zlib
+from pathlib import Path
+
+from facilityclust.errors import InputError
+from facilityclust.files import read_bytes
+from facilityclust.progress import tell
+
+
+def read_utf8(path: Path, encoding: str | None, section: str) -> bytes:
+    """The text of a file, which may be gzipped, with no byte order mark."""
+    data = read_bytes(path)
+    if path.suffix.lower() == ".gz":
+        try:
+            data = gzip.decompress(data)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{path} cannot be unpacked: {error}. Copy or compress it again.") from None
+    if encoding is None and data.isascii():
+        return data
+    encoding = encoding or _detected(data, path, section)
+    try:
+        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not in the encoding '{encoding}': {error}. Correct or remove {section}.encoding."
+        ) from None
+
+
+def _detected(data: bytes, path: Path, section: str) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(
+            f"{path} does not look like text. Save it as CSV in UTF-8, or set {section}.encoding."
+        )
+    if not match.encoding.startswith("utf"):
+        tell(f"{path} is read as {match.encoding}. If letters come out wrong, set {section}.encoding.")
+    return match.encoding

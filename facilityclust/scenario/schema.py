@@ -1,0 +1,76 @@
+"""The keys of a scenario. A field's description is the advice given when it is missing or wrong."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+Text = Annotated[str, Field(min_length=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class Source(Section):
+    """A file, and how to read it."""
+
+    file: Text = Field(description='Name the data file, such as file = "customers.csv".')
+    id: Text | None = None
+    x: Text | None = None
+    y: Text | None = None
+    crs: Text | None = Field(None, description='Give a code such as "EPSG:25832", or "planar".')
+    encoding: Text | None = None
+    decimal: Literal[".", ","] | None = None
+
+    @field_validator("crs", mode="before")
+    @classmethod
+    def _a_number_is_an_epsg_code(cls, crs: Any) -> Any:
+        return f"EPSG:{crs}" if type(crs) is int else crs
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError('no encoding has this name. Try "utf-8", "cp1252" or "utf-16".') from None
+        return encoding
+
+    @model_validator(mode="after")
+    def _both_axes(self) -> Self:
+        if (self.x is None) != (self.y is None):
+            given, lacking = ("x", "y") if self.x else ("y", "x")
+            raise ValueError(f"{given} names a column, but {lacking} is missing. Set both, or neither.")
+        return self
+
+
+class DemandSection(Source):
+    weight: Text | None = Field(None, description="Name the column that holds each row's weight.")
+    load: Text | None = Field(None, description="Name the column that holds each row's load.")
+
+
+class CostSection(Section):
+    """The cost model's name. The other keys are its options, which the model itself checks."""
+
+    model_config = ConfigDict(extra="allow")
+
+    model: Text = "distance"
+
+    def options(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+
+class FacilitiesSection(Section):
+    k: int = Field(ge=1, description="Say how many facilities to place: k = 8 under [facilities], or -k 8.")
+    sites: Text | Source | None = Field(None, description='Name a file of candidate sites, or say "demand".')
+    method: Text = "auto"
+    options: dict[str, Any] = {}
+    refine: bool = True
+
+
+class Scenario(Section):
+    name: str | None = None
+    seed: int = Field(0, ge=0)
+    demand: DemandSection
+    cost: CostSection = CostSection()
+    facilities: FacilitiesSection
