@@ -1,0 +1,104 @@
+"""The result of a run, as the user meets it."""
+
+import json
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import shapely
+
+from facilityclust.errors import InputError, suggest
+from facilityclust.model.solution import Solution
+from facilityclust.progress import doing
+from facilityclust.write.areas import STYLES, service_areas
+from facilityclust.write.csv import write_csv
+from facilityclust.write.folder import SUMMARY, Writer, replace_plan
+from facilityclust.write.geojson import write_geojson
+from facilityclust.write.summary import summarise
+from facilityclust.write.tables import as_table, assignment_rows, facility_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Plan:
+    """Where the facilities stand, whom each serves, and what that costs. Tables are built on first use."""
+
+    def __init__(self, solution: Solution, scenario: Mapping[str, Any], started: float) -> None:
+        """`scenario` is as resolved, and `started` is `time.perf_counter()` at the run's start."""
+        self.solution = solution
+        self._scenario = scenario
+        self._solve_seconds = time.perf_counter() - started
+        # Pinned now, because the working folder may change before the plan is written.
+        self._inputs = [path.absolute() for path in solution.problem.inputs]
+
+    def __repr__(self) -> str:
+        return f"Plan(k={self.k}, value={self.value:.7g}, unit={self.unit!r})"
+
+    @property
+    def value(self) -> float:
+        """The objective's value."""
+        return self.solution.value
+
+    @property
+    def bound(self) -> float | None:
+        """A value that no plan can beat, if one was proved."""
+        return self.solution.bound
+
+    @property
+    def k(self) -> int:
+        """The number of facilities."""
+        return len(self.solution.tiers[0].facilities)
+
+    @property
+    def unit(self) -> str:
+        """The unit of the cost."""
+        return self.solution.tiers[0].unit
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The contents of summary.json. After `write`, `files` and `seconds` take that in."""
+        return summarise(self.solution, self._scenario, self._solve_seconds, [])
+
+    @cached_property
+    def facilities(self) -> "pd.DataFrame":
+        """The table of facilities.csv."""
+        return as_table(facility_columns(self.solution)).to_pandas()
+
+    @cached_property
+    def assignments(self) -> "pd.DataFrame":
+        """The table of assignments.csv."""
+        return assignment_rows(self.solution)(slice(0, len(self.solution.tiers[0].facility))).to_pandas()
+
+    def write(self, folder: str | PathLike[str], areas: str = "cells") -> list[Path]:
+        """Write the plan folder, in place of any earlier plan there, and return its files."""
+        if areas not in STYLES:
+            raise InputError(f"There are no service areas of the style '{areas}'. {suggest(areas, STYLES)}")
+        doing("Writing the plan")
+        started = time.perf_counter() - self._solve_seconds
+        solution, summary = self.solution, {}
+        tier, points = solution.tiers[0], solution.problem.demand.places
+        table = as_table(facility_columns(solution))
+        writers: dict[str, Writer] = {
+            "facilities.csv": lambda file: write_csv(file, len(table), lambda rows: table[rows]),
+            "assignments.csv": lambda file: write_csv(file, len(points), assignment_rows(solution)),
+        }
+        if points.earth:
+            marks = shapely.points(tier.facilities.x, tier.facilities.y)
+            writers["facilities.geojson"] = lambda file: write_geojson(file, marks, table)
+            writers["service_areas.geojson"] = lambda file: write_geojson(
+                file, service_areas(points, tier, areas), table
+            )
+
+        def summary_text() -> str:
+            summary.update(summarise(solution, self._scenario, time.perf_counter() - started, list(writers)))
+            return json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+        # A path that is not valid Unicode keeps its odd bytes as JSON escapes.
+        writers[SUMMARY] = lambda file: file.write(summary_text().encode(errors="backslashreplace"))
+        written = replace_plan(Path(folder), writers, self._inputs)
+        self.summary = summary
+        return written

@@ -1,0 +1,55 @@
+"""Service areas: for each facility, a shape round the rows that it serves."""
+
+import numpy as np
+import shapely
+
+from facilityclust.arrays import Ints
+from facilityclust.model.places import Places
+from facilityclust.model.solution import Tier
+from facilityclust.parallel import chunks, spread
+from facilityclust.write.cells import facility_cells
+from facilityclust.write.globe import LONGEST_EDGE_DEGREES, Shapes, polygonal
+from facilityclust.write.hulls import hulls_of
+from facilityclust.write.patches import row_patches
+
+STYLES = ("cells", "hull")
+GRID_DEGREES = 1e-8
+
+
+def service_areas(points: Places, tier: Tier, style: str) -> Shapes:
+    """A valid, anticlockwise MultiPolygon in longitude and latitude for each facility; None if it has no rows."""
+    result = np.full(len(tier.facilities), None)
+    if tier.facility.max() < 0:
+        return result
+    hulls = hulls_of(points.space, tier.facility, len(result))
+    areas = hulls.drawn()
+    if style == "cells" and len(areas) > 1:
+        if tier.nearest:
+            areas = _common(areas, facility_cells(tier.facilities.space, hulls))
+            # A row on a border, or just over it because the Earth is no sphere, still belongs inside.
+            rows = hulls.outer_rows
+            short = _missing(areas, points, rows, np.searchsorted(hulls.facilities, tier.facility[rows]))
+            areas[short] = shapely.union(areas[short], hulls.drawn(0.01, short))
+        else:
+            areas = _common(areas, row_patches(points.x, points.y, tier.facility, hulls.facilities))
+    result[hulls.facilities] = np.concatenate(
+        spread(lambda some: _finished(areas[some]), chunks(len(areas), 50))
+    )
+    return result
+
+
+def _common(first: Shapes, second: Shapes) -> Shapes:
+    parts = spread(lambda some: shapely.intersection(first[some], second[some]), chunks(len(first), 50))
+    return polygonal(np.concatenate(parts))
+
+
+def _missing(areas: Shapes, points: Places, rows: Ints, owner: Ints) -> Ints:
+    """Which areas lack one of these rows of theirs, or would once their corners are rounded."""
+    inner = shapely.buffer(areas, -2 * GRID_DEGREES, join_style="bevel")
+    shapely.prepare(inner)
+    return np.unique(owner[~shapely.intersects_xy(inner[owner], points.x[rows], points.y[rows])])
+
+
+def _finished(areas: Shapes) -> Shapes:
+    rounded = shapely.set_precision(shapely.segmentize(areas, LONGEST_EDGE_DEGREES), GRID_DEGREES)
+    return shapely.orient_polygons(polygonal(rounded))

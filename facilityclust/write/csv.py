@@ -1,0 +1,54 @@
+"""Tables as CSV that is safe to open in a spreadsheet."""
+
+from collections.abc import Callable
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from facilityclust.arrow import texts
+from facilityclust.parallel import chunks, spread, thread_count
+
+CHUNK_ROWS = 32_768
+
+_FORMULA_STARTS = np.isin(np.arange(256), list(b"=+-@\t\r"))
+_SIGNED_NUMBER = r"^[+-](\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?$"
+
+
+def write_csv(file: BinaryIO, length: int, stretch: Callable[[slice], pa.Table]) -> None:
+    """Write `length` rows, of which only a few stretches for each thread are in memory at once."""
+    stretches = chunks(length, CHUNK_ROWS)
+    for wave in chunks(len(stretches), 4 * thread_count()):
+        file.writelines(spread(lambda rows: _encode(stretch(rows), header=rows.start == 0), stretches[wave]))
+
+
+def _encode(table: pa.Table, header: bool) -> pa.Buffer:
+    columns = [
+        _defused(column.combine_chunks()) if column.type in (pa.string(), pa.large_string()) else column
+        for column in table.columns
+    ]
+    safe = pa.Table.from_arrays(columns, names=_defused(texts(table.column_names)).to_pylist())
+    sink = pa.BufferOutputStream()
+    csv.write_csv(safe, sink, csv.WriteOptions(include_header=header, batch_size=8192))
+    return sink.getvalue()
+
+
+def _defused(text: pa.Array) -> pa.Array:
+    """An apostrophe before each text that a spreadsheet would run. It would not run a signed number."""
+    if not _may_hold_formula(text):
+        return text
+    marked = pc.replace_substring_regex(text, pattern=r"^[=+\-@\t\r]", replacement=r"'\0", max_replacements=1)
+    return pc.if_else(pc.match_substring_regex(text, pattern=_SIGNED_NUMBER), text, marked)
+
+
+def _may_hold_formula(text: pa.Array) -> bool:
+    """A look at the first bytes, which takes a fiftieth of the time of the patterns."""
+    _, offsets, data = text.buffers()
+    if data is None or not data.size:
+        return False
+    starts = np.frombuffer(
+        offsets, np.int32 if text.type == pa.string() else np.int64, text.offset + len(text)
+    )
+    return bool(_FORMULA_STARTS.take(np.frombuffer(data, np.uint8).take(starts, mode="clip")).any())

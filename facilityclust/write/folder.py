@@ -1,0 +1,101 @@
+"""Replacing the plan in a folder as a whole, and touching nothing else there."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from facilityclust.errors import InputError
+
+GENERATOR = "facilityclust"
+SUMMARY = "summary.json"
+NAMES = (SUMMARY, "facilities.csv", "assignments.csv", "facilities.geojson", "service_areas.geojson")
+"""Every file that a plan may have. No other name is ever replaced or removed, whatever a summary lists."""
+
+Writer = Callable[[BinaryIO], object]
+
+_CURE = "Choose another folder with --out"
+
+
+def check_folder(folder: Path, inputs: Iterable[Path], names: Collection[str] = NAMES) -> None:
+    """Raise InputError if a plan of these files cannot go here, or would harm a file that is not ours."""
+    try:
+        nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+        if not nearest.is_dir():
+            raise InputError(f"Cannot write the plan to {folder}: {nearest} is not a folder. {_CURE}.")
+        if not os.access(nearest, os.W_OK | os.X_OK):
+            raise InputError(f"Cannot write the plan to {folder}: {nearest} is read-only. {_CURE}.")
+        ours, inputs = _earlier_files(folder), [path for path in inputs if path.exists()]
+        for name in sorted({*names, *ours}):
+            path = folder / name
+            # The file system is asked, so that links and other spellings of a name are seen through.
+            if path.exists() and any(path.samefile(source) for source in inputs):
+                raise InputError(f"The plan would overwrite {path}, which is an input of this run. {_CURE}.")
+            if os.path.lexists(path) and (name not in ours or path.is_dir()):
+                raise InputError(
+                    f"The plan would overwrite {path}, which is not from an earlier plan. "
+                    f"{_CURE}, or move that file."
+                )
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+
+
+def replace_plan(folder: Path, writers: Mapping[str, Writer], inputs: Collection[Path]) -> list[Path]:
+    """Write each file aside, in order, then put them all in the place of the earlier plan's."""
+    check_folder(folder, inputs, writers)
+    created = [path for path in (folder, *folder.parents) if not path.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        aside = Path(tempfile.mkdtemp(prefix=f".{GENERATOR}-", dir=folder))
+        try:
+            for name, writer in writers.items():
+                with (aside / name).open("wb") as file:
+                    writer(file)
+            _swap(folder, aside, writers)
+        finally:
+            shutil.rmtree(aside, ignore_errors=True)
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+    finally:
+        # Only an empty folder can go, so only after a failure.
+        with suppress(OSError):
+            for path in created:
+                path.rmdir()
+    return [folder / name for name in writers]
+
+
+def _swap(folder: Path, aside: Path, names: Iterable[str]) -> None:
+    """Move the old files out and the new ones in. If one is stuck, as an open file is on Windows, undo."""
+    old = [name for name in _earlier_files(folder) if os.path.lexists(folder / name)]
+    moves = [(folder / name, aside / f"old-{name}") for name in old]
+    moves += [(aside / name, folder / name) for name in names]
+    begun = []
+    try:
+        for source, target in moves:
+            begun.append((source, target))
+            source.replace(target)
+    except BaseException:
+        for source, target in reversed(begun):
+            if not os.path.lexists(source):
+                target.replace(source)
+        raise
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    """The files of the plan that is in the folder now, by its own summary."""
+    try:
+        summary = json.loads((folder / SUMMARY).read_bytes())
+        return [name for name in NAMES if summary["generator"] == GENERATOR and name in summary["files"]]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+
+
+def _unwritable(folder: Path, error: OSError) -> InputError:
+    return InputError(
+        f"Cannot write the plan to {folder}: {error.strerror or error}. Any earlier plan there is unchanged. "
+        f"{_CURE}, or see that this one has room, is writable and has no file open elsewhere."
+    )

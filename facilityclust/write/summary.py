@@ -1,0 +1,52 @@
+"""The contents of summary.json."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from facilityclust import __version__
+from facilityclust.model.solution import Solution
+from facilityclust.write.folder import GENERATOR
+from facilityclust.write.tables import unserved_rows
+
+
+def summarise(
+    solution: Solution, scenario: Mapping[str, Any], seconds: float, files: Sequence[str]
+) -> dict[str, Any]:
+    """Plain values that strict JSON can hold."""
+    first = solution.tiers[0]
+    return {
+        "format": 1,
+        "rows": len(first.facility),
+        "unserved": int(np.count_nonzero(first.facility < 0)),
+        "unserved_reasons": {reason: len(rows) for reason, rows in unserved_rows(solution).items()},
+        "remarks": list(solution.remarks),
+        "objective": solution.objective,
+        "value": _figure(solution.value),
+        "unit": first.unit,
+        "bound": _figure(solution.bound),
+        "k": len(first.facilities),
+        "k_reason": solution.k_reason,
+        "curve": [{"k": int(k), "value": _figure(value)} for k, value in solution.curve],
+        "method": first.method,
+        "covered_share": None,
+        "crs": solution.problem.demand.crs,
+        "seconds": round(seconds, 3),
+        "levels": [
+            {"level": level, "k": len(tier.facilities), "method": tier.method, "unit": tier.unit}
+            for level, tier in enumerate(solution.tiers, 1)
+        ],
+        "baseline": None,
+        # TOML has inf and nan, but JSON has not, so such a setting becomes text.
+        "scenario": json.loads(json.dumps(dict(scenario), default=str), parse_constant=str),
+        "generator": GENERATOR,
+        "version": __version__,
+        "files": list(files),
+    }
+
+
+def _figure(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None

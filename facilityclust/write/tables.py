@@ -1,0 +1,132 @@
+"""The columns of facilities.csv and assignments.csv."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.arrow import from_numpy, texts
+from facilityclust.compiled import kernel
+from facilityclust.model.places import Places
+from facilityclust.model.solution import Solution
+
+Columns = dict[str, NDArray[Any]]
+
+_LON_LAT = ("EPSG:4326", "OGC:CRS84")
+
+
+def facility_columns(solution: Solution) -> Columns:
+    """One entry a facility. Text is in arrays of objects; a blank is None there, and NaN among numbers."""
+    (tier,) = solution.tiers
+    demand, facilities, k = solution.problem.demand, tier.facilities, len(tier.facilities)
+    count, (weight, load, total, highest) = np.zeros(k, np.int64), np.zeros((4, k))
+    _tally(tier.facility, tier.cost, demand.places.weight, demand.load, count, weight, load, total, highest)
+    x, y = _in_crs(facilities, demand.crs)
+    columns: Columns = {
+        "id": facilities.ids,
+        "level": np.ones(k, np.int64),
+        "x": x,
+        "y": y,
+        "parent": np.full(k, None),
+        "count": count,
+        "weight": weight,
+        "load": load,
+        "mean_cost": np.divide(total, weight, out=np.full(k, np.nan), where=weight > 0),
+        "max_cost": np.where(count > 0, highest, np.nan),
+    }
+    extras = facilities.records.extras if facilities.records else ()
+    own = tuple(columns)
+    for name in extras:
+        columns[_free_name(name, own, [*columns, *extras])] = facilities[name]
+    return columns
+
+
+def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
+    """A function that gives any stretch of the assignments, so that they need never be held whole."""
+    tier, places = solution.tiers[0], solution.problem.demand.places
+    ids = places.records.ids if places.records else None
+    names, reasons = texts(tier.facilities.ids), unserved_rows(solution)
+    notes = texts(reasons)
+
+    def stretch(rows: slice) -> pa.Table:
+        numbers = np.arange(rows.start, rows.stop) if places.rows is None else places.rows[rows]
+        facility, note = tier.facility[rows], np.full(len(numbers), -1)
+        for code, which in enumerate(reasons.values()):
+            first, last = np.searchsorted(which, (rows.start, rows.stop))
+            note[which[first:last] - rows.start] = code
+        unserved = facility < 0
+        columns = {
+            "id": from_numpy(numbers + 1).cast(pa.string()) if ids is None else ids.take(from_numpy(numbers)),
+            "facility": names.take(from_numpy(facility, unserved)),
+            "cost": from_numpy(tier.cost[rows], unserved),
+            "share": from_numpy((~unserved).astype(np.int64)),
+            "cluster": from_numpy(tier.cluster[rows]),
+            "note": notes.take(from_numpy(note, note < 0)),
+        }
+        return pa.Table.from_arrays(list(columns.values()), names=list(columns))
+
+    return stretch
+
+
+def unserved_rows(solution: Solution) -> dict[str, Ints]:
+    """The demand rows with no facility, in order, by the reason."""
+    reasons = {**solution.problem.demand.unplaced, **solution.tiers[0].unserved}
+    return {reason: np.sort(rows) for reason, rows in reasons.items() if len(rows)}
+
+
+def as_table(columns: Columns) -> pa.Table:
+    """The same columns in Arrow, with every blank as a null."""
+    arrays = [
+        from_numpy(values, np.isnan(values))
+        if values.dtype.kind in "biuf"
+        else texts(None if value is None else str(value) for value in values)
+        for values in columns.values()
+    ]
+    return pa.Table.from_arrays(arrays, names=list(columns))
+
+
+def _in_crs(places: Places, crs: str) -> tuple[Floats, Floats]:
+    if places.records and places.records.native:
+        x, y = places.records.native
+        return x[places.row_numbers], y[places.row_numbers]
+    if not places.earth or crs.upper() in _LON_LAT:
+        return places.x, places.y
+    from pyproj import Transformer
+
+    # Lists, because pyproj takes an array of one for a scalar.
+    moved = Transformer.from_crs(4326, crs, always_xy=True).transform(places.x.tolist(), places.y.tolist())
+    return np.array(moved[0]), np.array(moved[1])
+
+
+def _free_name(name: str, own: Collection[str], taken: Collection[str]) -> str:
+    """A site's column under a name that is not one of ours, even to a GIS, which ignores case."""
+    if name.casefold() in own:
+        while name.casefold() in map(str.casefold, taken):
+            name = f"site_{name}"
+    return name
+
+
+@kernel
+def _tally(
+    facility: Ints,
+    cost: Floats,
+    weight: Floats,
+    load: Floats,
+    counts: Ints,
+    weights: Floats,
+    loads: Floats,
+    totals: Floats,
+    highest: Floats,
+) -> None:
+    for i in range(len(facility)):
+        j = facility[i]
+        if j >= 0:
+            counts[j] += 1
+            weights[j] += weight[i]
+            loads[j] += load[i]
+            totals[j] += weight[i] * cost[i]
+            if cost[i] > highest[j]:
+                highest[j] = cost[i]
