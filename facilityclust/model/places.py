@@ -89,7 +89,9 @@ class Places:
             )
         columns = self.records.columns
         if name not in columns:
-            raise MissingColumnError(f"{self.records.source} has no column '{name}'. {suggest(name, columns)}")
+            raise MissingColumnError(
+                f"{self.records.source} has no column '{name}'. {suggest(name, columns)}"
+            )
         return columns[name] if self.rows is None else columns[name][self.rows]
 
     @property

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.arrays import Floats
+from facilityclust.arrays import Floats, Ints
 from facilityclust.compiled import kernel
 from facilityclust.space.earth import NEAR_KM, long_arc, short_arc
 
@@ -32,6 +32,17 @@ class Norm(NamedTuple):
         costs = np.empty((len(sites), len(points)))
         _fill(self, sites, np.ascontiguousarray(points.T), costs)
         return costs
+
+    def paired(self, sites: Floats, site: Ints, points: Floats) -> Floats:
+        """Shape (n, choices): the cost to each point from each site in its row of `site`."""
+        costs = np.empty(site.shape)
+        _pair(self, sites, site, points, costs)
+        return costs
+
+    def at_least(self, chord: Floats) -> Floats:
+        """A cost that no trip with a chord this long can undercut."""
+        length = chord * (0.7 if self.p > 2 else 0.999)
+        return self.offset + self.scale * (length * length if self.squared else length)
 
 
 @kernel
@@ -95,3 +106,12 @@ def _fill(norm: Norm, sites: Floats, points: Floats, costs: Floats) -> None:
             for i in range(len(xs)):
                 if row[i] < 0:
                     row[i] = _winding(norm, x, y, z, xs[i], ys[i], zs[i])
+
+
+@kernel
+def _pair(norm: Norm, sites: Floats, site: Ints, points: Floats, costs: Floats) -> None:
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        for choice in range(site.shape[1]):
+            j = site[i, choice]
+            costs[i, choice] = between(norm, sites[j, 0], sites[j, 1], sites[j, 2], x, y, z)

@@ -25,6 +25,17 @@ class Tree(NamedTuple):
     depth: int
     """No path from the root has more nodes than this."""
 
+    def branches(self, size: int) -> list[int]:
+        """The highest nodes, or leaves, of at most `size` points. Together they hold every point once."""
+        found, pending = [], [0]
+        while pending:
+            node = pending.pop()
+            if self.left[node] < 0 or self.stop[node] - self.start[node] <= size:
+                found.append(node)
+            else:
+                pending += [int(self.left[node]) + 1, int(self.left[node])]
+        return found
+
 
 def build_tree(space: Floats, leaf_size: int | None = None) -> Tree:
     """The tree over positions of shape (n, 3). Leaves are larger for large inputs, unless told."""
@@ -47,7 +58,9 @@ def build_tree(space: Floats, leaf_size: int | None = None) -> Tree:
     return Tree(points, order, start, stop, left, box, depth + max(branch[4] for branch in branches))
 
 
-def _grow(points: Floats, order: Ints, first: int, last: int, leaf: int) -> tuple[Ints, Ints, Ints, Floats, int]:
+def _grow(
+    points: Floats, order: Ints, first: int, last: int, leaf: int
+) -> tuple[Ints, Ints, Ints, Floats, int]:
     # Room for the worst case costs nothing: pages that are never touched are never mapped.
     room = 2 * (last - first) + 1
     nodes, box = np.empty((room, 4), np.int64), np.empty((room, 6))

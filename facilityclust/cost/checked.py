@@ -1,0 +1,190 @@
+"""A cost model as the search sees it: called in bounded blocks, and checked."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.cost.distance import Distance
+from facilityclust.cost.model import CostModel
+from facilityclust.errors import InputError
+from facilityclust.model.places import MissingColumnError, Places
+from facilityclust.parallel import chunks, spread
+from facilityclust.space.nearest import Ranking, nearest
+from facilityclust.space.norms import Norm
+
+BLOCK = 1 << 17
+"""The most pairs that a model is asked for at once. Its temporary arrays then stay in the cache."""
+
+
+class Cost:
+    """The scenario's cost, for methods and the search. Costs are for one unit of weight."""
+
+    def __init__(self, model: CostModel, earth: bool) -> None:
+        self.model = model
+        with self.blamed():
+            norm = model.norm()
+            self.unit = model.unit_on(earth)
+        self.norm: Norm | None = None if norm is None else norm.on(earth)
+        """The cost as a formula of distance, if it is one."""
+        self.by_distance = model.grows_with_distance if norm is None else norm.p == 2
+        """Whether the nearest site in a straight line is always a cheapest one."""
+
+    @classmethod
+    def in_space(cls, earth: bool, *, squared: bool = False) -> "Cost":
+        """Straight-line distance, or its square."""
+        return cls(Distance(metric="squared" if squared else "euclidean"), earth)
+
+    @contextmanager
+    def blamed(self, during: str = "") -> Iterator[None]:
+        """Report whatever the model's code raises in the block as the model's fault."""
+        try:
+            yield
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:
+            said = error if isinstance(error, MissingColumnError) else f"{type(error).__name__}: {error}"
+            raise InputError(f"The cost model '{self.model.name}' failed{during}: {said}") from error
+
+    def matrix(self, sites: Places, points: Places) -> Floats:
+        """Sites × points."""
+        if self.norm is not None:
+            return self.norm.matrix(sites.space, points.space)
+        if len(sites) * len(points) <= BLOCK:
+            return self._block(sites, points)
+        costs = np.empty((len(sites), len(points)))
+        width = min(len(points), max(BLOCK // len(sites), 4096))
+        across = [(part, points.take(part)) for part in chunks(len(points), width)]
+
+        def fill(down: slice, part: slice, some: Places) -> None:
+            costs[down, part] = self._block(sites.take(down), some)
+
+        spread(
+            lambda job: fill(*job),
+            [(down, *each) for down in chunks(len(sites), BLOCK // width) for each in across],
+        )
+        return costs
+
+    def between(self, points: Places) -> Floats:
+        """Points × points, made symmetric: the mean of the cost each way."""
+        costs = self.matrix(as_sites(points), points)
+        return (costs + costs.T) / 2
+
+    def nearest(self, sites: Places, points: Places, ranks: int = 1) -> Ranking:
+        """Each point's cheapest site, and with `ranks` = 2 its second cheapest too."""
+        if self.norm is not None:
+            return nearest(self.norm, points.tree, sites.space, ranks)
+        if self.by_distance:
+            index = nearest(Norm().on(points.earth), points.tree, sites.space, ranks).index
+            cost = np.stack(
+                [self.paired(sites, np.arange(len(sites))[:, None], points, own)[:, 0] for own in index]
+            )
+            return Ranking(np.where(np.isfinite(cost), index, -1), cost)
+        ranking = Ranking.empty(ranks, len(points))
+
+        def fill(part: slice) -> None:
+            ranking.index[:, part], ranking.cost[:, part] = rank(self.matrix(sites, points.take(part)), ranks)
+
+        spread(fill, chunks(len(points), max(BLOCK // len(sites), 1024)))
+        return ranking
+
+    def paired(self, sites: Places, choices: Ints, points: Places, labels: Ints) -> Floats:
+        """Shape (n, c): the cost to each point from the c sites in `choices[label]`. Label -1 costs infinity."""
+        if self.norm is not None:
+            costs = self.norm.paired(sites.space, choices[labels], points.space)
+            costs[labels < 0] = np.inf
+            return costs
+        costs = np.full((len(points), choices.shape[1]), np.inf)
+
+        def fill(group: tuple[Ints, Ints]) -> None:
+            chosen, rows = group
+            costs[rows] = self.matrix(sites.take(chosen), points.take(rows)).T
+
+        groups = [
+            group for group in zip(choices, members(labels, len(choices)), strict=True) if len(group[1])
+        ]
+        # Threads only contend for the GIL over small blocks.
+        spread(
+            lambda part: list(map(fill, groups[part])),
+            chunks(len(groups), 1 if costs.size > 20_000 * len(groups) else len(groups)),
+        )
+        return costs
+
+    def measures_between(self, points: Places) -> bool:
+        """Whether a demand point can stand for a site, so that there is a cost from point to point."""
+        sample = points.take(slice(1))
+        try:
+            self.matrix(as_sites(sample), sample)
+        except InputError as error:
+            if isinstance(error.__cause__, MissingColumnError):
+                return False
+            raise
+        return True
+
+    def _block(self, sites: Places, points: Places) -> Floats:
+        if not len(sites) or not len(points):
+            return np.empty((len(sites), len(points)))
+        try:
+            with np.errstate(all="ignore"):
+                costs = np.asarray(self.model.matrix(sites, points), dtype=float)
+        except Exception:
+            with self.blamed(f" from {self._failing_pair(sites, points)}"):
+                raise
+        name = f"The cost model '{self.model.name}'"
+        if costs.shape != (len(sites), len(points)):
+            raise InputError(
+                f"{name} returned shape {costs.shape} for {len(sites)} sites and {len(points)} points, the "
+                f"first pair being {_pair(sites, 0, points, 0)}. Return an array of sites × points."
+            )
+        if not costs.min() >= 0:
+            site, point = np.argwhere(~(costs >= 0))[0]
+            raise InputError(
+                f"{name} returned {costs[site, point]:g} from {_pair(sites, site, points, point)}. "
+                "A cost must be zero or more; return infinity where a point is unreachable."
+            )
+        return costs
+
+    def _failing_pair(self, sites: Places, points: Places) -> str:
+        """Halve a block that raised, down to a pair that still does."""
+        while len(sites) * len(points) > 1:
+            halves = chunks(longer := max(len(sites), len(points)), (longer + 1) // 2)
+            first, second = (
+                (sites.take(half), points) if len(sites) == longer else (sites, points.take(half))
+                for half in halves
+            )
+            try:
+                with np.errstate(all="ignore"):
+                    self.model.matrix(*first)
+                sites, points = second
+            except Exception:
+                sites, points = first
+        return _pair(sites, 0, points, 0)
+
+
+def _pair(sites: Places, site: int, points: Places, point: int) -> str:
+    return f"site {sites.describe(site)} to point {points.describe(point)}"
+
+
+def as_sites(points: Places) -> Places:
+    """The same places, as sites of the level above."""
+    return replace(points, level=points.level + 1)
+
+
+def members(labels: Ints, k: int) -> list[Ints]:
+    """For each label from 0 to k − 1, the indices that bear it, in order."""
+    order = np.argsort(labels.astype(np.int16) if k < 2**15 else labels, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(labels + 1, minlength=k + 1))[:-1])[1:]
+
+
+def rank(costs: Floats, ranks: int) -> Ranking:
+    """The cheapest sites of each point, from an array of sites × points."""
+    ranking, every = Ranking.empty(ranks, costs.shape[1]), np.arange(costs.shape[1])
+    costs = costs.T.copy()
+    for index, cost in zip(*ranking, strict=True):
+        index[:] = costs.argmin(axis=1)
+        cost[:] = costs[every, index]
+        costs[every, index] = np.inf
+        index[np.isinf(cost)] = -1
+    return ranking

@@ -1,0 +1,77 @@
+"""Sparse lists of the pairs of site and row that a good plan might use."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.compiled import kernel
+
+
+class Lists(NamedTuple):
+    """List j holds `index[start[j]:start[j + 1]]`, each with its weighted cost."""
+
+    start: Ints
+    index: NDArray[np.uint32]
+    cost: Floats
+
+    @property
+    def size(self) -> int:
+        """The number of lists."""
+        return len(self.start) - 1
+
+    def transposed(self, size: int) -> "Lists":
+        """The same pairs, listed by their other end, of which there are `size`."""
+        other = Lists(np.zeros(size + 1, np.int64), np.empty_like(self.index), np.empty_like(self.cost))
+        _transpose(self, other)
+        return other
+
+
+def joined(parts: list[Lists]) -> Lists:
+    """Lists one after another. Empties `parts` as it goes, so that memory never holds them twice."""
+    start = np.concatenate([[0], *(np.diff(part.start) for part in parts)]).cumsum()
+    whole, end = Lists(start, np.empty(start[-1], np.uint32), np.empty(start[-1])), start[-1]
+    while parts:
+        _, index, cost = parts.pop()
+        whole.index[end - len(index) : end], whole.cost[end - len(index) : end] = index, cost
+        end -= len(index)
+    return whole
+
+
+def listed(costs: Floats, rows: Ints, reach: Floats, weight: Floats) -> Lists:
+    """For each site of a block of sites × rows, the rows that it serves for at most their reach."""
+    lists = Lists(
+        np.zeros(len(costs) + 1, np.int64), np.empty(costs.size + 1, np.uint32), np.empty(costs.size + 1)
+    )
+    _keep(
+        np.ascontiguousarray(costs), rows, np.minimum(reach[rows], np.finfo(float).max), weight[rows], lists
+    )
+    return Lists(lists.start, lists.index[: lists.start[-1]].copy(), lists.cost[: lists.start[-1]].copy())
+
+
+@kernel
+def _keep(costs: Floats, rows: Ints, reach: Floats, weight: Floats, lists: Lists) -> None:
+    start, index, cost = lists
+    end = np.uint64(0)
+    for j in range(len(costs)):
+        for i in range(len(rows)):
+            index[end], cost[end] = rows[i], weight[i] * costs[j, i]
+            end += np.uint64(costs[j, i] <= reach[i])
+        start[j + 1] = end
+
+
+@kernel
+def _transpose(lists: Lists, other: Lists) -> None:
+    start, index, cost = other
+    for i in lists.index:
+        start[i + 1] += 1
+    free = np.empty(len(start), np.int64)
+    for i in range(len(start) - 1):
+        free[i] = start[i]
+        start[i + 1] += start[i]
+    for j in range(len(lists.start) - 1):
+        for at in range(lists.start[j], lists.start[j + 1]):
+            i = lists.index[at]
+            index[free[i]], cost[free[i]] = j, lists.cost[at]
+            free[i] += 1

@@ -1,0 +1,71 @@
+"""Ask a method for its clusters, and hold it to its contract."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from facilityclust.arrays import Ints
+from facilityclust.cost.checked import Cost
+from facilityclust.errors import InputError
+from facilityclust.model.places import Places
+from facilityclust.parallel import spread
+from facilityclust.solve.grouping import Fit, Grouping
+from facilityclust.solve.method import Clustering, Method
+
+
+class Auto(Method):
+    """The core's own start: the best of several descents, with centres moved to where they are needed."""
+
+    name = "auto"
+
+    def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Ints:
+        grouping = Grouping.of(points, k, cost)
+
+        def start(own: np.random.Generator) -> Fit:
+            return grouping.settle(grouping.improve(grouping.settle(grouping.seed(k, own)), 20, own).centres)
+
+        return grouping.labels(min(spread(start, rng.spawn(4)), key=lambda fit: fit.total).centres)
+
+
+def cluster(method: Method, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
+    """The method's clustering, once it is known to label every point and to have at most k clusters."""
+    name = f"The method '{method.name}'"
+    try:
+        found = method.cluster(points, k, cost, rng)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(method, Auto):
+            raise
+        raise InputError(f"{name} failed: {type(error).__name__}: {error}") from error
+    clustering = found if isinstance(found, Clustering) else Clustering(found)
+    labels = np.asarray(clustering.labels)
+    if labels.shape != (len(points),) or labels.dtype.kind not in "iu":
+        raise InputError(
+            f"{name} returned {labels.dtype} labels of shape {labels.shape} for {len(points)} points. "
+            "Return one whole number for each point."
+        )
+    if labels.min() < -1 or not 0 <= labels.max() < k:
+        raise InputError(
+            f"{name} returned labels from {labels.min()} to {labels.max()} for k = {k}. "
+            "Number the clusters from 0 to k − 1, and give an outlier -1."
+        )
+    return replace(clustering, labels=labels.astype(np.int64, copy=False))
+
+
+def filled(labels: Ints, k: int, points: Places) -> Ints:
+    """The labels, with each empty cluster given the point that is farthest from the first of its own."""
+    sizes = np.bincount(labels + 1, minlength=k + 1)[1:]
+    if sizes.all():
+        return labels
+    labels = labels.copy()
+    head = np.zeros(k + 1, np.int64)
+    head[labels[::-1]] = np.arange(len(labels))[::-1]
+    apart = np.linalg.norm(points.space - points.space[head[labels]], axis=1)
+    apart[head[:k][sizes > 0]] = -1
+    for empty in np.flatnonzero(sizes == 0):
+        row = apart.argmax()
+        twins = (points.space == points.space[row]).all(axis=1) & (labels == labels[row]) & (apart > 0)
+        twins[row] = True
+        labels[twins], apart[twins] = empty, -1
+    return labels

@@ -1,0 +1,39 @@
+"""Fewer, heavier points that stand in for large demand during the search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from facilityclust.arrays import Ints
+from facilityclust.model.places import Places
+from facilityclust.space.cells import cells
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Stand-ins that carry all the weight of the points, and the stand-in of each point."""
+
+    points: Places
+    cell: Ints
+
+
+def summarise(points: Places, size: int, *, real: bool) -> Summary:
+    """About `size` stand-ins, or the points themselves if they are no more than that.
+
+    Stand-ins are the centroids of compact cells or, if `real`, the rows nearest those, with their columns.
+    """
+    if len(points) <= size:
+        return Summary(points, np.arange(len(points)))
+    cell, centroids, weight, rows = cells(points.tree, points.weight, size)
+    if real:
+        return Summary(points.take(rows).weighted(weight), cell)
+    return Summary(Places.in_space(centroids, points.earth, weight=weight, level=points.level), cell)
+
+
+def summarise_clusters(points: Places, labels: Ints, size: int) -> tuple[Places, Ints]:
+    """Real rows that stand in for the points, with their labels. No stand-in spans two clusters."""
+    if len(points) <= size:
+        return points, labels
+    key = summarise(points, size, real=True).cell * (labels.max() + 2) + labels + 1
+    _, rows, cell = np.unique(key, return_index=True, return_inverse=True)
+    return points.take(rows).weighted(np.bincount(cell, points.weight)), labels[rows]
