@@ -1,8 +1,19 @@
 """Names for the kinds of array that pass between modules."""
 
+from collections.abc import Callable
+from typing import Any, cast
+
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+
+signed = cast(Callable[[Any], int], np.int64)
+"""In a kernel: a plain int64. numba would compile a callee again for a constant or an unsigned argument."""
+
+
+def sums_by(labels: Ints, values: Floats, size: int = 0) -> Floats:
+    """The sum of the values under each label from 0, for at least `size` labels."""
+    return np.bincount(labels, values, size).astype(float, copy=False)

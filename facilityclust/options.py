@@ -39,7 +39,7 @@ class Plugin:
 
 
 @cache
-def schema_of(plugin: type[Plugin]) -> type[BaseModel]:
+def schema_of(plugin: type) -> type[BaseModel]:
     """The pydantic model of a plugin's options."""
     fields: dict[str, Any] = {
         key: (hint, getattr(plugin, key, ...))

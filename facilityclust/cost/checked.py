@@ -77,7 +77,7 @@ class Cost:
         if self.norm is not None:
             return nearest(self.norm, points.tree, sites.space, ranks)
         if self.by_distance:
-            index = nearest(Norm().on(points.earth), points.tree, sites.space, ranks).index
+            index = nearest(Norm().on(points.earth), points.tree, sites.space, ranks).site
             cost = np.stack(
                 [self.paired(sites, np.arange(len(sites))[:, None], points, own)[:, 0] for own in index]
             )
@@ -85,13 +85,13 @@ class Cost:
         ranking = Ranking.empty(ranks, len(points))
 
         def fill(part: slice) -> None:
-            ranking.index[:, part], ranking.cost[:, part] = rank(self.matrix(sites, points.take(part)), ranks)
+            ranking.site[:, part], ranking.cost[:, part] = rank(self.matrix(sites, points.take(part)), ranks)
 
         spread(fill, chunks(len(points), max(BLOCK // len(sites), 1024)))
         return ranking
 
     def paired(self, sites: Places, choices: Ints, points: Places, labels: Ints) -> Floats:
-        """Shape (n, c): the cost to each point from the c sites in `choices[label]`. Label -1 costs infinity."""
+        """Shape (n, c): each point's cost from the c sites in `choices[label]`; infinite for label -1."""
         if self.norm is not None:
             costs = self.norm.paired(sites.space, choices[labels], points.space)
             costs[labels < 0] = np.inf

@@ -123,13 +123,13 @@ class Places:
     def take(self, which: Ints | Bools | slice) -> "Places":
         """Some of these places, with their ids and columns."""
         if isinstance(which, slice):
-            which = np.arange(*which.indices(len(self)))
-        elif which.dtype == bool:
-            which = np.flatnonzero(which)
-        rows = which if self.rows is None else self.rows[which]
-        taken = replace(self, x=self.x[which], y=self.y[which], weight=self.weight[which], rows=rows)
+            index = np.arange(*which.indices(len(self)))
+        else:
+            index = np.flatnonzero(which) if which.dtype == bool else np.asarray(which, np.int64)
+        rows = index if self.rows is None else self.rows[index]
+        taken = replace(self, x=self.x[index], y=self.y[index], weight=self.weight[index], rows=rows)
         if "space" in vars(self):
-            vars(taken)["space"] = self.space.take(which, axis=0)
+            vars(taken)["space"] = self.space.take(index, axis=0)
         return taken
 
     def weighted(self, weight: Floats) -> "Places":

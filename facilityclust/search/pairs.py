@@ -10,10 +10,10 @@ from facilityclust.compiled import kernel
 
 
 class Lists(NamedTuple):
-    """List j holds `index[start[j]:start[j + 1]]`, each with its weighted cost."""
+    """List j holds `other[start[j]:start[j + 1]]`, each with its weighted cost."""
 
     start: Ints
-    index: NDArray[np.uint32]
+    other: NDArray[np.uint32]
     cost: Floats
 
     @property
@@ -23,9 +23,9 @@ class Lists(NamedTuple):
 
     def transposed(self, size: int) -> "Lists":
         """The same pairs, listed by their other end, of which there are `size`."""
-        other = Lists(np.zeros(size + 1, np.int64), np.empty_like(self.index), np.empty_like(self.cost))
-        _transpose(self, other)
-        return other
+        turned = Lists(np.zeros(size + 1, np.int64), np.empty_like(self.other), np.empty_like(self.cost))
+        _transpose(self, turned)
+        return turned
 
 
 def joined(parts: list[Lists]) -> Lists:
@@ -34,7 +34,7 @@ def joined(parts: list[Lists]) -> Lists:
     whole, end = Lists(start, np.empty(start[-1], np.uint32), np.empty(start[-1])), start[-1]
     while parts:
         _, index, cost = parts.pop()
-        whole.index[end - len(index) : end], whole.cost[end - len(index) : end] = index, cost
+        whole.other[end - len(index) : end], whole.cost[end - len(index) : end] = index, cost
         end -= len(index)
     return whole
 
@@ -47,7 +47,7 @@ def listed(costs: Floats, rows: Ints, reach: Floats, weight: Floats) -> Lists:
     _keep(
         np.ascontiguousarray(costs), rows, np.minimum(reach[rows], np.finfo(float).max), weight[rows], lists
     )
-    return Lists(lists.start, lists.index[: lists.start[-1]].copy(), lists.cost[: lists.start[-1]].copy())
+    return Lists(lists.start, lists.other[: lists.start[-1]].copy(), lists.cost[: lists.start[-1]].copy())
 
 
 @kernel
@@ -62,9 +62,9 @@ def _keep(costs: Floats, rows: Ints, reach: Floats, weight: Floats, lists: Lists
 
 
 @kernel
-def _transpose(lists: Lists, other: Lists) -> None:
-    start, index, cost = other
-    for i in lists.index:
+def _transpose(lists: Lists, turned: Lists) -> None:
+    start, index, cost = turned
+    for i in lists.other:
         start[i + 1] += 1
     free = np.empty(len(start), np.int64)
     for i in range(len(start) - 1):
@@ -72,6 +72,6 @@ def _transpose(lists: Lists, other: Lists) -> None:
         start[i + 1] += start[i]
     for j in range(len(lists.start) - 1):
         for at in range(lists.start[j], lists.start[j + 1]):
-            i = lists.index[at]
+            i = lists.other[at]
             index[free[i]], cost[free[i]] = j, lists.cost[at]
             free[i] += 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.arrays import Bools, Floats, Ints
+from facilityclust.arrays import Bools, Floats, Ints, signed
 from facilityclust.compiled import kernel
 from facilityclust.search.pairs import Lists
 
@@ -87,9 +87,9 @@ def _serve(state: State, i: int) -> None:
     for at in range(start[i], start[i + 1]):
         if state.is_open[index[at]] and cost[at] < then:
             if cost[at] < least:
-                first, second, least, then = np.int64(index[at]), first, cost[at], least
+                first, second, least, then = signed(index[at]), first, cost[at], least
             else:
-                second, then = np.int64(index[at]), cost[at]
+                second, then = signed(index[at]), cost[at]
     state.serves[i, 0], state.serves[i, 1], state.pays[i, 0], state.pays[i, 1] = first, second, least, then
     state.loss[first] += then - least
 
@@ -122,8 +122,8 @@ def _swap(state: State, entering: int, leaving: int) -> None:
     start, index, cost = state.by_site
     for site in (entering, leaving):
         for at in range(start[site], start[site + 1]):
-            i = np.int64(index[at])
+            i = signed(index[at])
             if cost[at] <= state.pays[i, 1]:
                 _serve(state, i)
                 for near in range(state.by_row.start[i], state.by_row.start[i + 1]):
-                    state.waiting[state.by_row.index[near]] = True
+                    state.waiting[state.by_row.other[near]] = True

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facilityclust.arrays import Floats, Ints
+from facilityclust.arrays import Floats, Ints, sums_by
 from facilityclust.cost.checked import Cost, as_sites, members, rank
 from facilityclust.model.places import Places
 from facilityclust.solve.summary import summarise
@@ -32,7 +32,7 @@ class Fit:
     @property
     def errors(self) -> Floats:
         """The weighted cost within each cluster."""
-        return np.bincount(self.labels, self.costs, len(self.centres)).astype(float)
+        return sums_by(self.labels, self.costs, len(self.centres))
 
 
 class Grouping(ABC):
@@ -144,13 +144,13 @@ class _InSpace(Grouping):
         total = settle(
             self.norm, self.tree, points.space, points.weight, centres, steps, float(tolerance), ranking
         )
-        return Fit(centres, ranking.index[0], ranking.cost[0] * points.weight, total)
+        return Fit(centres, ranking.site[0], ranking.cost[0] * points.weight, total)
 
     def ranking(self, centres: Centres) -> Ranking:
         return nearest(self.norm, self.tree, centres, 2)
 
     def labels(self, centres: Centres) -> Ints:
-        return nearest(self.norm, self.everyone.tree, centres).index[0]
+        return nearest(self.norm, self.everyone.tree, centres).site[0]
 
 
 class _OnPoints(Grouping):
@@ -199,4 +199,4 @@ class _OnPoints(Grouping):
         return rank(self.costs[centres], 2)
 
     def labels(self, centres: Centres) -> Ints:
-        return self.cost.nearest(self.places(centres), self.everyone).index[0]
+        return self.cost.nearest(self.places(centres), self.everyone).site[0]

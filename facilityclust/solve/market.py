@@ -42,7 +42,7 @@ class Market:
 
         That is its second cheapest, and `margin` of the usual step from first to second in its cluster.
         """
-        label, (first, second) = ranking.index[0] + 1, ranking.cost
+        label, (first, second) = ranking.site[0] + 1, ranking.cost
         both = np.isfinite(second)
         steps = np.bincount(label[both], second[both] - first[both], label.max() + 1)
         return second + margin * (steps / np.maximum(np.bincount(label), 1))[label]
@@ -89,12 +89,12 @@ class Market:
         bounded = np.isfinite(reach)
         beyond = 2 * self.points.weight * np.where(bounded, reach, 0)
         if not bounded.all():
-            np.maximum.at(beyond, lists.index, lists.cost)
+            np.maximum.at(beyond, lists.other, lists.cost)
             beyond[~bounded] = 1 + 2 * beyond.sum()
         return beyond
 
 
 def standing(ranking: Ranking, points: Places) -> tuple[int, float]:
     """The points unserved, then the total cost of the rest. Lower is better: serving a row comes first."""
-    served = ranking.index[0] >= 0
+    served = ranking.site[0] >= 0
     return int(len(served) - served.sum()), float((ranking.cost[0][served] * points.weight[served]).sum())

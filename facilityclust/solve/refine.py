@@ -47,13 +47,13 @@ def settled(cost: Cost, points: Places, facilities: Places, tolerance: float) ->
     for precision in (1e-2, max(tolerance, 1e-6)):
         changed = np.arange(len(facilities))
         for _ in range(30):
-            labels, (missed, total) = ranking.index[0], standing(ranking, points)
+            labels, (missed, total) = ranking.site[0], standing(ranking, points)
             facilities = move_anywhere(
                 cost, facilities, points, np.where(np.isin(labels, changed), labels, -1), precision
             )
             ranking = cost.nearest(facilities, points)
-            moved = ranking.index[0] != labels
-            changed = np.union1d(labels[moved], ranking.index[0][moved])
+            moved = ranking.site[0] != labels
+            changed = np.union1d(labels[moved], ranking.site[0][moved])
             if not len(changed) or standing(ranking, points) >= (
                 missed,
                 total * (1 - max(tolerance, precision**2)),
@@ -75,7 +75,7 @@ def refine_on(cost: Cost, points: Places, sites: Places, opened: Ints) -> Ints:
     coarse = summarise(fine, max(int(pairs / 4 / width), 4 * k), real=True).points
     few = sites.tree.order
     if width < m:
-        near = Cost.in_space(points.earth).nearest(sites, summarise(coarse, width, real=True).points).index[0]
+        near = Cost.in_space(points.earth).nearest(sites, summarise(coarse, width, real=True).points).site[0]
         few = few[np.isin(few, np.append(near, opened))]
     best, swapped = (
         (standing(cost.nearest(sites.take(opened), fine), fine), opened),
@@ -87,9 +87,9 @@ def refine_on(cost: Cost, points: Places, sites: Places, opened: Ints) -> Ints:
             best = standing(ranking, fine), swapped
         elif turn:
             break
-        if len(np.unique(ranking.index[0][ranking.index[0] >= 0])) < k:
+        if len(np.unique(ranking.site[0][ranking.site[0] >= 0])) < k:
             break
-        swapped = site_on(cost, sites, fine, ranking.index[0], k)
+        swapped = site_on(cost, sites, fine, ranking.site[0], k)
     return best[1]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facilityclust.arrays import Ints
+from facilityclust.arrays import Ints, sums_by
 from facilityclust.model.places import Places
 from facilityclust.space.cells import cells
 
@@ -36,4 +36,4 @@ def summarise_clusters(points: Places, labels: Ints, size: int) -> tuple[Places,
         return points, labels
     key = summarise(points, size, real=True).cell * (labels.max() + 2) + labels + 1
     _, rows, cell = np.unique(key, return_index=True, return_inverse=True)
-    return points.take(rows).weighted(np.bincount(cell, points.weight)), labels[rows]
+    return points.take(rows).weighted(sums_by(cell, points.weight)), labels[rows]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from facilityclust.arrays import Floats, Ints
+from facilityclust.arrays import Floats, Ints, signed
 from facilityclust.compiled import kernel
 from facilityclust.space.earth import FLATTENING, MEAN_KM, NEAR_KM, from_space, onto_surface, to_space
 from facilityclust.space.nearest import Ranking, rank_below
@@ -127,11 +127,11 @@ def settle(
     Moves `centres`, leaves their assignment in `ranking`, and returns its total. A centre that serves
     no weight moves to the costliest point.
     """
-    labels, cost = ranking.index[0], ranking.cost[0]
+    labels, cost = ranking.site[0], ranking.cost[0]
     served = np.empty(len(centres))
     before, stretch, step = np.inf, 1.7, 0
     while True:
-        rank_below(norm, tree, np.int64(0), centres, ranking)
+        rank_below(norm, tree, signed(0), centres, ranking)
         served[:] = 0
         total, costliest, highest = 0.0, 0, 0.0
         for i in range(len(points)):

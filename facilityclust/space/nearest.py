@@ -15,10 +15,10 @@ from facilityclust.space.tree import Tree
 class Ranking(NamedTuple):
     """Shape (ranks, n): each point's cheapest centre and, if asked for, its second cheapest.
 
-    Ties go to the lower index. Where there is none, the index is -1 and the cost is infinite.
+    Ties go to the lower index. Where there is none, the site is -1 and the cost is infinite.
     """
 
-    index: Ints
+    site: Ints
     cost: Floats
 
     @classmethod
@@ -36,7 +36,7 @@ def nearest(norm: Norm, tree: Tree, centres: Floats, ranks: int = 1) -> Ranking:
 @kernel
 def rank_below(norm: Norm, tree: Tree, root: int, centres: Floats, ranking: Ranking) -> None:
     """Fill the ranking for the points under one node."""
-    k, both = len(centres), len(ranking.index) == 2
+    k, both = len(centres), len(ranking.site) == 2
     # Row d holds the centres that survive at depth d. A node's row stays whole until both children are done.
     alive = np.empty((tree.depth + 1, k), np.int64)
     count = np.empty(tree.depth + 1, np.int64)
@@ -45,11 +45,13 @@ def rank_below(norm: Norm, tree: Tree, root: int, centres: Floats, ranking: Rank
     for j in range(k):
         alive[0, j] = j
     count[0], stack[0, 0], stack[0, 1], top = k, root, 0, 1
-    box, points, index, cost = tree.box, tree.points, ranking.index, ranking.cost
+    box, points, index, cost = tree.box, tree.points, ranking.site, ranking.cost
     while top:
         top -= 1
         node, depth = stack[top, 0], stack[top, 1]
-        hx, hy, hz = (box[node, 3] - box[node, 0]) / 2, (box[node, 4] - box[node, 1]) / 2, (box[node, 5] - box[node, 2]) / 2  # fmt: skip
+        hx = (box[node, 3] - box[node, 0]) / 2
+        hy = (box[node, 4] - box[node, 1]) / 2
+        hz = (box[node, 5] - box[node, 2]) / 2
         x, y, z = box[node, 0] + hx, box[node, 1] + hy, box[node, 2] + hz
         a, b, gap_a, gap_b = 0, 0, np.inf, np.inf
         for at in range(count[depth]):

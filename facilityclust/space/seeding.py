@@ -1,4 +1,4 @@
-"""Greedy k-means++ (Arthur and Vassilvitskii 2007) on a tree, so that a trial visits only its surroundings."""
+"""Greedy k-means++ (Arthur and Vassilvitskii 2007) on a tree, where a trial visits only its surroundings."""
 
 import math
 
