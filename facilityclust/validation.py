@@ -54,13 +54,10 @@ def _key(finding: ErrorDetails, values: Any) -> Key:
     missing = finding["type"] == "missing"
     key = []
     for part in finding["loc"][:-1] if missing else finding["loc"]:
-        if isinstance(values, Mapping) and part in values:
+        listed = isinstance(values, list | tuple) and isinstance(part, int)
+        if listed or (isinstance(values, Mapping) and part in values):
             values = values[part]
-        elif isinstance(values, list | tuple) and isinstance(part, int):
-            values = values[part]
-        else:
-            continue
-        key.append(part)
+            key.append(part)
     return (*key, finding["loc"][-1]) if missing else tuple(key)
 
 

@@ -133,8 +133,8 @@ def _irregular_columns(data: bytes, layout: _Layout, source: str) -> list[pa.Chu
             column.append(cell or None)
     if short:
         tell(
-            f"{source}: {len(short):,} row(s), the first on line {short[0]}, have fewer cells than the header. "
-            "Their last columns are read as blank."
+            f"{source}: {len(short):,} row(s), the first on line {short[0]}, have fewer cells than the "
+            "header. Their last columns are read as blank."
         )
     return [pa.chunked_array([texts(column)]) for column in columns]
 

@@ -67,6 +67,6 @@ def _point(shape: Any, source: str, number: int) -> tuple[float, float]:
         raise
     except (AttributeError, KeyError, TypeError, ValueError):
         raise InputError(
-            f"{source}, feature {number}: {_text(shape)} is no point. Give it coordinates [longitude, latitude]."
+            f"{source}, feature {number}: {_text(shape)} is no point. Give it a longitude and a latitude."
         ) from None
     return x, y

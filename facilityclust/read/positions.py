@@ -115,8 +115,9 @@ def _layer_crs(table: Table, layer: Geometry, told: Crs | None) -> Crs | None:
 
 def _no_crs(table: Table, what: str) -> Crs:
     raise InputError(
-        f"{table.source}: nothing says which CRS is meant by {what}. Set {table.section}.crs to the grid's "
-        'code, such as "EPSG:25832"; to "EPSG:4326" for longitude and latitude; or to "planar" for a flat plane.'
+        f"{table.source}: nothing says which CRS is meant by {what}. Set {table.section}.crs to the "
+        'code of the grid, such as "EPSG:25832"; to "EPSG:4326" for longitude and latitude; '
+        'or to "planar" for a flat plane.'
     )
 
 
@@ -142,7 +143,8 @@ def _out_of_range(table: Table, x: Floats, y: Floats, outside: Bools, crs: Crs) 
     else:
         cure = f"Correct the row, or check that {table.section}.crs is {crs.name} and that x is the easting."
     return InputError(
-        f"{table.source}, {table.locate(row)}: the position {x[row]:.12g}, {y[row]:.12g} is out of range. {cure}"
+        f"{table.source}, {table.locate(row)}: the position {x[row]:.12g}, {y[row]:.12g} "
+        f"is out of range. {cure}"
     )
 
 

@@ -54,13 +54,13 @@ def _demand(table: Table, keys: DemandSection) -> tuple[Demand, Crs]:
     placed = ~np.isnan(positions.x)
     if not placed.any():
         raise InputError(
-            f"{table.source}: no row has a position. Fill them in, or set demand.x and demand.y to the columns "
-            "that hold them."
+            f"{table.source}: no row has a position. Fill them in, or set demand.x and demand.y to the "
+            "columns that hold them."
         )
     weight = _amounts(table, keys.weight, "weight") if keys.weight else np.ones(table.length)
     if not weight.any(where=placed):
         raise InputError(
-            f"{table.source}: '{keys.weight}' is 0 on every row with a position, so there is nothing to serve. "
+            f"{table.source}: '{keys.weight}' is 0 on every row with a position: nothing needs serving. "
             "Set demand.weight to another column, or remove it to count each row once."
         )
     load = _amounts(table, keys.load, "load") if keys.load else weight
@@ -72,12 +72,12 @@ def _sites(table: Table, keys: Source, demand_crs: Crs) -> Places:
     positions = read_positions(table, keys, fallback=demand_crs)
     if (positions.crs == PLANAR) != (demand_crs == PLANAR):
         raise InputError(
-            f"{table.source} is in {positions.crs.name} and the demand in {demand_crs.name}, but a plane has no "
-            f'place on Earth. Set demand.crs and {table.section}.crs both to "planar", or neither.'
+            f"{table.source} is in {positions.crs.name} and the demand in {demand_crs.name}, but a plane "
+            f'has no place on Earth. Set demand.crs and {table.section}.crs both to "planar", or neither.'
         )
     for reason, rows in positions.unplaced.items():
         raise InputError(
-            f"{table.source}, {table.locate(int(rows[0]))}: this site has {reason}. Give it one, or remove it."
+            f"{table.source}, {table.locate(int(rows[0]))}: this site has {reason}. Place or remove it."
         )
     return _places(table, keys, positions, demand_crs, np.ones(table.length), level=1)
 

@@ -94,15 +94,9 @@ class Table:
         if holds_numbers(cells):
             return np.array(to_numpy(cells), dtype=float)
         cells = self.texts(column)
-        if self.decimal != "," and (values := numbers.plain_numbers(cells)) is not None:
-            if (
-                self.decimal
-                or not grouped
-                or numbers.misfits(numbers.tidied(cells[: numbers.SAMPLE]), ",").any()
-            ):
-                return values
-            if not numbers.marked(cells).any():
-                return values
+        values = None if self.decimal == "," else numbers.plain_numbers(cells)
+        if values is not None and (self.decimal or not grouped or self._points_are_decimal(cells)):
+            return values
         cells = numbers.tidied(cells)
         return numbers.numbers_with(cells, self._decimal_mark(column, cells, grouped))
 
@@ -113,6 +107,14 @@ class Table:
         shown = f"'{cell}'" if cell else "blank"
         more = f" The same goes for {others:,} more row{'s' * (others > 1)}." if others else ""
         return InputError(f"{self.source}, {self.locate(row)}: '{column}' is {shown}, {problem}{more}")
+
+    def _points_are_decimal(self, cells: pa.ChunkedArray) -> bool:
+        """Whether plain numbers can be taken as they stand, by tests that spare a pass over every cell."""
+        return bool(
+            numbers.misfits(numbers.tidied(cells[: numbers.SAMPLE]), ",").any()
+            or (not self.regional and self._marks_in_use != {","})
+            or not numbers.marked(cells).any()
+        )
 
     def _decimal_mark(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> str:
         fitting = numbers.fitting_marks(cells, grouped)
@@ -136,8 +138,9 @@ class Table:
             )
         (mark,) = self._marks_in_use
         tell(
-            f"{self.source}: '{mark}' is the decimal mark in other columns, so {example} in '{column}' is read "
-            f"with {'decimals' if mark in example else 'thousands'}. Set {self.section}.decimal if that is wrong."
+            f"{self.source}: '{mark}' is the decimal mark in other columns, so {example} in '{column}' "
+            f"is read with {'decimals' if mark in example else 'thousands'}. "
+            f"Set {self.section}.decimal if that is wrong."
         )
         return mark
 

@@ -18,7 +18,7 @@ class Source(Section):
     id: Text | None = None
     x: Text | None = None
     y: Text | None = None
-    crs: Text | None = Field(None, description='Give a code such as "EPSG:25832", or "planar".')
+    crs: Text | None = Field(default=None, description='Give a code such as "EPSG:25832", or "planar".')
     encoding: Text | None = None
     decimal: Literal[".", ","] | None = None
 
@@ -45,8 +45,8 @@ class Source(Section):
 
 
 class DemandSection(Source):
-    weight: Text | None = Field(None, description="Name the column that holds each row's weight.")
-    load: Text | None = Field(None, description="Name the column that holds each row's load.")
+    weight: Text | None = Field(default=None, description="Name the column that holds each row's weight.")
+    load: Text | None = Field(default=None, description="Name the column that holds each row's load.")
 
 
 class CostSection(Section):
@@ -62,7 +62,9 @@ class CostSection(Section):
 
 class FacilitiesSection(Section):
     k: int = Field(ge=1, description="Say how many facilities to place: k = 8 under [facilities], or -k 8.")
-    sites: Text | Source | None = Field(None, description='Name a file of candidate sites, or say "demand".')
+    sites: Text | Source | None = Field(
+        default=None, description='Name a file of candidate sites, or say "demand".'
+    )
     method: Text = "auto"
     options: dict[str, Any] = {}
     refine: bool = True
@@ -70,7 +72,7 @@ class FacilitiesSection(Section):
 
 class Scenario(Section):
     name: str | None = None
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     demand: DemandSection
     cost: CostSection = CostSection()
     facilities: FacilitiesSection
