@@ -32,7 +32,9 @@ def read_utf8(path: Path, encoding: str | None, section: str) -> bytes:
 def _detected(data: bytes, path: Path, section: str) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, preemptive_behaviour=False).best()
+    # By default the library drops or outranks valid UTF-8 that is dense with accents, as names can be.
+    matches = from_bytes(data, threshold=1, preemptive_behaviour=False)
+    match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
     if match is None:
         raise InputError(
             f"{path} does not look like text. Save it as CSV in UTF-8, or set {section}.encoding."

@@ -39,6 +39,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, form):
     assert rows_of(save(tmp_path, SAVED[form]), weight="trips") == ROWS
 
 
+@pytest.mark.parametrize("name", ["ÄÖÜ", "ÉÈÊË", "東京"])
+def test_utf8_dense_with_accents_stays_utf8(tmp_path, name):
+    assert places_of(save(tmp_path, f"id,lon,lat\n{name},8,50\nB,9,50\n")).ids[0] == name
+
+
 def test_gzip(tmp_path):
     packed = gzip.compress(CLEAN.encode())
     assert rows_of(save(tmp_path, packed, "d.csv.gz"), weight="trips") == ROWS
