@@ -17,7 +17,7 @@ GRID_DEGREES = 1e-8
 
 
 def service_areas(points: Places, tier: Tier, style: str) -> Shapes:
-    """A valid, anticlockwise MultiPolygon in longitude and latitude for each facility; None if it has no rows."""
+    """For each facility, a valid, anticlockwise MultiPolygon in degrees; None if it has no rows."""
     result = np.full(len(tier.facilities), None)
     if tier.facility.max() < 0:
         return result
@@ -27,8 +27,7 @@ def service_areas(points: Places, tier: Tier, style: str) -> Shapes:
         if tier.nearest:
             areas = _common(areas, facility_cells(tier.facilities.space, hulls))
             # A row on a border, or just over it because the Earth is no sphere, still belongs inside.
-            rows = hulls.outer_rows
-            short = _missing(areas, points, rows, np.searchsorted(hulls.facilities, tier.facility[rows]))
+            short = _missing(areas, points, hulls.outer_rows, hulls.owner)
             areas[short] = shapely.union(areas[short], hulls.drawn(0.01, short))
         else:
             areas = _common(areas, row_patches(points.x, points.y, tier.facility, hulls.facilities))

@@ -1,14 +1,15 @@
 """Tables as CSV that is safe to open in a spreadsheet."""
 
 from collections.abc import Callable
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import csv
 
-from facilityclust.arrow import texts
+from facilityclust.arrow import joined, texts
 from facilityclust.parallel import chunks, spread, thread_count
 
 CHUNK_ROWS = 32_768
@@ -26,7 +27,7 @@ def write_csv(file: BinaryIO, length: int, stretch: Callable[[slice], pa.Table])
 
 def _encode(table: pa.Table, header: bool) -> pa.Buffer:
     columns = [
-        _defused(column.combine_chunks()) if column.type in (pa.string(), pa.large_string()) else column
+        _defused(joined(column)) if column.type in (pa.string(), pa.large_string()) else column
         for column in table.columns
     ]
     safe = pa.Table.from_arrays(columns, names=_defused(texts(table.column_names)).to_pylist())
@@ -44,11 +45,11 @@ def _defused(text: pa.Array) -> pa.Array:
 
 
 def _may_hold_formula(text: pa.Array) -> bool:
-    """A look at the first bytes, which takes a fiftieth of the time of the patterns."""
+    """A look at the first bytes, which is far quicker than the patterns."""
     _, offsets, data = text.buffers()
     if data is None or not data.size:
         return False
-    starts = np.frombuffer(
+    starts: NDArray[Any] = np.frombuffer(
         offsets, np.int32 if text.type == pa.string() else np.int64, text.offset + len(text)
     )
     return bool(_FORMULA_STARTS.take(np.frombuffer(data, np.uint8).take(starts, mode="clip")).any())

@@ -71,7 +71,9 @@ def replace_plan(folder: Path, writers: Mapping[str, Writer], inputs: Collection
 def _swap(folder: Path, aside: Path, names: Iterable[str]) -> None:
     """Move the old files out and the new ones in. If one is stuck, as an open file is on Windows, undo."""
     old = [name for name in _earlier_files(folder) if os.path.lexists(folder / name)]
-    moves = [(folder / name, aside / f"old-{name}") for name in old]
+    # Apart from the new files, so that the earlier plan survives even if the undoing fails.
+    earlier = Path(tempfile.mkdtemp(prefix=f".{GENERATOR}-earlier-", dir=folder))
+    moves = [(folder / name, earlier / name) for name in old]
     moves += [(aside / name, folder / name) for name in names]
     begun = []
     try:
@@ -82,7 +84,9 @@ def _swap(folder: Path, aside: Path, names: Iterable[str]) -> None:
         for source, target in reversed(begun):
             if not os.path.lexists(source):
                 target.replace(source)
+        earlier.rmdir()
         raise
+    shutil.rmtree(earlier, ignore_errors=True)
 
 
 def _earlier_files(folder: Path) -> list[str]:

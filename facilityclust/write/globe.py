@@ -60,7 +60,7 @@ def mended(shapes: Shapes) -> Shapes:
 
 
 def polygonal(shapes: Shapes) -> Shapes:
-    """Each shape as a MultiPolygon, without the lines and points that an overlay leaves where shapes touch."""
+    """Each shape as a MultiPolygon, without the lines and points left where shapes only touched."""
     parts, owner = shapely.get_parts(shapes, return_index=True)
     solid = (shapely.get_type_id(parts) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)
     result = np.full(len(shapes), shapely.MultiPolygon())

@@ -32,6 +32,8 @@ class Hulls:
     margin: Floats
     outer_rows: Ints
     """Rows of all the facilities, among them every corner of a hull."""
+    owner: Ints
+    """Which hull each of those belongs to."""
 
     def drawn(self, share: float = 1.0, which: Ints | slice = slice(None)) -> Shapes:
         """Some of the hulls in longitude and latitude, each widened by a share of its margin."""
@@ -61,13 +63,15 @@ def hulls_of(space: Floats, facility: Ints, k: int) -> Hulls:
     sifted = spread(sift, chunks(len(space), max(250_000, 100 * k)))
     rows, flat = (np.concatenate(parts) for parts in zip(*sifted, strict=True))
     # A line through the rows stands in for them, as it costs far less than points. It needs two of them.
-    owner = np.searchsorted(served, facility[rows])
-    order = np.concatenate([np.arange(len(rows)), np.unique(owner, return_index=True)[1]])
-    order = order[np.argsort(owner[order], kind="stable")]
+    owner = (np.cumsum(counts > 0) - 1)[facility[rows]]
+    repeated = np.zeros(len(served), np.int64)
+    repeated[owner] = np.arange(len(rows))
+    order = np.append(np.arange(len(rows)), repeated)
+    order = order[np.argsort(owner[order].astype(np.min_scalar_type(k)), kind="stable")]
     shapes = shapely.convex_hull(shapely.linestrings(flat[order], indices=owner[order]))
     radius = np.zeros(len(served))
     np.maximum.at(radius, owner, np.hypot(*flat.T))
-    return Hulls(served, frames[served], shapes, radius, _margins(radius), rows)
+    return Hulls(served, frames[served], shapes, radius, _margins(radius), rows, owner)
 
 
 def _margins(radius: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from facilityclust.arrays import Floats, Ints
-from facilityclust.parallel import chunks, spread
+from facilityclust.parallel import spread, thread_count
 from facilityclust.write.globe import Shapes, mended, polygonal
 
 FIRST_ROWS = 12_000
@@ -55,18 +55,16 @@ def _telling_rows(chart: Floats, facility: Ints) -> Ints:
     """
     if len(chart) <= FIRST_ROWS:
         return np.arange(len(chart))
-    from scipy.spatial import KDTree
-
     rng = np.random.default_rng(0)
     chosen = np.zeros(len(chart), bool)
-    one_each = np.full(facility.max() + 1, 0)
+    one_each = np.zeros(facility.max() + 1, np.int64)
     one_each[facility] = np.arange(len(chart))
     chosen[one_each] = chosen[rng.choice(len(chart), FIRST_ROWS // 2, replace=False)] = True
     nearest, distance = np.zeros(len(chart), np.int64), np.zeros(len(chart))
     doubtful = np.arange(len(chart))
     while True:
         kept = np.flatnonzero(chosen)
-        distance[doubtful], found = _nearest(KDTree(chart[kept]), chart[doubtful])
+        distance[doubtful], found = _nearest(chart[kept], chart[doubtful])
         nearest[doubtful] = kept[found]
         wrong = np.flatnonzero((facility[nearest] != facility) & ~chosen)
         # One stray for each kept row and facility is often enough to bring the others home.
@@ -78,10 +76,12 @@ def _telling_rows(chart: Floats, facility: Ints) -> Ints:
         chosen[added] = True
         # A new row can take a row from its kept one only from within twice their distance.
         gap = np.zeros(len(chart))
-        gap[kept] = _nearest(KDTree(chart[added]), chart[kept])[0]
+        gap[kept] = _nearest(chart[added], chart[kept])[0]
         doubtful = np.flatnonzero(gap[nearest] <= 2 * distance)
 
 
-def _nearest(tree: "object", spots: Floats) -> tuple[Floats, Ints]:
-    found = spread(lambda rows: tree.query(spots[rows]), chunks(len(spots), 50_000))  # type: ignore[attr-defined]
-    return np.concatenate([each[0] for each in found]), np.concatenate([each[1] for each in found])
+def _nearest(among: Floats, spots: Floats) -> tuple[Floats, Ints]:
+    """For each spot, the distance to the nearest of some positions, and which that is."""
+    from scipy.spatial import KDTree
+
+    return KDTree(among).query(spots, workers=thread_count())

@@ -15,8 +15,6 @@ from facilityclust.model.solution import Solution
 
 Columns = dict[str, NDArray[Any]]
 
-_LON_LAT = ("EPSG:4326", "OGC:CRS84")
-
 
 def facility_columns(solution: Solution) -> Columns:
     """One entry a facility. Text is in arrays of objects; a blank is None there, and NaN among numbers."""
@@ -92,7 +90,7 @@ def _in_crs(places: Places, crs: str) -> tuple[Floats, Floats]:
     if places.records and places.records.native:
         x, y = places.records.native
         return x[places.row_numbers], y[places.row_numbers]
-    if not places.earth or crs.upper() in _LON_LAT:
+    if not places.earth or crs == "EPSG:4326":
         return places.x, places.y
     from pyproj import Transformer
 

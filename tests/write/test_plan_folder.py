@@ -1,0 +1,125 @@
+"""Writing a plan harms nothing: it replaces an earlier one whole, or not at all."""
+
+import errno
+import json
+import os
+from pathlib import Path
+
+import pytest
+from plans import on_earth, plan_of
+
+from facilityclust.errors import InputError
+from facilityclust.model.places import Places
+from facilityclust.write.folder import check_folder
+
+
+def mapped(**more):
+    return plan_of(on_earth([8, 9], 50), on_earth(8, 50), **more)
+
+
+def planar(**more):
+    return plan_of(Places.at([1, 2, 3], 0), Places.at(2, 0), **more)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_new_plan_removes_its_stale_files_and_keeps_all_others(tmp_path):
+    mapped().write(tmp_path)
+    (tmp_path / "notes.txt").write_text("mine")
+    planar().write(tmp_path)
+    assert set(contents(tmp_path)) == {"summary.json", "facilities.csv", "assignments.csv", "notes.txt"}
+    (tmp_path / "facilities.geojson").write_text("mine too")
+    planar().write(tmp_path)
+    assert (tmp_path / "facilities.geojson").read_text() == "mine too"
+
+
+def test_a_summary_cannot_claim_other_files(tmp_path):
+    folder = tmp_path / "plan"
+    planar().write(folder)
+    summary, mine = json.loads((folder / "summary.json").read_text()), [folder / "a.txt", tmp_path / "b.txt"]
+    summary["files"] += ["a.txt", str(mine[1])]
+    (folder / "summary.json").write_text(json.dumps(summary))
+    for path in mine:
+        path.write_text("mine")
+    planar().write(folder)
+    assert all(path.exists() for path in mine)
+
+
+@pytest.mark.parametrize("name", ["facilities.csv", "summary.json", "service_areas.geojson"])
+@pytest.mark.parametrize("text", ["mine", "[]", '{"format": 1, "files": ["summary.json"]}'])
+def test_someone_elses_file_of_the_same_name_is_refused(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=f"{name}, which is not from an earlier plan"):
+        mapped().write(tmp_path)
+    assert contents(tmp_path) == {name: text.encode()}
+
+
+@pytest.mark.parametrize("name", ["facilities.csv", "facilities.geojson"], ids=["replaced", "stale"])
+@pytest.mark.parametrize("link", [None, os.link, os.symlink])
+def test_an_earlier_plans_file_is_kept_if_it_is_an_input(tmp_path, name, link):
+    folder = tmp_path / "plan"
+    mapped().write(folder)
+    source, before = folder / name, contents(folder)
+    if link:
+        try:
+            link(source, source := tmp_path / "sites")
+        except OSError:
+            pytest.skip("this account cannot make links")
+    with pytest.raises(InputError, match=f"{name}, which is an input"):
+        planar(inputs=[source]).write(folder)
+    assert contents(folder) == before
+
+
+def test_an_input_is_still_known_after_the_working_folder_changes(tmp_path, monkeypatch):
+    planar().write(tmp_path / "plan")
+    monkeypatch.chdir(tmp_path / "plan")
+    plan = planar(inputs=[Path("facilities.csv")])
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="is an input"):
+        plan.write("plan")
+
+
+@pytest.mark.parametrize(
+    "failure, raised",
+    [(OSError(errno.ENOSPC, "No space left"), InputError), (KeyboardInterrupt(), KeyboardInterrupt)],
+)
+def test_a_failure_while_writing_leaves_everything_as_it_was(tmp_path, monkeypatch, failure, raised):
+    def fail(file, *_):
+        file.write(b"half")
+        raise failure
+
+    planar().write(tmp_path)
+    before = contents(tmp_path)
+    monkeypatch.setattr("facilityclust.plan.write_geojson", fail)
+    for folder in (tmp_path, tmp_path / "new/deeper"):
+        with pytest.raises(raised, match="No space left" if raised is InputError else None):
+            mapped().write(folder)
+        assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("stuck", range(8))
+def test_a_file_that_cannot_be_moved_leaves_the_earlier_plan_whole(tmp_path, monkeypatch, stuck):
+    planar().write(tmp_path)
+    before, move, moves = contents(tmp_path), Path.replace, iter(range(99))
+
+    def sticky(source, target):
+        if next(moves) == stuck:
+            raise PermissionError(errno.EACCES, "In use")
+        return move(source, target)
+
+    monkeypatch.setattr(Path, "replace", sticky)
+    with pytest.raises(InputError, match="In use"):
+        mapped().write(tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_folder_that_cannot_be_written_is_refused_beforehand(tmp_path, monkeypatch):
+    (tmp_path / "file").write_text("mine")
+    for folder in (tmp_path / "file", tmp_path / "file/plan"):
+        with pytest.raises(InputError, match="file is not a folder"):
+            check_folder(folder, [])
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with pytest.raises(InputError, match="read-only"):
+        check_folder(tmp_path / "plan", [])
