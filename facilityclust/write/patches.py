@@ -10,6 +10,9 @@ from facilityclust.write.globe import Shapes, mended, polygonal
 FIRST_ROWS = 12_000
 MOST_ROWS = 100_000
 
+# GEOS can turn an unbounded cell inside out. These seeds bound every row's cell, well beyond the map's edge.
+_FENCE = 600.0 * np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
+
 
 def row_patches(lon: Floats, lat: Floats, facility: Ints, facilities: Ints) -> Shapes:
     """For each of `facilities`, the union of the Voronoi cells of its rows.
@@ -24,12 +27,8 @@ def row_patches(lon: Floats, lat: Floats, facility: Ints, facilities: Ints) -> S
     chart = np.column_stack([lon, lat]).round(7) * squeeze
     kept = _telling_rows(chart, facility)
     spots, spot = np.unique(chart[kept].view(complex).ravel(), return_inverse=True)
-    frame = shapely.box(*(-181, -91) * squeeze, *(181, 91) * squeeze)
-    if len(spots) == 1:
-        cells = np.array([frame])
-    else:
-        seeds = shapely.multipoints(np.column_stack([spots.real, spots.imag]))
-        cells = shapely.get_parts(shapely.voronoi_polygons(seeds, extend_to=frame, ordered=True))
+    seeds = shapely.multipoints(np.vstack([np.column_stack([spots.real, spots.imag]), _FENCE]))
+    cells = shapely.get_parts(shapely.voronoi_polygons(seeds, ordered=True))
     # Where rows of several facilities share a position, its cell belongs to them all.
     owner, cell = np.divmod(np.unique(facility[kept] * len(spots) + spot), len(spots))
     groups = np.split(cells[cell], np.searchsorted(owner, facilities[1:]))

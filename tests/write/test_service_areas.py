@@ -113,7 +113,7 @@ def test_lone_repeated_and_collinear_rows_get_small_areas(lon, lat, by_rows, sty
     assert 0 < square_km(areas[shapely.is_geometry(areas)]) < 50
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(40), 1086, 1698])
 def test_any_rows_anywhere_lie_in_their_own_valid_area(seed):
     rng = np.random.default_rng(seed)
     centre = rng.choice([180, rng.uniform(-180, 180)]), rng.choice([90, -90, *rng.uniform(-90, 90, 2)])
