@@ -4,10 +4,11 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
+from pydantic import BaseModel
 
 from facilityclust import parallel
 from facilityclust.cost.distance import Distance
@@ -40,7 +41,7 @@ def run(
     """
     started = time.perf_counter()
     frames: dict[str, DataFrame] = {}
-    file = load_scenario(Path(scenario), _plain(overrides or {}, "", frames))
+    file = load_scenario(Path(scenario), _name_frames(overrides or {}, "", frames))
     with parallel.threads(_count(threads)):
         return Job.read(file, _listed(plugins), frames=frames).solve(started)
 
@@ -77,7 +78,7 @@ def place(
             raise InputError(f"{_PLACE}: '{key}' is given both as a keyword and in cost. Remove one.")
         table[key] = value
     frames: dict[str, DataFrame] = {}
-    file = scenario_of(_plain(values, "", frames), _PLACE)
+    file = scenario_of(_name_frames(values, "", frames), _PLACE)
     with parallel.threads(_count(threads)):
         job = Job.read(file, _listed(plugins), frames=frames, model=ready_model, method=ready_method)
         return job.solve(started)
@@ -96,7 +97,7 @@ def _section_of(key: str) -> str:
     homes = dict.fromkeys(schema_of(Distance).model_fields, "cost")
     for name, field in Scenario.model_fields.items():
         if name in ("demand", "facilities"):
-            homes |= dict.fromkeys(getattr(field.annotation, "model_fields"), name)  # noqa: B009
+            homes |= dict.fromkeys(cast(type[BaseModel], field.annotation).model_fields, name)
         else:
             homes.setdefault(name, "")
     if key not in homes:
@@ -104,20 +105,16 @@ def _section_of(key: str) -> str:
     return homes[key]
 
 
-def _plain(value: Any, key: str, frames: "dict[str, DataFrame]") -> Any:
-    """A value as TOML would give it. Each frame moves to `frames`, and leaves its name there."""
+def _name_frames(value: Any, key: str, frames: "dict[str, DataFrame]") -> Any:
+    """The same value, with each frame moved to `frames` and its name left in its place."""
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(value, pandas.DataFrame):
         name = f"the {key.removesuffix('.file').strip('.')} frame"
         frames[name] = value
         return name
     if isinstance(value, Mapping):
-        return {name: _plain(item, f"{key}.{name}", frames) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item, f"{key}[{index}]", frames) for index, item in enumerate(value)]
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    return value.item() if isinstance(value, np.generic) else value
+        return {name: _name_frames(item, f"{key}.{name}", frames) for name, item in value.items()}
+    return value
 
 
 def _listed(plugins: Iterable[PluginSource]) -> Iterable[PluginSource]:
@@ -125,6 +122,6 @@ def _listed(plugins: Iterable[PluginSource]) -> Iterable[PluginSource]:
 
 
 def _count(threads: int | None) -> int | None:
-    if threads is not None and not (isinstance(threads, int | np.integer) and threads >= 1):
+    if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
         raise InputError(f"threads is {threads!r}. Give a whole number from 1, or None for every core.")
     return threads

@@ -66,7 +66,7 @@ def _headlines(plan: Plan) -> list[str]:
     tier, unit = plan.solution.tiers[0], plan.unit
     served = tier.facility >= 0
     weight = plan.solution.problem.demand.places.weight[served].sum()
-    column = plan.scenario["demand"].get("weight")
+    column = plan.summary["scenario"]["demand"].get("weight")
     weighing = f" with a weight of {figure(weight)} ({column})" if column else ""
     lines = [
         f"{counted(plan.k, 'facility serves', 'facilities serve')} {counted(served.sum(), 'row')}{weighing}.",

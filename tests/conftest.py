@@ -1,0 +1,59 @@
+"""Fixtures for all tests."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from facilityclust.cli import app
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def checkout():
+    return Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture
+def example(checkout):
+    return checkout / "scenarios" / "depots" / "depots.toml"
+
+
+@pytest.fixture
+def doc_code(checkout):
+    """The blocks of Python in a page of docs/."""
+    return lambda page: re.findall(
+        r"```python\n(.*?)```", (checkout / "docs" / page).read_text("utf-8"), re.S
+    )
+
+
+@pytest.fixture
+def put(tmp_path, monkeypatch):
+    """Works in an empty folder; `put(name, text)` writes a file there and returns its name."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, text):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text, encoding="utf-8")
+        return name
+
+    return write
+
+
+@pytest.fixture
+def cli(put):
+    """Runs the command line in this process, in the empty folder, and checks its exit code."""
+
+    def call(*arguments, code=0):
+        words = [str(argument) for argument in arguments]
+        result = CliRunner().invoke(app, words, catch_exceptions=False, env={"COLUMNS": "200"})
+        assert result.exit_code == code, result.output
+        return result
+
+    return call
