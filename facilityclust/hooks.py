@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import TypeVar, cast
 
 import pluggy
+from pydantic.fields import FieldInfo
 
 from facilityclust.cost.distance import Distance
 from facilityclust.cost.model import CostModel
@@ -73,6 +74,10 @@ class Offer:
     kind: type[Plugin]
     plugin: type[Plugin]
     origin: str
+
+    @property
+    def options(self) -> dict[str, FieldInfo]:
+        return schema_of(cast(type, self.plugin)).model_fields
 
 
 class Registry:
@@ -207,7 +212,7 @@ def _checked(kind: type[Plugin], plugin: object, origin: str) -> Offer:
     if getattr(plugin, required) is getattr(kind, required):
         raise InputError(f"{start} must define the method {required}.")
     try:
-        schema_of(plugin)
+        schema_of(cast(type, plugin))
     except Exception as error:
         raise InputError(f"{start} has an option that cannot be checked: {_explain(error)}.") from error
     return Offer(kind, plugin, origin)

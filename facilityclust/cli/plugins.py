@@ -48,7 +48,6 @@ def plugins(
 
 def _show_all(offers: "list[Offer]") -> None:
     from facilityclust.hooks import AUTO, CONTRACTS
-    from facilityclust.options import schema_of
     from facilityclust.solve.method import Method
 
     for kind, contract in CONTRACTS.items():
@@ -57,7 +56,7 @@ def _show_all(offers: "list[Offer]") -> None:
             (
                 offer.plugin.name,
                 _about(offer).partition("\n")[0],
-                ", ".join(schema_of(offer.plugin).model_fields),
+                ", ".join(offer.options),
             )
             for offer in offers
             if offer.kind is kind
@@ -69,12 +68,11 @@ def _show_all(offers: "list[Offer]") -> None:
 
 def _show_one(offer: "Offer") -> None:
     from facilityclust.hooks import CONTRACTS
-    from facilityclust.options import schema_of
 
     unit = f" in {unit}" if (unit := getattr(offer.plugin, "unit", None)) else ""
     say(f"{offer.plugin.name}: a {CONTRACTS[offer.kind].word}{unit}, from {offer.origin}")
     say(*_about(offer).splitlines(), "")
-    fields = schema_of(offer.plugin).model_fields
+    fields = offer.options
     if not fields:
         say("It takes no options.")
         return

@@ -1,0 +1,1 @@
+"""Times the product beside its peers. Run `python -m benchmarks --help` in the checkout."""
