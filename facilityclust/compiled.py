@@ -25,7 +25,7 @@ def kernel(function: Function) -> Function:
     read-only. This one lies in the user's cache folder, or under NUMBA_CACHE_DIR, and is keyed by the
     sources of the function's module and of each module whose kernels it imports.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
     settings: Any = numba.config

@@ -77,7 +77,7 @@ class Offer:
 
     @property
     def options(self) -> dict[str, FieldInfo]:
-        return schema_of(cast(type, self.plugin)).model_fields
+        return schema_of(self.plugin).model_fields
 
 
 class Registry:
@@ -212,7 +212,7 @@ def _checked(kind: type[Plugin], plugin: object, origin: str) -> Offer:
     if getattr(plugin, required) is getattr(kind, required):
         raise InputError(f"{start} must define the method {required}.")
     try:
-        schema_of(cast(type, plugin))
+        schema_of(plugin)
     except Exception as error:
         raise InputError(f"{start} has an option that cannot be checked: {_explain(error)}.") from error
     return Offer(kind, plugin, origin)

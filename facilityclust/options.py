@@ -38,9 +38,13 @@ class Plugin:
         return {key: getattr(self, key) for key in schema_of(type(self)).model_fields}
 
 
-@cache
 def schema_of(plugin: type) -> type[BaseModel]:
     """The pydantic model of a plugin's options."""
+    return _schema_of(plugin)
+
+
+@cache
+def _schema_of(plugin: type) -> type[BaseModel]:
     fields: dict[str, Any] = {
         key: (hint, getattr(plugin, key, ...))
         for key, hint in get_type_hints(plugin, include_extras=True).items()
