@@ -18,17 +18,27 @@ if TYPE_CHECKING:
     from facilityclust.errors import InputError as InputError
     from facilityclust.hooks import hookimpl as hookimpl
     from facilityclust.model.places import Places as Places
+    from facilityclust.parallel import chunks as chunks
     from facilityclust.parallel import spread as spread
     from facilityclust.plan import Plan as Plan
+    from facilityclust.solve.dendrogram import Dendrogram as Dendrogram
+    from facilityclust.solve.dendrogram import root as root
+    from facilityclust.solve.grouping import Fit as Fit
     from facilityclust.solve.grouping import Grouping as Grouping
     from facilityclust.solve.method import Clustering as Clustering
     from facilityclust.solve.method import Method as Method
+    from facilityclust.solve.summary import Summary as Summary
+    from facilityclust.solve.summary import summarise as summarise
     from facilityclust.space.norms import Norm as Norm
+    from facilityclust.space.tree import Tree as Tree
+    from facilityclust.space.tree import build_tree as build_tree
 
 _HOMES = {
     "Clustering": "solve.method",
     "Cost": "cost.checked",
     "CostModel": "cost.model",
+    "Dendrogram": "solve.dendrogram",
+    "Fit": "solve.grouping",
     "Grouping": "solve.grouping",
     "InfeasibleError": "errors",
     "InputError": "errors",
@@ -36,11 +46,17 @@ _HOMES = {
     "Norm": "space.norms",
     "Places": "model.places",
     "Plan": "plan",
+    "Summary": "solve.summary",
+    "Tree": "space.tree",
+    "build_tree": "space.tree",
+    "chunks": "parallel",
     "hookimpl": "hooks",
     "kernel": "compiled",
     "place": "api",
+    "root": "solve.dendrogram",
     "run": "api",
     "spread": "parallel",
+    "summarise": "solve.summary",
 }
 __all__ = list(_HOMES)
 

@@ -26,6 +26,10 @@ class Tier:
     """Whether each row goes to the facility nearest in a straight line."""
     unserved: Mapping[str, Ints] = field(default_factory=dict)
     """The rows with no facility, by the reason."""
+    linkage: Floats | None = None
+    """The method's dendrogram, in scipy's form."""
+    leaf: Ints | None = None
+    """With a dendrogram: each row's leaf, or -1 for a row that the method never saw."""
 
 
 @dataclass(frozen=True, eq=False)

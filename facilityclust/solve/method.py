@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facilityclust.arrays import Floats, Ints
+from facilityclust.arrays import Ints
 from facilityclust.cost.checked import Cost
 from facilityclust.model.places import Places
 from facilityclust.options import Plugin
+from facilityclust.solve.dendrogram import Dendrogram
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +17,7 @@ class Clustering:
 
     labels: Ints
     """For each point, its cluster from 0, or -1 for an outlier."""
-    dendrogram: Floats | None = None
+    dendrogram: Dendrogram | None = None
     remark: str | None = None
     """A sentence for the summary, such as that the method ran on a summary of the points."""
 
@@ -27,3 +28,7 @@ class Method(Plugin):
     def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering | Ints:
         """Group the points, by their weights, into k clusters. Draw all randomness from `rng`."""
         raise NotImplementedError("it must define cluster(self, points, k, cost, rng)")
+
+    def discover(self, points: Places, cost: Cost, rng: np.random.Generator) -> Clustering | Ints | None:
+        """With k left open: as many clusters as the method itself finds, or None to let the core choose k."""
+        return None
