@@ -21,12 +21,16 @@ if TYPE_CHECKING:
     from facilityclust.parallel import chunks as chunks
     from facilityclust.parallel import spread as spread
     from facilityclust.plan import Plan as Plan
+    from facilityclust.solve.agglomerate import agglomerate as agglomerate
     from facilityclust.solve.dendrogram import Dendrogram as Dendrogram
     from facilityclust.solve.dendrogram import root as root
     from facilityclust.solve.grouping import Fit as Fit
     from facilityclust.solve.grouping import Grouping as Grouping
     from facilityclust.solve.method import Clustering as Clustering
     from facilityclust.solve.method import Method as Method
+    from facilityclust.solve.spanning import SpanningTree as SpanningTree
+    from facilityclust.solve.spanning import single_linkage as single_linkage
+    from facilityclust.solve.spanning import spanning_tree as spanning_tree
     from facilityclust.solve.summary import Summary as Summary
     from facilityclust.solve.summary import summarise as summarise
     from facilityclust.space.norms import Norm as Norm
@@ -46,8 +50,10 @@ _HOMES = {
     "Norm": "space.norms",
     "Places": "model.places",
     "Plan": "plan",
+    "SpanningTree": "solve.spanning",
     "Summary": "solve.summary",
     "Tree": "space.tree",
+    "agglomerate": "solve.agglomerate",
     "build_tree": "space.tree",
     "chunks": "parallel",
     "hookimpl": "hooks",
@@ -55,6 +61,8 @@ _HOMES = {
     "place": "api",
     "root": "solve.dendrogram",
     "run": "api",
+    "single_linkage": "solve.spanning",
+    "spanning_tree": "solve.spanning",
     "spread": "parallel",
     "summarise": "solve.summary",
 }
