@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from facilityclust.parallel import spread as spread
     from facilityclust.plan import Plan as Plan
     from facilityclust.solve.agglomerate import agglomerate as agglomerate
+    from facilityclust.solve.cluster import filled as filled
     from facilityclust.solve.dendrogram import Dendrogram as Dendrogram
     from facilityclust.solve.dendrogram import root as root
     from facilityclust.solve.grouping import Fit as Fit
@@ -56,6 +57,7 @@ _HOMES = {
     "agglomerate": "solve.agglomerate",
     "build_tree": "space.tree",
     "chunks": "parallel",
+    "filled": "solve.cluster",
     "hookimpl": "hooks",
     "kernel": "compiled",
     "place": "api",
