@@ -107,11 +107,15 @@ class Registry:
             return cast(type[Kind], found[0].plugin)
         if fault := dict(self._faults).get(name):
             raise InputError(f"{where} needs '{name}'. {fault}")
-        names = [offer.plugin.name for offer in self.offers() if offer.kind is kind]
-        advice = suggest(name, [AUTO, *names] if kind is Method else names)
+        advice = suggest(name, self.names(kind))
         raise InputError(
             f"{where}: there is no {word} '{name}'. {advice} To load your own, add --plugin FILE.py."
         )
+
+    def names(self, kind: type[Plugin]) -> list[str]:
+        """Every name that a scenario may give for this kind. This imports every installed plugin."""
+        names = sorted({offer.plugin.name for offer in self.offers() if offer.kind is kind})
+        return [AUTO, *names] if kind is Method else names
 
     def offers(self) -> list[Offer]:
         """Everything on offer, by name. This imports every installed plugin."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
@@ -28,6 +28,7 @@ class Job:
     file: ScenarioFile
     problem: Problem
     stages: tuple[pipeline.Stage, ...]
+    registry: Registry
 
     @classmethod
     def read(
@@ -47,7 +48,22 @@ class Job:
             warm = pool.submit(pipeline.warm_up)
             problem = read_problem(file, frames or {})
         warm.result()
-        return cls(file, problem, (stage,))
+        return cls(file, problem, (stage,), registry)
+
+    def with_method(self, name: str, where: str) -> "Job":
+        """The same input under another method, with nothing that an earlier solve built or prepared.
+
+        The scenario's options go only to its own method. `where` starts a message.
+        """
+        file, problem = self.file, self.problem
+        if name != file.scenario.facilities.method:
+            facilities = file.scenario.facilities.model_copy(update={"method": name, "options": {}})
+            file = replace(file, scenario=file.scenario.model_copy(update={"facilities": facilities}))
+        stage = pipeline.Stage(_model(file, self.registry), _method(file, self.registry, where))
+        # A copy of places shares their arrays, but not their cached positions in space or their tree.
+        demand = replace(problem.demand, places=replace(problem.demand.places))
+        levels = tuple(replace(level, sites=level.sites and replace(level.sites)) for level in problem.levels)
+        return Job(file, replace(problem, demand=demand, levels=levels), (stage,), self.registry)
 
     def check(self) -> None:
         """Raise what solving would raise at once, without searching."""
@@ -76,10 +92,10 @@ def _model(file: ScenarioFile, registry: Registry) -> CostModel:
     return plugin.configured(cost.options(), file.source, "cost", file.folder)
 
 
-def _method(file: ScenarioFile, registry: Registry) -> Method | None:
+def _method(file: ScenarioFile, registry: Registry, where: str = "") -> Method | None:
     facilities = file.scenario.facilities
     if facilities.method != AUTO:
-        plugin = registry.find(Method, facilities.method, f"{file.source}: facilities.method")
+        plugin = registry.find(Method, facilities.method, where or f"{file.source}: facilities.method")
         return plugin.configured(facilities.options, file.source, "facilities.options", file.folder)
     if facilities.options:
         raise InputError(

@@ -10,15 +10,25 @@ from typing import TYPE_CHECKING, Any
 
 import shapely
 
+from facilityclust.arrays import Floats
 from facilityclust.errors import InputError, suggest
 from facilityclust.model.solution import Solution
 from facilityclust.progress import doing
 from facilityclust.write.areas import STYLES, service_areas
 from facilityclust.write.csv import write_csv
-from facilityclust.write.folder import SUMMARY, Writer, replace_plan
+from facilityclust.write.folder import (
+    AREAS,
+    ASSIGNMENTS,
+    DENDROGRAM,
+    FACILITIES,
+    MARKS,
+    SUMMARY,
+    Writer,
+    replace_files,
+)
 from facilityclust.write.geojson import write_geojson
 from facilityclust.write.summary import summarise
-from facilityclust.write.tables import as_table, assignment_rows, facility_columns
+from facilityclust.write.tables import as_table, assignment_rows, facility_columns, merge_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,6 +83,11 @@ class Plan:
         """The table of assignments.csv."""
         return assignment_rows(self.solution)(slice(0, len(self.solution.tiers[0].facility))).to_pandas()
 
+    @property
+    def dendrogram(self) -> Floats | None:
+        """The method's merges as scipy's linkage matrix, if it has any. `assignments` has each row's leaf."""
+        return self.solution.tiers[0].linkage
+
     def write(self, folder: str | PathLike[str], areas: str = "cells") -> list[Path]:
         """Write the plan folder, in place of any earlier plan there, and return its files."""
         if areas not in STYLES:
@@ -83,15 +98,15 @@ class Plan:
         tier, points = solution.tiers[0], solution.problem.demand.places
         table = as_table(facility_columns(solution))
         writers: dict[str, Writer] = {
-            "facilities.csv": lambda file: write_csv(file, len(table), lambda rows: table[rows]),
-            "assignments.csv": lambda file: write_csv(file, len(points), assignment_rows(solution)),
+            FACILITIES: lambda file: write_csv(file, len(table), lambda rows: table[rows]),
+            ASSIGNMENTS: lambda file: write_csv(file, len(points), assignment_rows(solution)),
         }
+        if (linkage := self.dendrogram) is not None:
+            writers[DENDROGRAM] = lambda file: write_csv(file, len(linkage), merge_rows(linkage))
         if points.earth:
             marks = shapely.points(tier.facilities.x, tier.facilities.y)
-            writers["facilities.geojson"] = lambda file: write_geojson(file, marks, table)
-            writers["service_areas.geojson"] = lambda file: write_geojson(
-                file, service_areas(points, tier, areas), table
-            )
+            writers[MARKS] = lambda file: write_geojson(file, marks, table)
+            writers[AREAS] = lambda file: write_geojson(file, service_areas(points, tier, areas), table)
 
         def summary_text() -> str:
             summary.update(summarise(solution, self._scenario, time.perf_counter() - started, list(writers)))
@@ -99,6 +114,6 @@ class Plan:
 
         # A path that is not valid Unicode keeps its odd bytes as JSON escapes.
         writers[SUMMARY] = lambda file: file.write(summary_text().encode(errors="backslashreplace"))
-        written = replace_plan(Path(folder), writers, self._inputs)
+        written = replace_files(Path(folder), writers, self._inputs)
         self.summary = summary
         return written

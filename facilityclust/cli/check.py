@@ -30,7 +30,9 @@ def _facts(job: "Job") -> dict[str, Any]:
         "weight": float(places.weight.sum()),
         "crs": demand.crs,
         "extent": [float(end(axis)) for end in (np.nanmin, np.nanmax) for axis in (places.x, places.y)],
-        "k": level.k,
+        "k": level.k_min if level.k_min == level.k_max else None,
+        "k_min": level.k_min,
+        "k_max": level.k_max,
         "sites": None if level.sites is None else len(level.sites),
         "unit": job.stages[0].model.unit_on(places.earth),
         "scenario": job.resolved(),
@@ -53,11 +55,17 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
         f"Columns:    {', '.join(records.columns)}",
         f"Positions:  {demand.crs}; {x} {west} to {east}, {y} {south} to {north}",
         f"Weight:     {column or '1 for each row'}, {figure(facts['weight'], 7)} in all",
-        f"Facilities: {facts['k']:,}, {where}",
+        f"Facilities: {_how_many(facts['k_min'], facts['k_max'])}, {where}",
         f"Cost:       {_with_options(cost.pop('model'), cost)}, in {facts['unit']}",
         f"Method:     {_with_options(scenario['facilities']['method'], scenario['facilities']['options'])}",
         "The scenario is ready to run.",
     )
+
+
+def _how_many(least: int, most: int | None) -> str:
+    if most is None:
+        return "as many as the data shows" + (f", at least {least:,}" if least > 1 else "")
+    return f"{most:,}" if least == most else f"the best number from {least:,} to {most:,}"
 
 
 def _with_options(name: str, options: dict[str, Any]) -> str:

@@ -13,6 +13,7 @@ from facilityclust.write.tables import facility_columns
 
 MOST_FACILITIES = 20
 MOST_IDS = 3
+CURVE_NEIGHBOURS = 3
 
 
 def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
@@ -20,6 +21,9 @@ def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
     if lines := unserved_lines(solution.problem.demand.places, solution.tiers[0].unserved):
         say(*lines, "")
     _show_facilities(plan)
+    if (level := solution.problem.levels[0]).k_min != level.k_max:
+        say("", solution.k_reason)
+        _show_curve(plan)
     say("", *_headlines(plan), *solution.remarks)
     say(f"Wrote {', '.join(path.name for path in written)} to {folder}.")
 
@@ -60,6 +64,25 @@ def _show_facilities(plan: Plan) -> None:
     show_table(cells, figures=["x", "y", *figures])
     if count > len(shown):
         say(f"These are the {len(shown)} with the most weight. All {count:,} are in facilities.csv.")
+
+
+def _show_curve(plan: Plan) -> None:
+    """The chosen k among the nearest that were tried, with what each facility added since the last saves."""
+    curve = sorted(plan.solution.curve)
+    if len(curve) < 2:
+        return
+    ks, values = np.array(curve).T
+    saved = np.append(np.nan, (values[:-1] - values[1:]) / np.diff(ks))
+    at = int(np.searchsorted(ks, plan.k))
+    near = slice(max(at - CURVE_NEIGHBOURS, 0), at + CURVE_NEIGHBOURS + 1)
+    figures = {
+        "k": [figure(k) for k in ks[near]],
+        "total cost": [figure(value, 7) for value in values[near]],
+        "saved per added facility": [figure(value) for value in saved[near]],
+    }
+    show_table(figures | {"": ["chosen" if k == plan.k else "" for k in ks[near]]}, figures=figures)
+    if len(ks[near]) < len(ks):
+        say(f"All {len(ks):,} values of k that were tried are in summary.json.")
 
 
 def _headlines(plan: Plan) -> list[str]:

@@ -1,6 +1,7 @@
 """The argument and options of every command that takes a scenario."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from facilityclust.cli.session import session
+from facilityclust.errors import InputError
 
 if TYPE_CHECKING:
     from facilityclust.job import Job
@@ -28,7 +30,10 @@ class Request:
     target: Annotated[
         Path, typer.Argument(metavar="SCENARIO|DATA", help="A scenario (.toml), or a bare file of demand.")
     ]
-    k: Annotated[str | None, typer.Option("-k", metavar="N", help="How many facilities.")] = None
+    k: Annotated[
+        str | None,
+        typer.Option("-k", metavar="N|auto|A..B", help="How many facilities: a number, auto, or a range."),
+    ] = None
     method: Annotated[
         str | None, typer.Option("--method", metavar="NAME", help="auto, or a method that `plugins` lists.")
     ] = None
@@ -57,10 +62,13 @@ class Request:
         from facilityclust.job import Job
         from facilityclust.scenario.load import load_scenario, parse_setting
 
-        settings = [*(self.settings or ()), *([] if self.k is None else [f"facilities.k={self.k}"])]
         # Names stay text, even that of a column called 2024.
         names = {"facilities.method": self.method, "demand.weight": self.weight}
-        overrides = dict(map(parse_setting, settings))
+        overrides = dict(map(parse_setting, self.settings or ()))
+        if self.k is not None:
+            # Last, so that it wins over a --set of facilities.k.min too.
+            overrides.pop("facilities.k", None)
+            overrides["facilities.k"] = _k_of(self.k)
         overrides |= {key: name for key, name in names.items() if name is not None}
         return Job.read(load_scenario(self.target, overrides), self.plugins or ())
 
@@ -72,6 +80,16 @@ class Request:
             print(json.dumps(summary, indent=2))
         elif not self.quiet:
             show()
+
+
+def _k_of(text: str) -> int | str | dict[str, int]:
+    """What -k says, as a scenario would put it. The schema judges the numbers."""
+    if text == "auto":
+        return text
+    found = re.fullmatch(r"([+-]?\d{1,18})(?:\.\.(\d{1,18}))?", text.strip())
+    if not found:
+        raise InputError(f"-k {text}: give a whole number, auto, or a range such as 2..20.")
+    return {"min": int(found[1]), "max": int(found[2])} if found[2] else int(found[1])
 
 
 def takes_request(command: Callable[..., None]) -> Callable[..., None]:

@@ -25,10 +25,10 @@ def run(
     started = time.perf_counter()
     with request.session():
         from facilityclust.cli.report import show_plan
-        from facilityclust.write.folder import check_folder
+        from facilityclust.write.folder import certain_files, check_folder
 
         job = request.read()
-        check_folder(out, job.problem.inputs)
+        check_folder(out, job.problem.inputs, certain_files(job.problem.demand.places.earth))
         plan = job.solve(started)
         written = plan.write(out, areas=areas.value)
     request.answer(plan.summary, lambda: show_plan(plan, out, written))

@@ -20,7 +20,7 @@ _SIGNED_NUMBER = r"^[+-](\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 def write_csv(file: BinaryIO, length: int, stretch: Callable[[slice], pa.Table]) -> None:
     """Write `length` rows, of which only a few stretches for each thread are in memory at once."""
-    stretches = chunks(length, CHUNK_ROWS)
+    stretches = chunks(length, CHUNK_ROWS) or [slice(0, 0)]
     for wave in chunks(len(stretches), 4 * thread_count()):
         file.writelines(spread(lambda rows: _encode(stretch(rows), header=rows.start == 0), stretches[wave]))
 

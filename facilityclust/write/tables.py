@@ -1,4 +1,4 @@
-"""The columns of facilities.csv and assignments.csv."""
+"""The columns of facilities.csv, assignments.csv and dendrogram.csv."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -64,7 +64,19 @@ def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
             "cluster": from_numpy(tier.cluster[rows]),
             "note": notes.take(from_numpy(note, note < 0)),
         }
+        if tier.leaf is not None:
+            columns["leaf"] = from_numpy(tier.leaf[rows])
         return pa.Table.from_arrays(list(columns.values()), names=list(columns))
+
+    return stretch
+
+
+def merge_rows(linkage: Floats) -> Callable[[slice], pa.Table]:
+    """A function that gives any stretch of a linkage matrix, with its nodes and counts as whole numbers."""
+
+    def stretch(rows: slice) -> pa.Table:
+        left, right, leaves = linkage[rows, [0, 1, 3]].T.astype(np.int64)
+        return as_table({"left": left, "right": right, "height": linkage[rows, 2], "leaves": leaves})
 
     return stretch
 

@@ -25,7 +25,7 @@ def plan_of(points, sites, facility=None, *, crs=None, unserved=None, inputs=(),
         facility[rows], cost[rows] = -1, np.nan
     tier = Tier(sites, facility, cost, facility, "km", "given", nearest, unserved)
     demand = Demand(points, 2 * points.weight, crs or ("EPSG:4326" if points.earth else "planar"))
-    problem = Problem(demand, (Level(len(sites)),), inputs=tuple(inputs))
+    problem = Problem(demand, (Level(len(sites), len(sites)),), inputs=tuple(inputs))
     value = float(np.nansum(cost * points.weight))
     solution = Solution(problem, (tier,), "total", value, "k was given.", ((len(sites), value),))
     return Plan(replace(solution, **changes), scenario or {}, time.perf_counter())

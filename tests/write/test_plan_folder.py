@@ -119,7 +119,7 @@ def test_a_folder_that_cannot_be_written_is_refused_beforehand(tmp_path, monkeyp
     (tmp_path / "file").write_text("mine")
     for folder in (tmp_path / "file", tmp_path / "file/plan"):
         with pytest.raises(InputError, match="file is not a folder"):
-            check_folder(folder, [])
+            check_folder(folder, [], ["summary.json"])
     monkeypatch.setattr(os, "access", lambda *_: False)
     with pytest.raises(InputError, match="read-only"):
-        check_folder(tmp_path / "plan", [])
+        check_folder(tmp_path / "plan", [], ["summary.json"])

@@ -1,0 +1,157 @@
+"""The rules for a cost model, and the places that it is checked on."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from facilityclust.arrays import Floats
+from facilityclust.cost.model import CostModel
+from facilityclust.model.places import Places
+from facilityclust.read.problem import read_problem
+from facilityclust.scenario.load import scenario_of
+from facilityclust.testing.check import Check, require, unchanged
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+MOST_SITES, MOST_POINTS = 40, 200
+TOLERANCE = 1e-6
+"""Relative, and wide enough for a model that works in single precision."""
+
+Rule = Callable[[CostModel, Places, Places], None]
+
+
+def read_places(table: "DataFrame | str | os.PathLike[str]", **keys: Any) -> Places:
+    """Places with their columns, from a frame or a file. The keywords are those of a scenario's [demand]."""
+    name, frames = (
+        (os.fspath(table), {})
+        if isinstance(table, str | os.PathLike)
+        else ("the frame", {"the frame": table})
+    )
+    file = scenario_of({"demand": {"file": name, **keys}}, "read_places()")
+    places = read_problem(file, frames).demand.places
+    return places.take(~np.isnan(places.x))
+
+
+def _scatter(earth: bool) -> Places:
+    """Places near together and far apart, with a repeat."""
+    rng = np.random.default_rng(0)
+    near, far = rng.uniform((9, 49), (11, 51), (60, 2)), rng.uniform((-180, -90), (180, 90), (60, 2))
+    x, y = np.vstack([near, far, near[:1]]).T
+    return Places.at(x, y, earth=earth, weight=rng.uniform(0.5, 3, len(x)))
+
+
+def _some(places: Places, most: int) -> Places:
+    """A copy of up to `most` places, spread evenly through them."""
+    return places.take(np.linspace(0, len(places) - 1, min(most, len(places))).astype(np.int64))
+
+
+def _costs(model: CostModel, sites: Places, points: Places) -> Floats:
+    with np.errstate(all="ignore"):
+        costs = np.array(model.matrix(sites, points), dtype=float)
+    wanted = len(sites), len(points)
+    require(costs.shape == wanted, f"it returned shape {costs.shape} in place of sites × points, {wanted}.")
+    return costs
+
+
+def _same(costs: Floats, others: Floats) -> bool:
+    return np.allclose(costs, others, rtol=TOLERANCE, atol=1e-9, equal_nan=True)
+
+
+def shape(model: CostModel, sites: Places, points: Places) -> None:
+    for down, across in (None, None), (1, None), (None, 1), (1, 1):
+        _costs(model, sites.take(slice(down)), points.take(slice(across)))
+
+
+def no_nan_or_negative(model: CostModel, sites: Places, points: Places) -> None:
+    costs = _costs(model, sites, points)
+    for site, point in np.argwhere(~(costs >= 0))[:1]:
+        raise AssertionError(
+            f"it returned {costs[site, point]:g} from {sites.describe(site)} to {points.describe(point)}."
+        )
+
+
+def any_blocking(model: CostModel, sites: Places, points: Places) -> None:
+    whole = _costs(model, sites, points)
+    for down in slice(1), slice(len(sites) // 2, None), slice(None):
+        for across in slice(1), slice(len(points) // 3, None), slice(None):
+            block = _costs(model, sites.take(down), points.take(across))
+            require(_same(block, whole[down, across]), "a pair's cost depends on what else is in the block.")
+
+
+def any_order(model: CostModel, sites: Places, points: Places) -> None:
+    rng = np.random.default_rng(0)
+    down, across = rng.permutation(len(sites)), rng.permutation(len(points))
+    whole, mixed = _costs(model, sites, points), _costs(model, sites.take(down), points.take(across))
+    require(_same(mixed, whole[np.ix_(down, across)]), "a pair's cost depends on the order of the places.")
+
+
+def several_threads(model: CostModel, sites: Places, points: Places) -> None:
+    rng = np.random.default_rng(0)
+    blocks = [
+        (sites.take(rng.permutation(len(sites))), points.take(rng.permutation(len(points))))
+        for _ in range(24)
+    ]
+    # The threads go first, so that they meet whatever the model builds on first use. Their answers are
+    # not copied, so that a buffer which the model uses again shows.
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda block: np.asarray(model.matrix(*block), dtype=float), blocks))
+    alone = [_costs(model, *block) for block in blocks]
+    require(all(map(_same, together, alone)), "calls at once disturb each other. Keep no state in matrix.")
+
+
+def inputs_unchanged(model: CostModel, sites: Places, points: Places) -> None:
+    with unchanged(sites, "sites"), unchanged(points, "points"):
+        _costs(model, sites, points)
+
+
+def norm_is_true(model: CostModel, sites: Places, points: Places) -> None:
+    if (norm := model.norm()) is not None:
+        formula = norm.on(points.earth).matrix(sites.space, points.space)
+        require(_same(_costs(model, sites, points), formula), f"matrix differs from the declared {norm}.")
+
+
+def grows_with_distance_is_true(model: CostModel, sites: Places, points: Places) -> None:
+    if model.grows_with_distance:
+        costs = np.take_along_axis(_costs(model, sites, points), sites.distances(points).argsort(axis=0), 0)
+        require(
+            (costs[1:] >= costs[:-1] * (1 - TOLERANCE)).all(),
+            "a farther site costs less than a nearer one. Remove grows_with_distance.",
+        )
+
+
+_RULES = (
+    shape,
+    no_nan_or_negative,
+    any_blocking,
+    any_order,
+    several_threads,
+    inputs_unchanged,
+    norm_is_true,
+    grows_with_distance_is_true,
+)
+
+
+def _apply(rule: Rule, model: CostModel, points: Places | None, sites: Places | None) -> None:
+    for demand in [_scatter(False), _scatter(True)] if points is None else [points]:
+        given = _some(demand, MOST_SITES) if sites is None else sites
+        # A model is prepared once in its life, so each use gets a copy.
+        own, offered = copy(model), replace(given, level=demand.level + 1)
+        if rule is inputs_unchanged:
+            with unchanged(offered, "sites"), unchanged(demand, "demand"):
+                own.prepare(demand, offered)
+        else:
+            own.prepare(demand, offered)
+        rule(own, _some(offered, MOST_SITES), _some(demand, MOST_POINTS))
+
+
+def cost_checks(model: CostModel, points: Places | None, sites: Places | None) -> list[Check]:
+    if points is None and sites is not None:
+        raise TypeError("sites need the points that they serve. Give points too.")
+    return [Check(model, rule.__name__, partial(_apply, rule, model, points, sites)) for rule in _RULES]

@@ -1,0 +1,106 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import facilityclust
+
+PLUGIN = """
+import numpy as np
+from facilityclust import Method, hookimpl
+
+class Turns(Method):
+    name = "turns"
+    def cluster(self, points, k, cost, rng):
+        assert "tree" not in vars(points), "another method's tree"
+        return np.arange(len(points)) % k
+
+class Broken(Method):
+    name = "broken"
+    def cluster(self, points, k, cost, rng):
+        return 1 / 0
+
+class Needy(Turns):
+    name = "needy"
+    size: int
+
+@hookimpl
+def facilityclust_methods():
+    return [Turns, Broken, Needy]
+"""
+SCENARIO = """
+[demand]
+file = "d.csv"
+crs = "planar"
+[facilities]
+k = 2
+method = "kmeans"
+options = { restarts = 1 }
+"""
+
+
+@pytest.fixture
+def compare(cli, put):
+    put("d.csv", "x,y\n0,0\n2,0\n10,0\n12,0\n")
+    words = "compare", put("s.toml", SCENARIO), "--plugin", put("mine.py", PLUGIN)
+    return lambda *more, code=0: cli(*words, *more, code=code)
+
+
+def table():
+    return pd.read_csv("plan/compare.csv").set_index("method")
+
+
+def test_methods_are_ranked_with_their_values_before_and_after_refinement(compare):
+    said = compare("--methods", "kmeans,turns", "--set", "cost.metric=squared").stdout
+    assert table().value.tolist() == pytest.approx([4, 4])
+    # Taking turns pairs 0 with 10 and 2 with 12: four rows, each 5 from its centre.
+    assert table().value_before_refinement.to_dict() == pytest.approx({"kmeans": 4, "turns": 100})
+    assert table().variant.isna().all() and (table().k == 2).all() and (table().seconds >= 0).all()
+    assert "before refinement" in said
+    said = compare("--methods", "turns, auto,turns", "--set", "facilities.refine=false", "--json").stdout
+    results = json.loads(said)["results"]
+    assert [row["method"] for row in results] == table().index.tolist() == ["auto", "turns"]
+    assert [row["value"] for row in results] == pytest.approx([4, 20])
+
+
+def test_the_default_is_the_scenarios_method_with_the_value_of_a_run(cli, example):
+    cli("compare", example, "--method", "kmeans")
+    plan = facilityclust.run(example, {"facilities.method": "kmeans"})
+    assert table().value.to_dict() == {"kmeans": pytest.approx(plan.value, rel=1e-12)}
+
+
+def test_a_failure_keeps_the_other_results(compare):
+    result = compare("--methods", "all", code=2)
+    assert "2 of the" in result.stderr and "ZeroDivisionError" in result.stderr and "size" in result.stderr
+    assert table().index[-2:].tolist() == ["broken", "needy"] and np.isnan(table().value[-2:]).all()
+    assert table().value[["auto", "kmeans"]].tolist() == pytest.approx([4, 4])
+    assert "ZeroDivisionError" in table().note["broken"]
+
+
+def test_a_comparison_with_no_result_writes_nothing(compare):
+    assert "Did you mean 'kmeans'" in compare("--methods", "auto,kmean", code=2).stderr
+    assert "commas" in compare("--methods", "auto,", code=2).stderr
+    assert "4 distinct" in compare("--methods", "auto,kmeans", "-k", 9, code=2).stderr
+    assert not Path("plan").exists()
+
+
+def test_a_plan_and_a_comparison_leave_each_other_whole(cli, compare):
+    def files():
+        return {path.name: path.read_bytes() for path in Path("plan").iterdir()}
+
+    cli("run", "s.toml")
+    plan = files()
+    compare()
+    both = files()
+    assert both == plan | {"compare.csv": both["compare.csv"]}
+    cli("run", "s.toml")
+    assert files()["compare.csv"] == both["compare.csv"]
+
+
+def test_a_file_that_is_no_comparison_is_never_replaced(cli, compare, put):
+    put("plan/compare.csv", "lon,lat\n8,50\n")
+    assert "not from an earlier comparison" in compare(code=2).stderr
+    assert "an input" in cli("compare", "plan/compare.csv", "-k", 1, code=2).stderr
+    assert Path("plan/compare.csv").read_text() == "lon,lat\n8,50\n"

@@ -1,0 +1,23 @@
+"""Every shipped plugin passes the checks that a stranger's must."""
+
+from facilityclust import Method
+from facilityclust.cost.distance import Distance
+from facilityclust.hooks import Registry
+from facilityclust.solve.cluster import Auto
+from facilityclust.testing import parametrize_with_checks
+
+REGISTRY = Registry()
+SHIPPED = [offer.plugin for offer in REGISTRY.offers() if offer.plugin.__module__.startswith("facilityclust")]
+OTHER_OPTIONS = [
+    *(Distance(metric=metric) for metric in ("squared", "manhattan", "chebyshev")),
+    Distance(metric="minkowski", p=1.5),
+    *(
+        REGISTRY.find(Method, "hierarchical", "test")(linkage=linkage)
+        for linkage in ("single", "complete", "average")
+    ),
+]
+
+
+@parametrize_with_checks([Auto, *SHIPPED, *OTHER_OPTIONS])
+def test_conformance(check):
+    check()
