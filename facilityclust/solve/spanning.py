@@ -11,7 +11,7 @@ from facilityclust.parallel import chunks, spread
 from facilityclust.solve.dendrogram import Dendrogram
 from facilityclust.solve.summary import summarise
 from facilityclust.space.boruvka import boruvka
-from facilityclust.space.neighbours import neighbours, without_twins
+from facilityclust.space.neighbours import Links, neighbours, without_twins
 
 EXACT = 20_000
 """The most points whose every pair is measured, under a cost that does not grow with distance."""
@@ -43,7 +43,7 @@ class SpanningTree:
         """The cost between these pairs of leaves, as the mean of both ways."""
         return _lengths(self.points, self.cost, a, b)
 
-    def neighbours(self, count: int) -> tuple[Ints, Ints, Floats]:
+    def neighbours(self, count: int) -> tuple[Ints, Links, Floats]:
         """One leaf for each position; its nearest `count` others, as indices into those; how far they are.
 
         The last only orders pairs: it is the squared chord where the cost grows with distance.
@@ -52,17 +52,17 @@ class SpanningTree:
         if cost.by_distance:
             tree = without_twins(points.tree)[0]
             near, gap = neighbours(tree, min(count, len(tree.order) - 1))
-            return tree.order, near.astype(np.int64), gap
+            return tree.order, near, gap
         rows = np.sort(without_twins(points.tree)[0].order)
         points, count = points.take(rows), min(count, len(rows) - 1)
 
-        def nearest(part: slice) -> tuple[Ints, Floats]:
+        def nearest(part: slice) -> tuple[Links, Floats]:
             costs = _both_ways(cost, points.take(part), points)
             np.fill_diagonal(costs[:, part], -1)
             some = np.argpartition(costs, count, axis=1)[:, : count + 1]
             order = np.lexsort((some, np.take_along_axis(costs, some, 1)))[:, 1:]
             some = np.take_along_axis(some, order, 1)
-            return some, np.take_along_axis(costs, some, 1)
+            return some.astype(np.int32), np.take_along_axis(costs, some, 1)
 
         found = spread(nearest, chunks(len(rows), BLOCK // len(rows)))
         return rows, np.vstack([each[0] for each in found]), np.vstack([each[1] for each in found])
@@ -147,7 +147,9 @@ def _prim(points: Places, cost: Cost) -> SpanningTree:
         a[edge], b[edge], length[edge] = source[at], rows[at], least[at]
         newest, least[at], outside[at] = int(rows[at]), np.inf, False
     order = np.argsort(length, kind="stable")
-    return SpanningTree(points, cost, a[order], b[order], length[order])
+    a, b, length = a[order], b[order], length[order]
+    alike = (points.space[a] == points.space[b]).all(axis=1)
+    return SpanningTree(points, cost, a, b, length, int(np.append(alike, False).argmin()))
 
 
 def _both_ways(cost: Cost, some: Places, others: Places, others_as_sites: Places | None = None) -> Floats:

@@ -12,6 +12,7 @@ from facilityclust.parallel import spread
 from facilityclust.space.tree import Tree
 
 Links = NDArray[np.int32]
+NOBODY = 2**31 - 1
 
 
 def without_twins(tree: Tree) -> tuple[Tree, Ints, Ints]:
@@ -54,9 +55,6 @@ def search(
         lambda some: _search(tree, some, group, owner, bound, floor, near, gap),
         np.array_split(leaves, 1 + len(group) // 30_000),
     )
-
-
-NOBODY = 2**31 - 1
 
 
 @kernel
