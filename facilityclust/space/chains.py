@@ -47,7 +47,7 @@ def merge_nearby(clusters: Clusters, kind: int, norm: Norm, until: int) -> tuple
     at = np.column_stack([clusters.space, 1 / clusters.weight])
     gone, done = np.empty(len(heads), np.int64), 0
     # Measuring two clusters visits every pair of their places, so large ones wait for the small.
-    largest = len(heads) if kind == WARD else 8
+    largest = 4
     sure = float(norm.at_least(np.ones(1))[0])
     while len(heads) > until:
         tree = build_tree(at[:, :3], 16)
@@ -127,7 +127,7 @@ def _sweep(
                         if apart < best:
                             best, found = apart, i
                             reach = best if ward else _reach(norm, sure, best)
-            if found >= 0 and state[found] == _FREE and (ward or clusters.size[heads[found]] <= largest):
+            if found >= 0 and state[found] == _FREE and clusters.size[heads[found]] <= largest:
                 chain[length], link[length], state[found] = found, best, _CHAINED
                 length += 1
             elif found >= 0 or length == 1:
