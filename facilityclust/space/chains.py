@@ -46,7 +46,7 @@ def merge_nearby(clusters: Clusters, kind: int, norm: Norm, until: int) -> tuple
     heads = np.arange(len(clusters.space))
     at = np.column_stack([clusters.space, 1 / clusters.weight])
     gone, done = np.empty(len(heads), np.int64), 0
-    # Measuring two clusters visits every pair of their places, so large ones wait for the small.
+    # Large clusters wait for the small: they are slow to measure, and loosen the tree's bounds.
     largest = 4
     sure = float(norm.at_least(np.ones(1))[0])
     while len(heads) > until:
@@ -54,8 +54,10 @@ def merge_nearby(clusters: Clusters, kind: int, norm: Norm, until: int) -> tuple
         at, heads = at.take(tree.order, axis=0), heads[tree.order]
         nodes = np.column_stack([tree.start, tree.stop, tree.left, np.full(len(tree.left), -1)])
         state = np.zeros(len(heads), np.uint8)
+        # Ward's nearest to a heavy cluster may be a light one far away, so chains start from the light.
+        starts = np.flatnonzero(at[:, 3] >= (np.median(at[:, 3]) / 4 if kind == WARD else 0))
         room = gone[done : len(gone) - until]
-        done += _sweep(clusters, kind, norm, sure, largest, nodes, at, heads, state, room)
+        done += _sweep(clusters, kind, norm, sure, largest, nodes, at, heads, state, starts, room)
         left = np.flatnonzero(state != _GONE)
         at, heads, largest = at.take(left, axis=0), heads[left], min(2 * largest, len(gone))
     return heads, gone[:done]
@@ -72,9 +74,10 @@ def _sweep(
     at: Floats,
     heads: Ints,
     state: np.ndarray,
+    starts: Ints,
     gone: Ints,
 ) -> int:
-    """Run a chain from each cluster in turn, or until `gone` is full, and count the merges.
+    """Run a chain from each of `starts` in turn, or until `gone` is full, and count the merges.
 
     A row of `at` is a centroid and the inverse of its weight. A node is start, stop, left and parent.
     No cost is below `sure` times the chord between the centroids, or its square.
@@ -90,7 +93,7 @@ def _sweep(
             for i in range(nodes[node, 0], nodes[node, 1]):
                 home[i] = node
     ward = kind == WARD
-    for first in range(count):
+    for first in starts:
         if state[first] != _FREE:
             continue
         chain[0], link[0], state[first], length = first, math.inf, _CHAINED, 1
