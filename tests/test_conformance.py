@@ -1,5 +1,7 @@
 """Every shipped plugin passes the checks that a stranger's must."""
 
+from importlib.metadata import distribution
+
 from facilityclust import Method
 from facilityclust.cost.distance import Distance
 from facilityclust.hooks import Registry
@@ -13,9 +15,15 @@ OTHER_OPTIONS = [
     Distance(metric="minkowski", p=1.5),
     *(
         REGISTRY.find(Method, "hierarchical", "test")(linkage=linkage)
-        for linkage in ("single", "complete", "average")
+        for linkage in ("single", "complete", "average", "divisive")
     ),
+    REGISTRY.find(Method, "nn", "test")(mutual=True),
 ]
+
+
+def test_every_shipped_plugin_loads_and_so_is_checked():
+    declared = distribution("facilityclust").entry_points.select(group="facilityclust").names
+    assert declared and declared <= {plugin.name for plugin in SHIPPED}
 
 
 @parametrize_with_checks([Auto, *SHIPPED, *OTHER_OPTIONS])

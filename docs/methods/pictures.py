@@ -6,6 +6,7 @@ It needs matplotlib.
 
 import io
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -54,18 +55,19 @@ def shapes(rng):
     return rng.permutation(np.vstack(parts))
 
 
-def panel(method, k, title=None, **options):
-    return title or method, {"method": method, "k": k, "options": options}
+def panel(method, k, title=None, seeds=1, **options):
+    """With several seeds, the worst result is drawn."""
+    return title or method, seeds, {"method": method, "k": k, "options": options}
 
 
 def descent(k):
-    return panel("kmeans", k, "one k-means descent", restarts=1, moves=0)
+    return panel("kmeans", k, "the worst of 5 k-means descents", seeds=5, restarts=1, moves=0)
 
 
 PICTURES = {
     "kmeans": (towns, [panel("kmeans", 5, "k = 5"), panel("kmeans", 12, "k = 12")]),
-    "isodata": (grid, [descent(63), panel("isodata", 63)]),
-    "ga": (grid, [descent(63), panel("ga", 63)]),
+    "isodata": (grid, [descent(63), panel("isodata", 63, "the worst of 5 isodata runs", seeds=5)]),
+    "ga": (grid, [descent(63), panel("ga", 63, "the worst of 5 ga runs", seeds=5)]),
     "mst": (spirals, [panel("kmeans", 3), panel("mst", 3)]),
     "hierarchical": (
         towns,
@@ -77,14 +79,25 @@ PICTURES = {
 }
 
 
+def colours_of(points, labels):
+    """For each cluster in turn, the colour that is in use farthest away."""
+    centres = points.groupby(labels).mean().loc[0:].to_numpy()
+    apart, chosen = np.full((len(COLOURS), len(centres)), np.inf), []
+    for cluster, centre in enumerate(centres):
+        chosen.append(colour := apart[:, cluster].argmax())
+        apart[colour] = np.minimum(apart[colour], np.linalg.norm(centres - centre, axis=1))
+    return COLOURS[chosen]
+
+
 def draw(name):
     make, panels = PICTURES[name]
     points = pd.DataFrame(make(np.random.default_rng(0)), columns=["x", "y"])
     figure = Figure((3 * len(panels), 2.9), layout="constrained")
-    for axes, (title, keys) in zip(figure.subplots(1, len(panels)), panels, strict=True):
-        plan = facilityclust.place(points, crs="planar", metric="squared", refine=False, **keys)
+    for axes, (title, seeds, keys) in zip(figure.subplots(1, len(panels)), panels, strict=True):
+        solve = partial(facilityclust.place, points, crs="planar", metric="squared", refine=False, **keys)
+        plan = max((solve(seed=seed) for seed in range(seeds)), key=lambda plan: plan.value)
         labels = plan.assignments.cluster.to_numpy()
-        colours = np.where(labels[:, None] < 0, 0.5, COLOURS[labels % len(COLOURS)])
+        colours = np.where(labels[:, None] < 0, 0.5, colours_of(points, labels)[labels])
         axes.scatter(points.x, points.y, s=4, c=colours, linewidths=0)
         axes.scatter(plan.facilities.x, plan.facilities.y, s=22, c="black", marker="+", linewidths=1)
         axes.set_title(f"{title}\nsquared error {plan.value:,.0f}", fontsize=9)
