@@ -36,7 +36,7 @@ def _beside_fastcluster(bench: Bench, linkage: str, count: int, speedup: float) 
         print(f"Skipped {linkage} linkage: fastcluster is not installed.")
         return
     we, they = bench.call(ours, linkage, count), replace(bench, repeats=1).call(theirs, linkage, count)
-    goal = Goal(speedup=speedup, cost=1 + 1e-9, megabytes=None if linkage == "ward" else they.megabytes / 4)
+    goal = Goal(speedup=speedup, cost=1 + 1e-9, megabytes=None if linkage == "ward" else they.megabytes // 4)
     title = f"{linkage} linkage, exact, {count:,} points"
     yield Row(title, goal, we.costing(we.answer), they.costing(they.answer), "fastcluster")
 
