@@ -25,10 +25,14 @@ class Demand:
 class Level:
     """The facilities of one level: how many, and where they may stand."""
 
-    k: int
+    k_min: int
+    k_max: int | None
+    """Equal to `k_min` if k is given. None leaves it open, with no range."""
     sites: Places | None = None
     """None lets them stand anywhere."""
     refine: bool = True
+    choose: str = "auto"
+    """The rule that reads k from the data."""
 
 
 @dataclass(frozen=True, eq=False)

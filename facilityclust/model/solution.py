@@ -1,6 +1,6 @@
 """What the solver decided. Every reported figure is computed from this."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from facilityclust.arrays import Floats, Ints
@@ -43,6 +43,8 @@ class Solution:
     k_reason: str
     curve: tuple[tuple[int, float], ...]
     """Each k that was tried, with its value."""
+    unrefined: Callable[[], float] = lambda: float("nan")
+    """Computes the value of the method's own clusters, each with its best facility."""
     bound: float | None = None
     remarks: tuple[str, ...] = ()
     """Sentences that a reader of the figures should know, such as that a method ran on a summary."""

@@ -45,7 +45,9 @@ def read_problem(file: ScenarioFile, frames: Mapping[str, "pd.DataFrame"] = Mapp
     elif wanted is not None:
         keys = Source(file=wanted) if isinstance(wanted, str) else wanted
         sites = _sites(table_of(keys, "facilities.sites"), keys, crs)
-    level = Level(scenario.facilities.k, sites, scenario.facilities.refine)
+    level = Level(
+        *scenario.facilities.k_range(), sites, scenario.facilities.refine, scenario.facilities.choose
+    )
     return Problem(demand, (level,), scenario.seed, tuple(inputs))
 
 

@@ -60,8 +60,22 @@ class CostSection(Section):
         return dict(self.model_extra or {})
 
 
+class Range(Section):
+    min: int = Field(1, ge=1)
+    max: int = Field(ge=1, description="Give the most facilities to try, as in k = { min = 2, max = 20 }.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min > self.max:
+            raise ValueError(f"min = {self.min} is above max = {self.max}. Swap them.")
+        return self
+
+
 class FacilitiesSection(Section):
-    k: int = Field(ge=1, description="Say how many facilities to place: k = 8 under [facilities], or -k 8.")
+    k: Annotated[int, Field(ge=1)] | Literal["auto"] | Range = Field(
+        default="auto", description='Give a number from 1, "auto", or a range such as { min = 2, max = 20 }.'
+    )
+    choose: Literal["auto", "variance_ratio", "silhouette", "bic", "gap", "elbow"] = "auto"
     sites: Text | Source | None = Field(
         default=None, description='Name a file of candidate sites, or say "demand".'
     )
@@ -69,10 +83,16 @@ class FacilitiesSection(Section):
     options: dict[str, Any] = {}
     refine: bool = True
 
+    def k_range(self) -> tuple[int, int | None]:
+        """The fewest and the most facilities; None if there is no most."""
+        if isinstance(self.k, Range):
+            return self.k.min, self.k.max
+        return (1, None) if self.k == "auto" else (self.k, self.k)
+
 
 class Scenario(Section):
     name: str | None = None
     seed: int = Field(default=0, ge=0)
     demand: DemandSection
     cost: CostSection = CostSection()
-    facilities: FacilitiesSection
+    facilities: FacilitiesSection = FacilitiesSection()

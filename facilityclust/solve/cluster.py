@@ -1,5 +1,7 @@
 """Ask a method for its clusters, and hold it to its contract."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +11,7 @@ from facilityclust.cost.checked import Cost
 from facilityclust.errors import InputError
 from facilityclust.model.places import Places
 from facilityclust.parallel import spread
+from facilityclust.solve.dendrogram import Dendrogram
 from facilityclust.solve.grouping import Fit, Grouping
 from facilityclust.solve.method import Clustering, Method
 
@@ -29,17 +32,37 @@ class Auto(Method):
 
 def cluster(method: Method, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
     """The method's clustering, once it is known to label every point and to have at most k clusters."""
-    name = f"The method '{method.name}'"
-    try:
+    with _blamed(method):
         found = method.cluster(points, k, cost, rng)
+    return _checked(method, found, points, k)
+
+
+def discover(method: Method, points: Places, cost: Cost, rng: np.random.Generator) -> Clustering | None:
+    """The clustering of a method that decides k itself, with no gaps among its labels."""
+    with _blamed(method):
+        found = method.discover(points, cost, rng)
+    if found is None:
+        return None
+    clustering = _checked(method, found, points, len(points))
+    used = np.bincount(clustering.labels + 1)[1:] > 0
+    return replace(clustering, labels=np.append(used.cumsum() - 1, -1)[clustering.labels])
+
+
+@contextmanager
+def _blamed(method: Method) -> Iterator[None]:
+    try:
+        yield
     except (InputError, MemoryError):
         raise
     except Exception as error:
         if isinstance(method, Auto):
             raise
-        raise InputError(f"{name} failed: {type(error).__name__}: {error}") from error
+        raise InputError(f"The method '{method.name}' failed: {type(error).__name__}: {error}") from error
+
+
+def _checked(method: Method, found: Clustering | Ints, points: Places, k: int) -> Clustering:
     clustering = found if isinstance(found, Clustering) else Clustering(found)
-    labels = np.asarray(clustering.labels)
+    name, labels = f"The method '{method.name}'", np.asarray(clustering.labels)
     if labels.shape != (len(points),) or labels.dtype.kind not in "iu":
         raise InputError(
             f"{name} returned {labels.dtype} labels of shape {labels.shape} for {len(points)} points. "
@@ -47,9 +70,11 @@ def cluster(method: Method, points: Places, k: int, cost: Cost, rng: np.random.G
         )
     if labels.min() < -1 or not 0 <= labels.max() < k:
         raise InputError(
-            f"{name} returned labels from {labels.min()} to {labels.max()} for k = {k}. "
-            "Number the clusters from 0 to k − 1, and give an outlier -1."
+            f"{name} returned labels from {labels.min()} to {labels.max()} for at most {k} clusters. "
+            "Number the clusters from 0, and give an outlier -1."
         )
+    if not isinstance(clustering.dendrogram, Dendrogram | None):
+        raise InputError(f"{name} returned a dendrogram of the wrong type. Wrap it: Dendrogram(linkage).")
     return replace(clustering, labels=labels.astype(np.int64, copy=False))
 
 

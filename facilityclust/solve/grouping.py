@@ -39,7 +39,7 @@ class Grouping(ABC):
     """Centres that move under a cost, on a weighted summary of the points. Safe to share among threads.
 
     Under a formula of distance, centres are positions and the loops are compiled. Under any other cost,
-    centres stand on summary points.
+    centres stand on summary points or given sites. Costs count from the least that each point could pay.
     """
 
     everyone: Places
@@ -47,10 +47,13 @@ class Grouping(ABC):
     """The summary."""
 
     @staticmethod
-    def of(points: Places, k: int, cost: Cost, detail: int = 40) -> "Grouping":
-        """A grouping fine enough for k centres: about `detail` summary points to each."""
-        if cost.norm is None and k <= 2000 and cost.measures_between(points):
-            return _OnPoints(points, min(max(1500, detail * k // 4), 6000), cost)
+    def of(points: Places, k: int, cost: Cost, detail: int = 40, sites: Places | None = None) -> "Grouping":
+        """A grouping fine enough for k centres: about `detail` summary points to each.
+
+        With `sites`, centres stand on those.
+        """
+        if sites is not None or (cost.norm is None and k <= 2000 and cost.measures_between(points)):
+            return _OnSites(points, max(min(max(1500, detail * k // 4), 6000), 2 * k), cost, sites)
         return _InSpace(points, max(100, k) * detail, cost.norm or Norm().on(points.earth))
 
     @abstractmethod
@@ -77,21 +80,56 @@ class Grouping(ABC):
     def labels(self, centres: Centres) -> Ints:
         """The cheapest centre of each original point."""
 
-    def split(self, fit: Fit, count: int, rng: np.random.Generator) -> Centres:
-        """The centres, and one more in each of the `count` clusters with the largest error."""
-        # The last of a cluster in this order is a draw from its points, by their costs.
+    def finish(self, centres: Centres) -> Ints:
+        """`labels`, after a last descent on a finer summary, where that is cheap."""
+        return self.labels(centres)
+
+    @abstractmethod
+    def gaps_to(self, centres: Centres, others: Ints) -> Floats:
+        """The cost between each centre and the other one that is named for it."""
+
+    @abstractmethod
+    def _middle(self, a: Centres, b: Centres, share: Floats) -> Centres:
+        """A centre for each pair, of which the first has this share of the weight."""
+
+    def gaps(self, centres: Centres) -> Floats:
+        """Centres × centres: the cost between them, and infinity from each to itself."""
+        k = len(centres)
+        gaps = np.array([self.gaps_to(centres, np.full(k, other)) for other in range(k)])
+        np.fill_diagonal(gaps, np.inf)
+        return gaps
+
+    def weights(self, fit: Fit) -> Floats:
+        """The weight of each cluster."""
+        return sums_by(fit.labels, self.points.weight, len(fit.centres))
+
+    def heirs(self, fit: Fit) -> Ints:
+        """Each centre's closest neighbour: the second choice of its cheapest point."""
+        return _heirs(self.ranking(fit.centres), len(fit.centres))
+
+    def drawn(self, fit: Fit, rng: np.random.Generator) -> Centres:
+        """For each cluster, a centre on one of its points, drawn by their weighted costs."""
         order = np.argsort(fit.costs / rng.exponential(size=len(fit.costs)))
         drawn = np.zeros(len(fit.centres), np.int64)
         drawn[fit.labels[order]] = order
-        return np.concatenate([fit.centres, self.at(drawn[np.argsort(-fit.errors, kind="stable")[:count]])])
+        return self.at(drawn)
+
+    def split(self, fit: Fit, count: int, rng: np.random.Generator, skip: int = 0) -> Centres:
+        """The centres, and one more in each of the `count` worst clusters, passing over the first `skip`."""
+        worst = np.roll(np.argsort(-fit.errors, kind="stable"), -skip)[:count]
+        return np.concatenate([fit.centres, self.drawn(fit, rng)[worst]])
+
+    def merged(self, fit: Fit, a: Ints, b: Ints) -> Centres:
+        """The centres, with each pair from `a` and `b` made one. No centre may be in two pairs."""
+        weight, centres = self.weights(fit) + 1e-300, fit.centres.copy()
+        centres[a] = self._middle(centres[a], centres[b], weight[a] / (weight[a] + weight[b]))
+        return np.delete(centres, b, axis=0)
 
     def prune(self, centres: Centres, count: int) -> Centres:
         """The centres without the `count` least useful, sparing the heir of each that goes."""
-        (first, second), cost = self.ranking(centres)
-        loss = np.bincount(first, self.points.weight * (cost[1] - cost[0]), len(centres))
-        order = np.argsort(-cost[0])
-        heir = np.arange(len(centres))
-        heir[first[order]] = second[order]
+        (first, _), cost = ranking = self.ranking(centres)
+        loss = sums_by(first, self.points.weight * (cost[1] - cost[0]), len(centres))
+        heir = _heirs(ranking, len(centres))
         gone: list[int] = []
         spared, barred = [], set()
         for centre in np.argsort(loss, kind="stable").tolist():
@@ -108,17 +146,25 @@ class Grouping(ABC):
         """Try `moves` times to move the least useful centres into the worst clusters, keeping what helps.
 
         New centres settle before the old go, as in Fritzke's breathing k-means. Many move at first,
-        and fewer after each failure.
+        and fewer after each failure; then the next worst clusters get their turn.
         """
         k = len(fit.centres)
-        count = max(k // 8, min(k // 2, 4))
+        count, skip = max(k // 8, min(k // 2, 4)), 0
         for _ in range(moves if count and fit.total > 0 else 0):
-            grown = self.settle(self.split(fit, count, rng), tolerance=3 * tolerance)
+            grown = self.settle(self.split(fit, count, rng, skip), tolerance=3 * tolerance)
             moved = self.settle(self.prune(grown.centres, count), tolerance=tolerance)
             if moved.total > fit.total * (1 - tolerance):
-                count = max(1, count * 2 // 3)
+                count, skip = max(1, count * 2 // 3), skip + (count == 1)
             fit = min(fit, moved, key=lambda each: each.total)
         return fit
+
+
+def _heirs(ranking: Ranking, k: int) -> Ints:
+    order = np.argsort(-ranking.cost[0])
+    # A centre with no points shares its place with another, so any heir will do.
+    heir = (np.arange(k) + 1) % k
+    heir[ranking.site[0, order]] = ranking.site[1, order]
+    return heir
 
 
 class _InSpace(Grouping):
@@ -152,29 +198,54 @@ class _InSpace(Grouping):
     def labels(self, centres: Centres) -> Ints:
         return nearest(self.norm, self.everyone.tree, centres).site[0]
 
+    def finish(self, centres: Centres) -> Ints:
+        if self.points is not self.everyone:
+            finer = _InSpace(
+                self.everyone, min(6 * len(self.points), max(100_000, 2 * len(self.points))), self.norm
+            )
+            centres = finer.settle(centres, 30, 2e-5).centres
+        return self.labels(centres)
 
-class _OnPoints(Grouping):
-    def __init__(self, points: Places, size: int, cost: Cost) -> None:
-        self.summary = summarise(points, size, real=True)
-        self.everyone, self.points, self.cost = points, self.summary.points, cost
-        self.sites = as_sites(self.points)
+    def gaps_to(self, centres: Centres, others: Ints) -> Floats:
+        return self.norm.paired(centres, others[:, None].copy(), centres)[:, 0]
+
+    def _middle(self, a: Centres, b: Centres, share: Floats) -> Centres:
+        return self.places(b + share[:, None] * (a - b)).space
+
+
+class _OnSites(Grouping):
+    def __init__(self, points: Places, size: int, cost: Cost, sites: Places | None) -> None:
+        self.everyone, self.points, self.cost = points, summarise(points, size, real=True).points, cost
+        self.sites = as_sites(self.points) if sites is None else summarise(sites, size, real=True).points
         costs = cost.matrix(self.sites, self.points)
         reached = np.isfinite(costs)
-        self.costs = np.where(reached, costs, len(costs) * (1 + costs.max(initial=0, where=reached)))
+        costs = np.where(reached, costs, len(self.points) * (1 + costs.max(initial=0, where=reached)))
+        self.costs = costs - costs.min(axis=0)
+        self.home = np.arange(len(self.points)) if sites is None else costs.argmin(axis=0)
+        self.spot = self.home if sites is None else costs.argmin(axis=1)
 
     def at(self, rows: Ints) -> Centres:
-        return np.asarray(rows)
+        return self.home[rows]
+
+    def gaps_to(self, centres: Centres, others: Ints) -> Floats:
+        there, back = (
+            self.costs[centres, self.spot[centres[others]]],
+            self.costs[centres[others], self.spot[centres]],
+        )
+        return (there + back) / 2
+
+    def _middle(self, a: Centres, b: Centres, share: Floats) -> Centres:
+        return np.where(share >= 0.5, a, b)
 
     def places(self, centres: Centres) -> Places:
         return self.sites.take(centres)
 
     def seed(self, k: int, rng: np.random.Generator) -> Centres:
         weight, chosen = self.points.weight, np.empty(k, np.int64)
-        cheapest, floor = np.full(len(weight), self.costs.max() + 1), self.costs.min(axis=0)
+        cheapest = np.full(len(weight), self.costs.max() + 1)
         for centre in range(k):
-            odds = weight * (cheapest - floor) + 1e-300
-            odds[chosen[:centre]] = 0
-            trials = rng.choice(len(odds), trials_for(k), p=odds / odds.sum())
+            odds = weight * cheapest + 1e-300 * (cheapest > 0) + 1e-305
+            trials = self.home[rng.choice(len(odds), trials_for(k), p=odds / odds.sum())]
             chosen[centre] = trials[(np.minimum(self.costs[trials], cheapest) @ weight).argmin()]
             cheapest = np.minimum(cheapest, self.costs[chosen[centre]])
         return chosen
@@ -190,7 +261,7 @@ class _OnPoints(Grouping):
             changed, groups = labels != former, members(labels, len(centres))
             for centre in np.union1d(labels[changed], former[changed & (former >= 0)]):
                 rows = groups[centre]
-                choices = np.append(centres[centre], rows)
+                choices = np.append(centres[centre], np.unique(self.home[rows]))
                 centres[centre] = choices[(self.costs[np.ix_(choices, rows)] @ weight[rows]).argmin()]
             before, former = fit.total, labels
         return fit

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from facilityclust.arrays import Ints
+from facilityclust.arrays import Floats, Ints
 from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError
@@ -16,8 +16,9 @@ from facilityclust.model.solution import Solution, Tier
 from facilityclust.progress import doing
 from facilityclust.solve.anywhere import site_anywhere
 from facilityclust.solve.assign import assign, reasons
-from facilityclust.solve.cluster import Auto, cluster, filled
-from facilityclust.solve.method import Method
+from facilityclust.solve.choose.groups import HIGHEST, Choice, choose_k
+from facilityclust.solve.cluster import Auto, cluster, discover, filled
+from facilityclust.solve.method import Clustering, Method
 from facilityclust.solve.on_sites import site_on
 from facilityclust.solve.refine import refine_anywhere, refine_on
 
@@ -47,15 +48,13 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
     (level,), (stage,) = problem.levels, stages
     rows, points = _placed(problem)
     cost, method = _prepared(level, stage, points), stage.method or Auto()
-    doing(f"Clustering {len(points):,} places with {method.name}")
-    clustering = cluster(method, points, level.k, cost, np.random.default_rng(problem.seed))
-    labels = filled(clustering.labels, level.k, points)
-    facilities = _facilities(level, cost, points, labels)
+    choice, clustering = _clustered(level, method, cost, points, np.random.default_rng(problem.seed))
+    labels = filled(clustering.labels, choice.k, points)
+    facilities = _facilities(level, cost, points, labels, choice.k)
     doing(f"Assigning {len(points):,} rows")
     facility, paid = assign(cost, facilities, points, None if level.refine else labels)
     missed = np.flatnonzero(facility < 0)
-    paid[missed] = 0
-    value = float((paid * points.weight).sum())
+    value = _total(paid, points)
     paid[missed] = np.nan
     size = len(problem.demand.places)
     unreached = {
@@ -71,10 +70,49 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
         nearest=level.refine and cost.by_distance,
         unserved={**problem.demand.unplaced, **unreached},
     )
-    return Solution(
-        problem, (tier,), "total", value, "k was given.", ((level.k, value),),
-        remarks=(clustering.remark,) if clustering.remark else (),
-    )  # fmt: skip
+    if dendrogram := clustering.dendrogram:
+        leaf = np.arange(len(points)) if dendrogram.leaf is None else dendrogram.leaf
+        tier = replace(tier, linkage=dendrogram.linkage, leaf=_for_all(leaf, rows, size, -1))
+
+    def unrefined() -> float:
+        if not level.refine:
+            return value
+        sited = _facilities(replace(level, refine=False), cost, points, labels, choice.k)
+        return _total(assign(cost, sited, points, labels)[1], points)
+
+    curve, remarks = choice.curve_with(value), [clustering.remark] if clustering.remark else []
+    if dict(curve)[choice.k] != value:
+        remarks.append(
+            f"The curve is that of the core's quick plans, which cost less than those of {method.name}."
+        )
+    return Solution(problem, (tier,), "total", value, choice.reason, curve, unrefined, remarks=tuple(remarks))
+
+
+def _total(paid: Floats, points: Places) -> float:
+    return float((np.where(np.isfinite(paid), paid, 0) * points.weight).sum())
+
+
+def _clustered(
+    level: Level, method: Method, cost: Cost, points: Places, rng: np.random.Generator
+) -> tuple[Choice, Clustering]:
+    """The number of facilities, and as many clusters."""
+    choice = Choice(level.k_min, "k was given.", {})
+    if level.k_min != level.k_max:
+        most = min(level.k_max or MOST_FACILITIES, MOST_FACILITIES, len(level.sites or points))
+        if level.choose == "auto" and (found := discover(method, points, cost, rng)):
+            k = int(found.labels.max()) + 1
+            reason = f"The method {method.name} found {k:,} clusters by its own options"
+            if level.k_min <= k <= most:
+                return Choice(k, f"{reason}.", {}), found
+            choice = Choice(min(max(k, level.k_min), most), f"{reason}; this is the nearest k allowed.", {})
+        else:
+            enough = 2 * (level.k_max or max(HIGHEST, level.k_min)) + 5
+            most = min(len(level.sites or points), _distinct(points, enough), MOST_FACILITIES)
+            choice = choose_k(level, cost, points, most, rng)
+    if choice.start is not None and isinstance(method, Auto):
+        return choice, Clustering(cost.nearest(choice.start, points).site[0])
+    doing(f"Clustering {len(points):,} places with {method.name}")
+    return choice, cluster(method, points, choice.k, cost, rng)
 
 
 def _placed(problem: Problem) -> tuple[Ints | None, Places]:
@@ -96,7 +134,7 @@ def _for_all(values: NDArray, rows: Ints | None, size: int, missing: float) -> N
 
 def _prepared(level: Level, stage: Stage, points: Places) -> Cost:
     """The level's cost, once k is known to fit and the model to answer."""
-    k, sites = level.k, level.sites
+    k, sites = level.k_min, level.sites
     if sites is not None and k > len(sites):
         raise InputError(
             f"facilities.k = {k:,} is more than the {len(sites):,} sites. Lower k, or add sites."
@@ -126,15 +164,15 @@ def _distinct(points: Places, enough: int) -> int:
     return some if some >= enough else len(np.unique(points.x + 1j * points.y))
 
 
-def _facilities(level: Level, cost: Cost, points: Places, labels: Ints) -> Places:
-    doing(f"Siting {level.k:,} facilities")
+def _facilities(level: Level, cost: Cost, points: Places, labels: Ints, k: int) -> Places:
+    doing(f"Siting {k:,} facilities")
     if level.sites is None:
-        facilities = site_anywhere(cost, points, labels, level.k, rough=level.refine)
+        facilities = site_anywhere(cost, points, labels, k, rough=level.refine and len(points) > 25_000)
         if level.refine:
             doing("Refining the plan")
             facilities = refine_anywhere(cost, points, facilities)
         return replace(facilities, rows=None)
-    opened = site_on(cost, level.sites, points, labels, level.k)
+    opened = site_on(cost, level.sites, points, labels, k)
     if level.refine:
         doing("Refining the plan")
         opened = np.sort(refine_on(cost, points, level.sites, opened))

@@ -24,7 +24,7 @@ def refine_anywhere(cost: Cost, points: Places, facilities: Places) -> Places:
     with cost.blamed():
         offered = cost.model.candidates(points)
     spots = [coarse.take(coarse.tree.order), *([] if offered is None else [offered])]
-    start = facilities
+    facilities = start = settled(cost, fine, facilities, 1e-5)
     for _ in range(20):
         x, y = (np.concatenate([getattr(each, axis) for each in (facilities, *spots)]) for axis in "xy")
         sites = Places.at(x, y, earth=points.earth, level=facilities.level)

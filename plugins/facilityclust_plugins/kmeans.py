@@ -35,7 +35,7 @@ class KMeans(Method):
             return fit.total, fit.centres
 
         _, centres = min(spread(start, rng.spawn(self.restarts)), key=lambda found: found[0])
-        return Clustering(grouping.labels(centres))
+        return Clustering(grouping.finish(centres))
 
 
 @hookimpl

@@ -1,0 +1,1 @@
+"""Reading k from the data, when nothing else decides it."""

@@ -1,0 +1,72 @@
+"""A genetic algorithm over sets of centres, each child improved by k-means steps (Fränti 2000)."""
+
+from functools import partial
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from facilityclust import Clustering, Cost, Fit, Grouping, Method, Places, hookimpl, spread
+
+
+class Genetic(Method):
+    """A population of clusterings, bred by selection, crossover and mutation."""
+
+    name = "ga"
+
+    population: Annotated[
+        int, Field(ge=2, description="The clusterings kept, and bred in each generation.")
+    ] = 12
+    generations: Annotated[int, Field(ge=0, description="The most generations.")] = 30
+    patience: Annotated[
+        int, Field(ge=1, description="Stop after this many generations in a row with no better best.")
+    ] = 6
+    mutation: Annotated[
+        float, Field(ge=0, le=1, description="The chance that a child has one centre moved at random.")
+    ] = 0.4
+    steps: Annotated[int, Field(ge=1, description="The most k-means steps that improve each child.")] = 12
+
+    def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
+        grouping = Grouping.of(points, k, cost)
+        founders = spread(
+            lambda own: grouping.settle(grouping.seed(k, own), self.steps), rng.spawn(self.population)
+        )
+        alive, stale = self._survivors(founders), 0
+        for _ in range(self.generations):
+            best = alive[0].total
+            if stale == self.patience or best == 0:
+                break
+            children = spread(partial(self._child, grouping, alive), rng.spawn(self.population))
+            alive = self._survivors(alive + children)
+            stale = 0 if alive[0].total < best * (1 - 1e-4) else stale + 1
+        return Clustering(grouping.finish(grouping.settle(alive[0].centres, tolerance=1e-6).centres))
+
+    def _survivors(self, fits: list[Fit]) -> list[Fit]:
+        """The fittest, best first. Clones are left out, or one of them would soon fill the population."""
+        fits = sorted(fits, key=lambda fit: fit.total)
+        unlike = [fit for before, fit in pairwise(fits) if fit.total > before.total * (1 + 1e-6)]
+        return [fits[0], *unlike][: self.population]
+
+    def _child(self, grouping: Grouping, parents: list[Fit], rng: np.random.Generator) -> Fit:
+        # Fitness is the inverse of the cost. Its odds are counted from the least fit, as costs differ little.
+        fitness = parents[0].total / np.array([parent.total for parent in parents])
+        odds = fitness - fitness[-1] + (1 - fitness[-1]) / 4 + 1e-12
+        mother, father = (
+            parents[i] for i in rng.choice(len(parents), 2, len(parents) < 2, odds / odds.sum())
+        )
+        k = len(mother.centres)
+        # Crossover pools both parents' centres, and thins the pool in stages to the k most useful.
+        centres = np.unique(np.concatenate([mother.centres, father.centres]), axis=0)
+        centres = rng.permutation(centres) if len(centres) >= k else mother.centres
+        while (spare := len(centres) - k) > 0:
+            centres = grouping.settle(grouping.prune(centres, spare - spare // 3), steps=1).centres
+        if rng.random() < self.mutation:
+            centres = centres.copy()
+            centres[rng.integers(k)] = grouping.drawn(mother, rng)[rng.integers(k)]
+        return grouping.settle(centres, self.steps)
+
+
+@hookimpl
+def facilityclust_methods() -> list[type[Method]]:
+    return [Genetic]
