@@ -68,7 +68,7 @@ def test_the_tree_keeps_its_shape_and_every_weight_within_budget(rng, distance, 
     nodes = tree.nodes
 
     def checked(node, levels):
-        rows = node * nodes.width + np.arange(nodes.count[node])
+        rows = node * nodes.width + np.arange(nodes.held[node])
         assert 0 < len(rows) <= (branching if levels else leaf_size)
         for row in rows:
             assert (nodes.child[row] >= 0) == (levels > 0)
@@ -95,7 +95,7 @@ def test_one_tree_takes_the_features_of_another(rng):
     space, first, second = rng.random((4000, 3)), CFTree(20_000), CFTree(20_000)
     first.add_points(space[:2000], np.ones(2000))
     second.add_points(space[2000:], np.ones(2000))
-    first.add(np.vstack([second.leaves, second.outliers]))
+    first.merge(second)
     first.condense(20)
     assert len(first.leaves) <= 20
     assert total(first.leaves) + total(first.outliers) == pytest.approx(total(feature(space)))
@@ -138,3 +138,9 @@ def test_there_are_k_clusters_however_few_places_have_weight(rng, k, heavy):
 def test_a_threshold_too_coarse_for_k_is_reported(rng):
     found = clustered(Places.at(*rng.random((2, 100))), 4, threshold=50)
     assert len(set(found.labels)) == 4 and "lower threshold" in found.remark
+
+
+def test_large_demand_is_shared_among_trees_and_loses_no_group(rng):
+    truth = rng.integers(36, size=300_000)
+    xy = np.column_stack(divmod(truth, 6)) * 30.0 + rng.normal(size=(len(truth), 2))
+    assert agreement(truth, clustered(Places.at(*xy.T), 36).labels) == 1

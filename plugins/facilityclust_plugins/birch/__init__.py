@@ -5,9 +5,24 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from facilityclust import Clustering, Cost, Grouping, Method, Places, agglomerate, filled, hookimpl
+from facilityclust import (
+    Clustering,
+    Cost,
+    Grouping,
+    Method,
+    Places,
+    agglomerate,
+    chunks,
+    filled,
+    hookimpl,
+    spread,
+)
 from facilityclust_plugins.birch.features import MEAN, WEIGHT
 from facilityclust_plugins.birch.tree import CFTree
+
+# Fixed, so that the result does not depend on the number of threads.
+MOST_TREES = 4
+FEWEST_ROWS_PER_TREE = 125_000
 
 
 class Birch(Method):
@@ -42,14 +57,7 @@ class Birch(Method):
     passes: Annotated[int, Field(ge=1, description="Refining passes over all the rows.")] = 1
 
     def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
-        memory_bytes = 1024 * (self.memory_kb or max(1024, 4 * k))
-        tree = CFTree(
-            memory_bytes, self.branching, self.leaf_size, self.threshold, self.distance, self.outlier_share
-        )
-        # Taken in the order of the k-d tree, the rows give much the same CF tree however the file is sorted.
-        weight = points.weight[points.tree.order] if points.weight.any() else np.ones(len(points))
-        tree.add_points(points.tree.points, weight)
-        seeds = self.seeds(tree, k, points.earth)
+        seeds = self.seeds(self._grown(points, k), k, points.earth)
         labels = self._refined(points, seeds)
         remark = (
             f"The CF tree had only {len(seeds):,} entries, so clusters were split to reach k = {k:,}. "
@@ -73,6 +81,32 @@ class Birch(Method):
             return grouping.places(grouping.settle(centres.space, self.settle_steps).centres)
         return centres
 
+    def _grown(self, points: Places, k: int) -> CFTree:
+        """The CF tree of the points. Large demand is shared among trees that grow at once, and then merge."""
+        memory_bytes = 1024 * (self.memory_kb or max(1024, 4 * k))
+        # Taken in the order of the k-d tree, the rows give much the same CF tree however the file is sorted.
+        space, order, weight = points.tree.points, points.tree.order, _weight(points)
+        count = min(max(len(points) // FEWEST_ROWS_PER_TREE, 1), MOST_TREES)
+        parts = chunks(len(points), -(-len(points) // count))
+
+        def empty(memory: int) -> CFTree:
+            return CFTree(
+                memory, self.branching, self.leaf_size, self.threshold, self.distance, self.outlier_share
+            )
+
+        def grow(part: slice) -> CFTree:
+            tree = empty(memory_bytes // len(parts))
+            tree.add_points(space[part], weight.take(order[part]))
+            return tree
+
+        trees = spread(grow, parts)
+        if len(trees) == 1:
+            return trees[0]
+        whole = empty(memory_bytes)
+        for tree in trees:
+            whole.merge(tree)
+        return whole
+
     def _refined(self, points: Places, seeds: Places) -> np.ndarray:
         cost = Cost.in_space(points.earth, squared=True)
         labels = cost.nearest(seeds, points).site[0]
@@ -83,13 +117,17 @@ class Birch(Method):
         return labels
 
 
+def _weight(points: Places) -> np.ndarray:
+    return points.weight if points.weight.any() else np.ones(len(points))
+
+
 def _places(features: np.ndarray, earth: bool) -> Places:
     return Places.in_space(features[:, MEAN], earth, weight=features[:, WEIGHT])
 
 
 def _centroids(points: Places, labels: np.ndarray) -> Places:
     """The centroid of each cluster that has weight."""
-    weight = points.weight if points.weight.any() else np.ones(len(points))
+    weight = _weight(points)
     mass = np.bincount(labels, weight)
     moments = np.column_stack([np.bincount(labels, weight * axis) for axis in points.space.T])
     return Places.in_space(moments[mass > 0] / mass[mass > 0, None], points.earth)

@@ -4,12 +4,16 @@ The textbook sums LS and SS lose a small spread to rounding when coordinates are
 A feature is a row of seven numbers: N, the mean's x, y and z, and the squared deviations on each axis.
 """
 
+from typing import Any
+
 import numpy as np
 
 from facilityclust import kernel
 
 WEIGHT, MEAN, DEVIATION, COLUMNS = 0, slice(1, 4), slice(4, 7), 7
 DISTANCES = ("D0", "D1", "D2", "D3", "D4")
+# The hot loop passes unsigned rows, which spare numba its test for a negative index.
+Row = int | np.unsignedinteger[Any]
 
 
 def features_of(space: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -26,7 +30,7 @@ def sums(feature: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
 
 
 @kernel
-def absorb(into: np.ndarray, i: int, other: np.ndarray, j: int) -> None:
+def absorb(into: np.ndarray, i: Row, other: np.ndarray, j: Row) -> None:
     """Add the feature `other[j]` to `into[i]`."""
     before = into[i, 0]
     into[i, 0] = before + other[j, 0]
@@ -38,13 +42,13 @@ def absorb(into: np.ndarray, i: int, other: np.ndarray, j: int) -> None:
 
 
 @kernel
-def copy(into: np.ndarray, i: int, other: np.ndarray, j: int) -> None:
+def copy(into: np.ndarray, i: Row, other: np.ndarray, j: Row) -> None:
     for column in range(COLUMNS):
         into[i, column] = other[j, column]
 
 
 @kernel
-def squared_distance(kind: int, a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
+def squared_distance(kind: int, a: np.ndarray, i: Row, b: np.ndarray, j: Row) -> float:
     """The square of D0 to D4, as `kind` says, between the features `a[i]` and `b[j]`.
 
     D3 averages over all N² pairs, not N (N − 1), which would be meaningless for fractional weights.

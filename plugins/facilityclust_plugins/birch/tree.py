@@ -54,9 +54,15 @@ class CFTree:
             self.add(features_of(space[batch], weight[batch]))
 
     def add(self, features: np.ndarray) -> None:
-        """Insert features, such as another tree's, rebuilding whenever memory runs out."""
+        """Insert features, rebuilding whenever memory runs out."""
         while len(features := self._fill(features)):
             self._rebuild(0.5)
+
+    def merge(self, other: "CFTree") -> None:
+        """Take in all that another tree holds, under the higher of the two thresholds."""
+        self.threshold = max(self.threshold, other.threshold)
+        self.add(other.leaves)
+        self.outliers = np.concatenate([self.outliers, other.outliers])
 
     def reabsorb(self) -> None:
         """Take back the outliers that a leaf entry can now absorb."""
@@ -76,7 +82,7 @@ class CFTree:
     def _leaf_rows(self) -> np.ndarray:
         nodes = self.nodes
         used = nodes.state[2]
-        rows = np.flatnonzero(np.arange(nodes.width) < nodes.count[:used, None])
+        rows = np.flatnonzero(np.arange(nodes.width) < nodes.held[:used, None])
         return rows[nodes.child[rows] < 0]
 
     def _rebuild(self, share: float) -> None:
@@ -85,7 +91,7 @@ class CFTree:
         while True:
             self.threshold = self._raised(share)
             features = self._set_aside(np.concatenate([self.leaves, rest]))
-            self.nodes.state[:], self.nodes.count[0] = (0, 0, 1), 0
+            self.nodes.state[:], self.nodes.held[0] = (0, 0, 1), 0
             if not len(rest := self._fill(features)):
                 return self.reabsorb()
 

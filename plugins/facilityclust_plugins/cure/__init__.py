@@ -29,7 +29,7 @@ class Cure(Method):
     partitions: Annotated[int, Field(ge=1, description="Parts of the sample, first clustered apart.")] = 1
     reduction: Annotated[
         float, Field(ge=1, description="A part is merged until it has this many places to a cluster, q.")
-    ] = 3.0
+    ] = 5.0
     drop_outliers: Annotated[bool, Field(description="Leave small, slow clusters out of the merging.")] = True
 
     def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
