@@ -137,7 +137,7 @@ def test_there_are_k_clusters_however_few_places_have_weight(rng, k, heavy):
 
 def test_a_threshold_too_coarse_for_k_is_reported(rng):
     found = clustered(Places.at(*rng.random((2, 100))), 4, threshold=50)
-    assert len(set(found.labels)) == 4 and "lower threshold" in found.remark
+    assert np.bincount(found.labels, minlength=4).min() > 10 and "lower threshold" in found.remark
 
 
 def test_large_demand_is_shared_among_trees_and_loses_no_group(rng):

@@ -58,7 +58,7 @@ class Birch(Method):
 
     def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
         seeds = self.seeds(self._grown(points, k), k, points.earth)
-        labels = self._refined(points, seeds)
+        labels = self._refined(points, seeds if len(seeds) == k else _split(points, seeds, k, rng))
         remark = (
             f"The CF tree had only {len(seeds):,} entries, so clusters were split to reach k = {k:,}. "
             "If most rows have weight, lower threshold or raise memory_kb."
@@ -115,6 +115,15 @@ class Birch(Method):
             if np.array_equal(before, labels):
                 break
         return labels
+
+
+def _split(points: Places, seeds: Places, k: int, rng: np.random.Generator) -> Places:
+    """k seeds from too few, by splitting the clusters with the largest error."""
+    grouping = Grouping.of(points, k, Cost.in_space(points.earth, squared=True))
+    fit = grouping.settle(seeds.space)
+    while len(fit.centres) < k:
+        fit = grouping.settle(grouping.split(fit, k - len(fit.centres), rng), tolerance=1e-2)
+    return grouping.places(fit.centres)
 
 
 def _weight(points: Places) -> np.ndarray:
