@@ -59,9 +59,9 @@ def test_a_setting_needs_a_key_and_a_value(setting):
         ("facilities.sites.csr", "a", "facilities.sites.csr is not a known key. Did you mean 'crs'?"),
         ("facilities.sites", {"x": "a"}, "facilities.sites.file is missing. Name the data file"),
         ("facilities.sites", 3, "facilities.sites = 3 must be text in quotes or a table of keys."),
-        ("facilities.k", 0, "facilities.k = 0 must be at least 1."),
-        ("facilities.k", "auto", 'facilities.k = "auto" must be a whole number. Say how many'),
-        ("facilities.k", True, "facilities.k = true must be a whole number."),
+        ("facilities.k", 0, "facilities.k = 0 must be at least 1 or"),
+        ("facilities.k", {"min": 5, "max": 2}, "facilities.k: min = 5 is above max = 2."),
+        ("facilities.k", True, "facilities.k = true must be a whole number or"),
         ("facilities.refine", "no", 'facilities.refine = "no" must be true or false.'),
         ("demand.decimal", ";", "demand.decimal = \";\" must be '.' or ','."),
         ("demand.encoding", "klingon", 'demand.encoding = "klingon": no encoding has this name.'),
@@ -75,8 +75,8 @@ def test_a_finding_names_the_file_the_key_and_the_cure(path, key, value, said):
 
 
 def test_all_findings_come_at_once():
-    with pytest.raises(InputError, match=r"demand.file is missing.*\n.*facilities.k is missing.*-k 8"):
-        scenario_of({}, "s")
+    with pytest.raises(InputError, match=r"demand.file is missing.*\n.*facilities.choose"):
+        scenario_of({"facilities": {"choose": "best"}}, "s")
 
 
 def test_python_callers_may_pass_paths_and_numpy_numbers():

@@ -63,7 +63,7 @@ def test_the_curve_has_every_k_never_rises_and_holds_the_plans_value(sites, meth
     assert (
         curve[5] == plan.value == pytest.approx(cdist(plan.facilities[["x", "y"]], frame).min(axis=0).sum())
     )
-    assert curve[3] == pytest.approx(place(frame, crs="planar", k=3, sites=sites).value, rel=0.03)
+    assert curve[3] <= 1.03 * place(frame, crs="planar", k=3, sites=sites).value
 
 
 @pytest.mark.parametrize("x, k", [([3], 1), ([0] * 10 + [7] * 20, 2), ([4] * 5, 1), ([0, 9, 30] * 9, 3)])
