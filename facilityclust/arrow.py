@@ -54,9 +54,7 @@ def joined(array: pa.ChunkedArray) -> pa.Array:
 
 
 def _bits(buffer: pa.Buffer | bytes, start: int, count: int) -> Bools:
-    return np.unpackbits(np.frombuffer(buffer, np.uint8), count=start + count, bitorder="little")[
-        start:
-    ].view(bool)
+    return np.unpackbits(np.frombuffer(buffer, np.uint8), count=start + count, bitorder="little")[start:].view(bool)
 
 
 def _packed(flags: Bools) -> pa.Buffer:

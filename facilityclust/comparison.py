@@ -3,11 +3,10 @@
 import time
 from collections.abc import Sequence
 
-from numba.core import event
-
 from facilityclust.errors import InfeasibleError, InputError
 from facilityclust.hooks import AUTO
 from facilityclust.job import Job
+from facilityclust.search.budget import clock
 from facilityclust.solve.method import Method
 from facilityclust.write.comparison import Trial
 
@@ -38,12 +37,9 @@ def compare_methods(job: Job, names: Sequence[str] | None) -> list[Trial]:
 
 
 def _trial(job: Job, name: str) -> Trial:
-    # numba holds this lock to compile a kernel or load it from disk, which only its first user pays for.
-    compiling: list[float] = []
-    started = time.perf_counter()
-    with event.install_timer("numba:compiler_lock", compiling.append):
-        plan = job.solve(started)
-    seconds = time.perf_counter() - started - sum(compiling)
+    started = clock()
+    plan = job.solve(time.perf_counter())
+    seconds = clock() - started
     solution = plan.solution
     return Trial(
         name,

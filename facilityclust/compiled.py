@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -25,7 +26,15 @@ def kernel(function: Function) -> Function:
     read-only. This one lies in the user's cache folder, or under NUMBA_CACHE_DIR, and is keyed by the
     sources of the function's module and of each module whose kernels it imports.
     """
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    return _cached(function, numba.njit(nogil=True, error_model="numpy")(function))
+
+
+def tight_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays, and so is spared counting references to those that it passes on."""
+    return _cached(function, numba.njit(nogil=True, error_model="numpy", _nrt=False)(function))
+
+
+def _cached(function: Function, compiled: Any) -> Function:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
     settings: Any = numba.config
@@ -72,4 +81,26 @@ class _Announcer(event.Listener):
         pass
 
 
+class _Stopwatch(event.Listener):
+    """Sums the time in which any thread holds, or waits for, the lock under which numba compiles and loads."""
+
+    depth, since, seconds = 0, 0.0, 0.0
+
+    def on_start(self, event: Any) -> None:
+        self.since = self.since if self.depth else time.perf_counter()
+        self.depth += 1
+
+    def on_end(self, event: Any) -> None:
+        self.depth = max(self.depth - 1, 0)
+        if self.since and not self.depth:
+            self.seconds += time.perf_counter() - self.since
+
+
+def compile_seconds() -> float:
+    """How long this process has spent compiling kernels and loading them from disk."""
+    return _STOPWATCH.seconds
+
+
+_STOPWATCH = _Stopwatch()
+event.register("numba:compiler_lock", _STOPWATCH)
 event.register("numba:compile", _Announcer())

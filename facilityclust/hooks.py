@@ -108,9 +108,7 @@ class Registry:
         if fault := dict(self._faults).get(name):
             raise InputError(f"{where} needs '{name}'. {fault}")
         advice = suggest(name, self.names(kind))
-        raise InputError(
-            f"{where}: there is no {word} '{name}'. {advice} To load your own, add --plugin FILE.py."
-        )
+        raise InputError(f"{where}: there is no {word} '{name}'. {advice} To load your own, add --plugin FILE.py.")
 
     def names(self, kind: type[Plugin]) -> list[str]:
         """Every name that a scenario may give for this kind. This imports every installed plugin."""

@@ -28,9 +28,7 @@ def example(checkout):
 @pytest.fixture
 def doc_code(checkout):
     """The blocks of Python in a page of docs/."""
-    return lambda page: re.findall(
-        r"```python\n(.*?)```", (checkout / "docs" / page).read_text("utf-8"), re.S
-    )
+    return lambda page: re.findall(r"```python\n(.*?)```", (checkout / "docs" / page).read_text("utf-8"), re.S)
 
 
 @pytest.fixture

@@ -80,9 +80,7 @@ def test_all_findings_come_at_once():
 
 
 def test_python_callers_may_pass_paths_and_numpy_numbers():
-    scenario = scenario_of(
-        {"demand": {"file": Path("d.csv")}, "facilities": {"k": np.int64(4)}}, "s"
-    ).scenario
+    scenario = scenario_of({"demand": {"file": Path("d.csv")}, "facilities": {"k": np.int64(4)}}, "s").scenario
     assert (scenario.demand.file, scenario.facilities.k) == ("d.csv", 4)
 
 

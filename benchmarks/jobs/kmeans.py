@@ -17,9 +17,7 @@ def ours(k: int) -> Callable[[], np.ndarray]:
     table = customers(POINTS)
 
     def centres() -> np.ndarray:
-        plan = facilityclust.place(
-            table, k=k, weight="weight", crs="planar", metric="squared", method="kmeans"
-        )
+        plan = facilityclust.place(table, k=k, weight="weight", crs="planar", metric="squared", method="kmeans")
         return plan.facilities[["x", "y"]].to_numpy()
 
     centres()  # The first call loads the kernels, or compiles them.

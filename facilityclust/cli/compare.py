@@ -67,9 +67,7 @@ def _show(trials: "Sequence[Trial]", unit: str, path: Path) -> None:
     show_table({"method": [trial.method for trial in done]} | figures, figures=figures)
     say("", *(f"{trial.method}: {trial.note}" for trial in done if trial.note))
     if len({trial.k for trial in done}) > 1:
-        say(
-            "The methods chose different k, and more facilities cost less. Give -k to compare like with like."
-        )
+        say("The methods chose different k, and more facilities cost less. Give -k to compare like with like.")
     if len({trial.unserved for trial in done}) > 1:
         say("Unserved rows add nothing to a total, so a plan that serves fewer may look cheaper.")
     say(f"Wrote {path}.")

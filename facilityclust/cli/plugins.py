@@ -96,10 +96,7 @@ def _type(field: "FieldInfo") -> str:
         return ", ".join(map(json.dumps, get_args(hint)))
     written = hint.__name__ if isinstance(hint, type) else re.sub(r"\b([a-z_]\w*\.)+", "", str(hint))
     limits = [
-        f"{sign} {getattr(rule, key)}"
-        for rule in field.metadata
-        for key, sign in _LIMITS.items()
-        if hasattr(rule, key)
+        f"{sign} {getattr(rule, key)}" for rule in field.metadata for key, sign in _LIMITS.items() if hasattr(rule, key)
     ]
     return " ".join([written.removesuffix(" | None"), *limits])
 

@@ -35,9 +35,7 @@ def unserved_lines(demand: Places, unserved: Mapping[str, Ints]) -> list[str]:
         return []
     every = np.concatenate(list(reasons.values()))
     share = demand.weight[every].sum() / demand.weight.sum()
-    lines = [
-        f"Unserved: {len(every):,} of {counted(len(demand), 'row')}, {figure(100 * share, 3)}% of the weight."
-    ]
+    lines = [f"Unserved: {len(every):,} of {counted(len(demand), 'row')}, {figure(100 * share, 3)}% of the weight."]
     for reason, rows in reasons.items():
         ids = ", ".join(map(demand.describe, rows[:MOST_IDS]))
         more = f" and {len(rows) - MOST_IDS:,} more" if len(rows) > MOST_IDS else ""
@@ -97,7 +95,5 @@ def _headlines(plan: Plan) -> list[str]:
     ]
     if weight > 0:
         mean, highest = figure(plan.value / weight), figure(np.nanmax(tier.cost))
-        lines.append(
-            f"The {'weighted ' if column else ''}mean is {mean} {unit}, and the highest {highest} {unit}."
-        )
+        lines.append(f"The {'weighted ' if column else ''}mean is {mean} {unit}, and the highest {highest} {unit}.")
     return [*lines, f"Method: {tier.method}, in {plan.summary['seconds']:.1f} s."]

@@ -42,18 +42,14 @@ class Request:
     ] = None
     settings: Annotated[
         list[str] | None,
-        typer.Option(
-            "--set", metavar="KEY=VALUE", help="Change a key, as in cost.metric=squared. Repeatable."
-        ),
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in cost.metric=squared. Repeatable."),
     ] = None
     plugins: PluginFiles = None
     threads: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Threads to use; by default one for each core.")
     ] = None
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON, and no table.")] = False
-    quiet: Annotated[bool, typer.Option("--quiet", help="Print only errors, and what --json asks for.")] = (
-        False
-    )
+    quiet: Annotated[bool, typer.Option("--quiet", help="Print only errors, and what --json asks for.")] = False
 
     def session(self) -> AbstractContextManager[None]:
         return session(quiet=self.quiet, thread_count=self.threads)

@@ -78,9 +78,7 @@ class Cost:
             return nearest(self.norm, points.tree, sites.space, ranks)
         if self.by_distance:
             index = nearest(Norm().on(points.earth), points.tree, sites.space, ranks).site
-            cost = np.stack(
-                [self.paired(sites, np.arange(len(sites))[:, None], points, own)[:, 0] for own in index]
-            )
+            cost = np.stack([self.paired(sites, np.arange(len(sites))[:, None], points, own)[:, 0] for own in index])
             return Ranking(np.where(np.isfinite(cost), index, -1), cost)
         ranking = Ranking.empty(ranks, len(points))
 
@@ -102,9 +100,7 @@ class Cost:
             chosen, rows = group
             costs[rows] = self.matrix(sites.take(chosen), points.take(rows)).T
 
-        groups = [
-            group for group in zip(choices, members(labels, len(choices)), strict=True) if len(group[1])
-        ]
+        groups = [group for group in zip(choices, members(labels, len(choices)), strict=True) if len(group[1])]
         # Threads only contend for the GIL over small blocks.
         spread(
             lambda part: list(map(fill, groups[part])),
@@ -151,8 +147,7 @@ class Cost:
         while len(sites) * len(points) > 1:
             halves = chunks(longer := max(len(sites), len(points)), (longer + 1) // 2)
             first, second = (
-                (sites.take(half), points) if len(sites) == longer else (sites, points.take(half))
-                for half in halves
+                (sites.take(half), points) if len(sites) == longer else (sites, points.take(half)) for half in halves
             )
             try:
                 with np.errstate(all="ignore"):

@@ -16,6 +16,8 @@ class CostModel(Plugin):
     """
 
     unit: ClassVar[str] = "units"
+    uses_positions: ClassVar[bool] = True
+    """False for a model that knows places by their ids or columns alone."""
     grows_with_distance: ClassVar[bool] = False
     """Declare that a farther site never costs less, so that a tree may find each point's cheapest."""
 

@@ -84,14 +84,11 @@ class Places:
         """One of the file's columns."""
         if self.records is None:
             raise MissingColumnError(
-                f"positions that the search chose have no column '{name}'. "
-                "Set facilities.sites to a file that has it."
+                f"positions that the search chose have no column '{name}'. Set facilities.sites to a file that has it."
             )
         columns = self.records.columns
         if name not in columns:
-            raise MissingColumnError(
-                f"{self.records.source} has no column '{name}'. {suggest(name, columns)}"
-            )
+            raise MissingColumnError(f"{self.records.source} has no column '{name}'. {suggest(name, columns)}")
         return columns[name] if self.rows is None else columns[name][self.rows]
 
     @property
@@ -115,6 +112,16 @@ class Places:
     def tree(self) -> Tree:
         """The tree of boxes over `space`, built once for all who search these places."""
         return build_tree(self.space)
+
+    @cached_property
+    def located(self) -> bool:
+        """Whether every place has a position. Under a table of costs they need none."""
+        return not np.isnan(self.x).any()
+
+    @property
+    def order(self) -> Ints:
+        """An order of the places in which neighbours stand together."""
+        return self.tree.order if self.located else np.arange(len(self))
 
     def distances(self, other: "Places") -> Floats:
         """Straight-line distances, these × the others: km on Earth, else the input's unit."""

@@ -29,10 +29,41 @@ class Level:
     k_max: int | None
     """Equal to `k_min` if k is given. None leaves it open, with no range."""
     sites: Places | None = None
-    """None lets them stand anywhere."""
+    """Every given site, with the existing facilities first."""
     refine: bool = True
     choose: str = "auto"
     """The rule that reads k from the data."""
+    anywhere: bool = True
+    """Whether new facilities may stand at any position. If so, `sites` holds only the existing ones."""
+    existing: int = 0
+    max_closures: int = 0
+    objective: str = "total"
+    limit: float | None = None
+    target: float | None = None
+    """As the scenario gives it; `share_needed` fills in the default."""
+    fixed_cost: float = 0.0
+    """Of a facility that is on no given site."""
+    site_costs: Floats | None = None
+    """The fixed cost of each given site; None if they all have `fixed_cost`."""
+    rate: float = 1.0
+
+    @property
+    def kept(self) -> int:
+        """How many of the existing facilities must stay open."""
+        return max(self.existing - self.max_closures, 0)
+
+    @property
+    def priced(self) -> bool:
+        """Whether any facility has a fixed cost."""
+        own = self.site_costs is not None and bool(self.site_costs.any())
+        return own or (self.fixed_cost > 0 and (self.anywhere or self.site_costs is None))
+
+    @property
+    def share_needed(self) -> float:
+        """The share of the weight that must be within the limit."""
+        if self.limit is None or (self.objective == "coverage" and self.k_min == self.k_max):
+            return self.target or 0.0
+        return 1.0 if self.target is None or self.objective == "worst" else self.target
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,3 +75,5 @@ class Problem:
     seed: int = 0
     inputs: tuple[Path, ...] = ()
     """The files that were read, which no output may overwrite."""
+    effort: float = 1.0
+    time_limit: float | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from facilityclust.arrays import Floats, Ints
+from facilityclust.arrays import Bools, Floats, Ints
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
 
@@ -14,6 +14,8 @@ class Tier:
 
     facilities: Places
     """On given sites they keep the sites' records; anywhere, they are numbered from 1."""
+    site: Ints
+    """Which of the level's sites each facility stands on, or -1 for a position of the search's choosing."""
     facility: Ints
     """An index into `facilities`, or -1 for an unserved row."""
     cost: Floats
@@ -26,6 +28,8 @@ class Tier:
     """Whether each row goes to the facility nearest in a straight line."""
     unserved: Mapping[str, Ints] = field(default_factory=dict)
     """The rows with no facility, by the reason."""
+    covered: Bools | None = None
+    """With a limit: whether each row's cost is within it."""
     linkage: Floats | None = None
     """The method's dendrogram, in scipy's form."""
     leaf: Ints | None = None
@@ -48,3 +52,5 @@ class Solution:
     bound: float | None = None
     remarks: tuple[str, ...] = ()
     """Sentences that a reader of the figures should know, such as that a method ran on a summary."""
+    interrupted: bool = False
+    """Whether Ctrl-C cut the search short."""

@@ -41,9 +41,7 @@ class Columns(Mapping[str, NDArray[Any]]):
             column = self._table.matches(name)[0]
             values = _as_numbers(self._table, column)
             if values is None:
-                values = np.array(
-                    [cell or "" for cell in self._table.texts(column).to_pylist()], dtype=object
-                )
+                values = np.array([cell or "" for cell in self._table.texts(column).to_pylist()], dtype=object)
             values.flags.writeable = False
             self._converted[name] = values
         return self._converted[name]
@@ -66,10 +64,7 @@ def _as_numbers(table: Table, column: str) -> NDArray[Any] | None:
     except InputError:
         return None
     # A float would round a long code, and words such as NA or inf are text.
-    if (
-        to_numpy(pc.match_substring_regex(cells, r"^\s*\d{16,}\s*$")).any()
-        or not np.isfinite(values[~empty]).all()
-    ):
+    if to_numpy(pc.match_substring_regex(cells, r"^\s*\d{16,}\s*$")).any() or not np.isfinite(values[~empty]).all():
         return None
     whole = (values == np.round(values)).all() and np.abs(values).max() < 2**53
     return values.astype(np.int64) if whole else values

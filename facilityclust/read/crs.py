@@ -35,9 +35,7 @@ def crs_named(text: str, origin: str) -> Crs:
     try:
         crs = pyproj.CRS(text)
         if not (crs.is_geographic or crs.is_projected):
-            raise InputError(
-                f"{origin} is '{text}', a {crs.type_name}, which gives no place on a map. {cure}"
-            )
+            raise InputError(f"{origin} is '{text}', a {crs.type_name}, which gives no place on a map. {cure}")
         pyproj.Transformer.from_crs(crs, WGS84.name)
     except pyproj.exceptions.ProjError:
         raise InputError(f"{origin} is '{text}', which is no known CRS on Earth. {cure}") from None

@@ -52,9 +52,7 @@ def read_delimited(data: bytes, source: str, expected: Collection[str]) -> Table
         return f"line {line}"
 
     names = [headers[i] for i in kept]
-    return Table(
-        source, names, len(columns[0]), columns.__getitem__, locate, regional=layout.separator != ","
-    )
+    return Table(source, names, len(columns[0]), columns.__getitem__, locate, regional=layout.separator != ",")
 
 
 def _find_layout(data: bytes, source: str, expected: set[str]) -> _Layout:
@@ -64,9 +62,7 @@ def _find_layout(data: bytes, source: str, expected: set[str]) -> _Layout:
     stated = re.match(r'"?sep=([ -~\t])', head, re.IGNORECASE)
     readings = [_head_rows(head, each)[bool(stated) :] for each in (stated[1] if stated else _SEPARATORS)]
     if not any(readings):
-        raise InputError(
-            f"{source} has no header. It needs a line of column names, then a line for each row."
-        )
+        raise InputError(f"{source} has no header. It needs a line of column names, then a line for each row.")
     named = [row for rows in readings for row in rows if len(expected & set(map(folded, row.header))) > 1]
     if named:
         return min(named, key=lambda row: row.above)

@@ -19,18 +19,14 @@ def read_geojson(data: bytes, source: str) -> Table:
     try:
         layer = json.loads(data, parse_int=str, parse_float=str, parse_constant=str)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Export it again."
-        ) from None
+        raise InputError(f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Export it again.") from None
     try:
         features = [layer] if layer["type"] == "Feature" else layer["features"]
         rows = [dict(feature.get("properties") or {}) for feature in features]
         # RFC 7946 dropped this member, but GIS programs still write it for other CRSs.
         crs = str(layer["crs"]["properties"]["name"]) if layer.get("crs") else None
     except (AttributeError, KeyError, TypeError, ValueError):
-        raise InputError(
-            f"{source} is not a GeoJSON FeatureCollection. Export it as GeoJSON or CSV."
-        ) from None
+        raise InputError(f"{source} is not a GeoJSON FeatureCollection. Export it as GeoJSON or CSV.") from None
     names = list(dict.fromkeys(name for row in rows for name in row))
     if "id" not in map(folded, names) and any("id" in feature for feature in features):
         names.insert(0, "id")

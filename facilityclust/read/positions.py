@@ -143,8 +143,7 @@ def _out_of_range(table: Table, x: Floats, y: Floats, outside: Bools, crs: Crs) 
     else:
         cure = f"Correct the row, or check that {table.section}.crs is {crs.name} and that x is the easting."
     return InputError(
-        f"{table.source}, {table.locate(row)}: the position {x[row]:.12g}, {y[row]:.12g} "
-        f"is out of range. {cure}"
+        f"{table.source}, {table.locate(row)}: the position {x[row]:.12g}, {y[row]:.12g} is out of range. {cure}"
     )
 
 

@@ -33,9 +33,7 @@ def read_problem(file: ScenarioFile, frames: Mapping[str, "pd.DataFrame"] = Mapp
         origin = frames.get(keys.file, file.folder / keys.file)
         if isinstance(origin, Path):
             inputs.append(origin)
-        return open_table(
-            origin, keys, section, [*USUAL_NAMES, *filter(None, (keys.id or "id", keys.x, keys.y))]
-        )
+        return open_table(origin, keys, section, [*USUAL_NAMES, *filter(None, (keys.id or "id", keys.x, keys.y))])
 
     demand, crs = _demand(table_of(scenario.demand, "demand"), scenario.demand)
     wanted, sites = scenario.facilities.sites, None
@@ -45,10 +43,12 @@ def read_problem(file: ScenarioFile, frames: Mapping[str, "pd.DataFrame"] = Mapp
     elif wanted is not None:
         keys = Source(file=wanted) if isinstance(wanted, str) else wanted
         sites = _sites(table_of(keys, "facilities.sites"), keys, crs)
+    keys = scenario.facilities
     level = Level(
-        *scenario.facilities.k_range(), sites, scenario.facilities.refine, scenario.facilities.choose
-    )
-    return Problem(demand, (level,), scenario.seed, tuple(inputs))
+        *keys.k_range(), sites, keys.refine, keys.choose, anywhere=sites is None, objective=keys.objective,
+        limit=keys.limit, target=keys.target, fixed_cost=keys.fixed_cost or 0.0, rate=keys.rate or 1.0,
+    )  # fmt: skip
+    return Problem(demand, (level,), scenario.seed, tuple(inputs), keys.effort, keys.time_limit)
 
 
 def _demand(table: Table, keys: DemandSection) -> tuple[Demand, Crs]:
@@ -78,15 +78,11 @@ def _sites(table: Table, keys: Source, demand_crs: Crs) -> Places:
             f'has no place on Earth. Set demand.crs and {table.section}.crs both to "planar", or neither.'
         )
     for reason, rows in positions.unplaced.items():
-        raise InputError(
-            f"{table.source}, {table.locate(int(rows[0]))}: this site has {reason}. Place or remove it."
-        )
+        raise InputError(f"{table.source}, {table.locate(int(rows[0]))}: this site has {reason}. Place or remove it.")
     return _places(table, keys, positions, demand_crs, np.ones(table.length), level=1)
 
 
-def _places(
-    table: Table, keys: Source, positions: Positions, demand_crs: Crs, weight: Floats, level: int
-) -> Places:
+def _places(table: Table, keys: Source, positions: Positions, demand_crs: Crs, weight: Floats, level: int) -> Places:
     column = id_column(table, keys.id)
     records = Records(
         source=table.source,

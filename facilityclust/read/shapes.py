@@ -23,6 +23,4 @@ def point_coordinates(shapes: NDArray[Any], source: str) -> tuple[Floats, Floats
 
 
 def not_a_point(place: str, kind: str) -> InputError:
-    return InputError(
-        f"{place}: the geometry is a {kind}, not one point. Convert the layer to its centroids."
-    )
+    return InputError(f"{place}: the geometry is a {kind}, not one point. Convert the layer to its centroids.")

@@ -84,9 +84,7 @@ class Table:
         try:
             return cells.cast(pa.string())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return pa.chunked_array(
-                [texts(None if cell is None else str(cell) for cell in cells.to_pylist())]
-            )
+            return pa.chunked_array([texts(None if cell is None else str(cell) for cell in cells.to_pylist())])
 
     def numbers(self, column: str, grouped: bool = True) -> Floats:
         """A column as a new array of numbers, NaN where blank. `grouped` allows thousands marks."""
@@ -157,9 +155,7 @@ class Table:
             return self.fault(neither, column, "which is not a number. Write a plain number, with no unit.")
         mark = self.decimal or min(wrong, key=lambda mark: wrong[mark].sum())
         reason = f"{self.section}.decimal says" if self.decimal else "other rows say"
-        return self.fault(
-            wrong[mark], column, f"but {reason} that the decimal mark is '{mark}'. Use one mark."
-        )
+        return self.fault(wrong[mark], column, f"but {reason} that the decimal mark is '{mark}'. Use one mark.")
 
 
 def folded(name: str) -> str:

@@ -36,9 +36,7 @@ def _detected(data: bytes, path: Path, section: str) -> str:
     matches = from_bytes(data, threshold=1, preemptive_behaviour=False)
     match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
     if match is None:
-        raise InputError(
-            f"{path} does not look like text. Save it as CSV in UTF-8, or set {section}.encoding."
-        )
+        raise InputError(f"{path} does not look like text. Save it as CSV in UTF-8, or set {section}.encoding.")
     if not match.encoding.startswith("utf"):
         tell(f"{path} is read as {match.encoding}. If letters come out wrong, set {section}.encoding.")
     return match.encoding

@@ -76,9 +76,14 @@ class FacilitiesSection(Section):
         default="auto", description='Give a number from 1, "auto", or a range such as { min = 2, max = 20 }.'
     )
     choose: Literal["auto", "variance_ratio", "silhouette", "bic", "gap", "elbow"] = "auto"
-    sites: Text | Source | None = Field(
-        default=None, description='Name a file of candidate sites, or say "demand".'
-    )
+    sites: Text | Source | None = Field(default=None, description='Name a file of candidate sites, or say "demand".')
+    objective: Literal["total", "worst", "coverage"] = "total"
+    limit: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    target: float | None = Field(default=None, gt=0, le=1)
+    fixed_cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    rate: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    effort: float = Field(default=1.0, gt=0, allow_inf_nan=False)
+    time_limit: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     method: Text = "auto"
     options: dict[str, Any] = {}
     refine: bool = True

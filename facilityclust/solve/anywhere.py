@@ -18,9 +18,7 @@ def site_anywhere(cost: Cost, points: Places, labels: Ints, k: int, *, rough: bo
     """A facility for each of k clusters, none of them empty. `rough` is enough to start a search from."""
     level, euclidean = points.level + 1, cost.norm is not None and cost.norm.p == 2
     norm = cost.norm or Norm().on(points.earth)
-    centres = best_centres(
-        norm, points.space, points.weight, labels, k, 0 if rough else 500 if euclidean else 10
-    )
+    centres = best_centres(norm, points.space, points.weight, labels, k, 0 if rough else 500 if euclidean else 10)
     middles = Places.in_space(centres, points.earth, level=level)
     if euclidean:
         return middles
@@ -68,11 +66,7 @@ def _shifted(places: Places, offsets: np.ndarray) -> tuple[Floats, Floats]:
     lon, lat = np.radians(places.x), np.radians(places.y)
     east = np.column_stack([-np.sin(lon), np.cos(lon), np.zeros(len(lon))])
     north = np.column_stack([-np.sin(lat) * np.cos(lon), -np.sin(lat) * np.sin(lon), np.cos(lat)])
-    space = (
-        places.space[:, None]
-        + offsets.real[..., None] * east[:, None]
-        + offsets.imag[..., None] * north[:, None]
-    )
+    space = places.space[:, None] + offsets.real[..., None] * east[:, None] + offsets.imag[..., None] * north[:, None]
     x, y = from_space(space.reshape(-1, 3), True)
     return x.reshape(offsets.shape), y.reshape(offsets.shape)
 

@@ -187,9 +187,7 @@ class _InSpace(Grouping):
             self.points,
             Ranking.empty(1, len(self.points)),
         )
-        total = settle(
-            self.norm, self.tree, points.space, points.weight, centres, steps, float(tolerance), ranking
-        )
+        total = settle(self.norm, self.tree, points.space, points.weight, centres, steps, float(tolerance), ranking)
         return Fit(centres, ranking.site[0], ranking.cost[0] * points.weight, total)
 
     def ranking(self, centres: Centres) -> Ranking:
@@ -200,9 +198,7 @@ class _InSpace(Grouping):
 
     def finish(self, centres: Centres) -> Ints:
         if self.points is not self.everyone:
-            finer = _InSpace(
-                self.everyone, min(6 * len(self.points), max(100_000, 2 * len(self.points))), self.norm
-            )
+            finer = _InSpace(self.everyone, min(6 * len(self.points), max(100_000, 2 * len(self.points))), self.norm)
             centres = finer.settle(centres, 30, 2e-5).centres
         return self.labels(centres)
 

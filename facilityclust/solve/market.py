@@ -1,100 +1,121 @@
 """A finite set of sites facing the points that they might serve."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 
-from facilityclust.arrays import Floats, Ints
-from facilityclust.cost.checked import BLOCK, Cost, rank
-from facilityclust.model.places import Places
+from facilityclust.arrays import Floats, Ints, sums_by
+from facilityclust.cost.checked import BLOCK, rank
 from facilityclust.parallel import chunks, spread
+from facilityclust.search.instance import Instance, Quota
 from facilityclust.search.pairs import Lists, joined, listed
-from facilityclust.search.swap import descend
+from facilityclust.search.rules import Rules
+from facilityclust.solve.task import SLACK, Cover, Layout, Merit, Task
 from facilityclust.space.nearest import Ranking
 from facilityclust.space.norms import Norm
 
-KEPT_PAIRS = 25_000_000
+KEPT_PAIRS = 40_000_000
 """Up to this many pairs, a plugin's costs are computed once and kept: they may be dear."""
+COMPLETE_PAIRS = 20_000
+"""Up to this many pairs, lists hold them all."""
 
 
 class Market:
     """Turns costs between places into the sparse lists that the search works on.
 
-    Lists are built fastest when sites that are near each other stand together, as in a tree's order.
+    Sites and points are put in the order of their trees, so that neighbours stand together.
     """
 
-    def __init__(self, cost: Cost, sites: Places, points: Places) -> None:
-        self.cost, self.sites, self.points = cost, sites, points
+    def __init__(self, task: Task, offered: Layout, fewest: int, most: int) -> None:
+        self.rows, order = task.points.order, offered.places.order
+        self.task, self.offered = task.on(task.points.take(self.rows)), offered.take(order)
+        self.cost, self.sites, self.points = task.cost, self.offered.places, self.task.points
+        self.position = np.argsort(order)
+        """Where each of the sites that were offered now stands."""
+        standing = (self.offered.site >= 0) & (self.offered.site < task.level.existing)
+        self.rules = Rules(task.prices(self.offered), standing, fewest, min(most, len(order)), task.level.kept)
+        keeps = len(self.sites) * len(self.points) <= KEPT_PAIRS and self.cost.norm is None
+        self._kept = self.cost.matrix(self.sites, self.points) if keeps else None
+
+    def for_counts(self, fewest: int, most: int) -> "Market":
+        """The same market, with another number of facilities."""
+        other = copy(self)
+        other.rules = self.rules._replace(fewest=fewest, most=min(most, len(self.sites)))
+        return other
+
+    def layout(self, opened: Ints) -> Layout:
+        return self.offered.take(opened)
+
+    def ranking(self, opened: Ints, ranks: int = 2) -> Ranking:
+        """Each point's cheapest among these sites, as positions in `opened`."""
+        if self._kept is not None:
+            return rank(
+                self._kept if len(opened) == len(self.sites) and (np.diff(opened) > 0).all() else self._kept[opened],
+                ranks,
+            )
+        return self.cost.nearest(self.sites.take(opened), self.points, ranks)
 
     @cached_property
-    def _kept(self) -> Floats | None:
-        small = len(self.sites) * len(self.points) <= KEPT_PAIRS
-        return self.cost.matrix(self.sites, self.points) if small and self.cost.norm is None else None
+    def cheapest(self) -> Ranking:
+        """Each point's cheapest site of all."""
+        return self.ranking(np.arange(len(self.sites)), 1)
 
-    def ranking(self, opened: Ints) -> Ranking:
-        """Each point's two cheapest among these sites, as positions in `opened`."""
-        if self._kept is not None:
-            return rank(self._kept[opened], 2)
-        return self.cost.nearest(self.sites.take(opened), self.points, 2)
+    def merit(self, opened: Ints, cover: Cover | None) -> Merit:
+        return self.task.merit(self.layout(opened), cover, self.ranking(opened, 1).cost[0])
 
-    def reach(self, ranking: Ranking, margin: float = 0.4) -> Floats:
-        """For each point, the cost up to which a site might matter to plans near the ranked one.
-
-        That is its second cheapest, and `margin` of the usual step from first to second in its cluster.
-        """
-        label, (first, second) = ranking.site[0] + 1, ranking.cost
-        both = np.isfinite(second)
-        steps = np.bincount(label[both], second[both] - first[both], label.max() + 1)
-        return second + margin * (steps / np.maximum(np.bincount(label), 1))[label]
-
-    def lists(self, reach: Floats) -> Lists:
-        """For each site, the points that it serves for at most their reach, with weighted costs."""
+    def lists(self, reach: Floats, weight: Floats | None = None) -> Lists:
+        """For each site, the points that it serves for at most their reach, with cost × weight."""
         norm, points, kept = self.cost.norm, self.points, self._kept
-        everyone = np.arange(len(points))
+        everyone, weight = np.arange(len(points)), points.weight if weight is None else weight
 
         def build(part: slice) -> Lists:
             if norm is None:
                 costs = self.cost.matrix(self.sites.take(part), points) if kept is None else kept[part]
-                return listed(costs, everyone, reach, points.weight)
+                return listed(costs, everyone, reach, weight)
             own = self.sites.space[part]
             middle = (own.min(axis=0) + own.max(axis=0))[None] / 2
             radius = Norm().matrix(middle, own).max()
             chords = np.maximum(Norm().matrix(middle, points.space)[0] - radius, 0)
             rows = np.flatnonzero(norm.at_least(chords) <= reach)
-            return listed(norm.matrix(own, points.space[rows]), rows, reach, points.weight)
+            return listed(norm.matrix(own, points.space[rows]), rows, reach, weight)
 
-        size = BLOCK // len(points) if norm is None else np.clip(30 * BLOCK // len(points), 8, 96)
+        size = 4 * BLOCK // len(points) if norm is None else np.clip(30 * BLOCK // len(points), 8, 96)
         return joined(spread(build, chunks(len(self.sites), int(size))))
 
-    def descend(self, opened: Ints) -> Ints:
-        """The open sites after swapping, until no swap of one site helps."""
-        ranking = self.ranking(opened)
-        while True:
-            reach = self.reach(ranking)
-            lists = self.lists(reach)
-            beyond = self._beyond(lists, reach)
-            # Lists fit the plan that they were built around: one swap is priced exactly, many only nearly.
-            for most_moves in (1 << 62, 1):
-                found = descend(lists, beyond, opened, most_moves)
-                if np.array_equal(found, opened):
-                    return opened
-                if standing(after := self.ranking(found), self.points) < standing(ranking, self.points):
-                    opened, ranking = found, after
-                    break
-            else:
-                return opened
+    def instance(self, opened: Ints, cover: Cover | None, margin: float = 0.4) -> Instance:
+        """The problem for plans like this one.
 
-    def _beyond(self, lists: Lists, reach: Floats) -> Floats:
-        """What a point pays with no listed site open. If every site is listed, it is unserved."""
-        bounded = np.isfinite(reach)
-        beyond = 2 * self.points.weight * np.where(bounded, reach, 0)
-        if not bounded.all():
-            np.maximum.at(beyond, lists.other, lists.cost)
-            beyond[~bounded] = 1 + 2 * beyond.sum()
-        return beyond
-
-
-def standing(ranking: Ranking, points: Places) -> tuple[int, float]:
-    """The points unserved, then the total cost of the rest. Lower is better: serving a row comes first."""
-    served = ranking.site[0] >= 0
-    return int(len(served) - served.sum()), float((ranking.cost[0][served] * points.weight[served]).sum())
+        A point lists the sites up to its second cheapest open one, and `margin` of the usual step from
+        first to second in its cluster. So every single move from the plan is priced exactly.
+        """
+        (label, _), (first, second) = self.ranking(opened)
+        weight, both = self.points.weight, np.isfinite(second)
+        steps = sums_by(label[both] + 1, second[both] - first[both], len(opened) + 1)
+        step = (steps / np.maximum(np.bincount(label + 1, minlength=len(steps)), 1))[label + 1]
+        reach = second + margin * step
+        if len(self.sites) * len(weight) <= COMPLETE_PAIRS:
+            reach[:] = np.inf
+        capped = np.zeros(len(weight), bool)
+        if cover and not cover.spare:
+            capped = (weight > 0) & (reach >= cover.limit)
+            reach[capped] = cover.limit
+        lists, whole = self.lists(reach), np.isinf(reach)
+        least = weight * np.where(whole, 0, reach)
+        beyond = least + weight * step / 2 + 1e-9 * least.mean()
+        if whole.any():
+            choices = np.bincount(lists.other, minlength=len(weight))
+            np.maximum.at(least, lists.other, lists.cost)
+            # Serving a row always beats leaving it out, whatever that adds to the total.
+            unserved = np.ceil(1 + 2 * least.sum() + np.sort(self.rules.price)[-self.rules.most :].sum())
+            unlisted = np.select([choices == 0, choices < lists.size], [0, unserved], np.ceil(1 + 2 * least))
+            least, beyond = np.where(whole, unlisted, least), np.where(whole, unlisted, beyond)
+        if not cover:
+            return Instance(lists, least, beyond, self.rules, Quota.none(len(weight)))
+        if cover.spare:
+            quota = Quota(weight * cover.limit, weight, cover.spare + SLACK * weight.sum())
+            return Instance(lists, least, beyond, self.rules, quota)
+        worth = (np.where(label >= 0, first, 0) @ weight + self.rules.price[opened].sum()) / len(opened)
+        beyond = beyond + (weight > 0) * np.ceil(1e-9 + 5 * worth)
+        quota = Quota(weight * cover.limit, (weight > 0).astype(float), 0.0)
+        return Instance(lists, np.where(capped, beyond, least), beyond, self.rules, quota)

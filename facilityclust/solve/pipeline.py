@@ -1,4 +1,4 @@
-"""Cluster, site, refine, assign."""
+"""Solve a problem: decide the facilities, then assign every row and compute every figure from that."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,20 +9,22 @@ from numpy.typing import NDArray
 from facilityclust.arrays import Floats, Ints
 from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
-from facilityclust.errors import InputError
 from facilityclust.model.places import Places
-from facilityclust.model.problem import Level, Problem
+from facilityclust.model.problem import Problem
 from facilityclust.model.solution import Solution, Tier
 from facilityclust.progress import doing
-from facilityclust.solve.anywhere import site_anywhere
+from facilityclust.search.budget import Budget
 from facilityclust.solve.assign import assign, reasons
-from facilityclust.solve.choose.groups import HIGHEST, Choice, choose_k
-from facilityclust.solve.cluster import Auto, cluster, discover, filled
-from facilityclust.solve.method import Clustering, Method
-from facilityclust.solve.on_sites import site_on
-from facilityclust.solve.refine import refine_anywhere, refine_on
+from facilityclust.solve.cluster import filled
+from facilityclust.solve.decide import Decision, decide
+from facilityclust.solve.interrupt import interruptible
+from facilityclust.solve.limits import check_k
+from facilityclust.solve.method import Method
+from facilityclust.solve.relocate import site
+from facilityclust.solve.task import Layout, Task
 
-MOST_FACILITIES = 200_000
+WORK = 3e9
+"""What the search may spend at an effort of 1: about three seconds of one core."""
 
 
 @dataclass(frozen=True)
@@ -40,88 +42,101 @@ def warm_up() -> None:
 
 def check(problem: Problem, stages: Sequence[Stage]) -> None:
     """Raise what `solve` would raise before its search."""
-    _prepared(problem.levels[0], stages[0], _placed(problem)[1])
+    _task(problem, stages)
 
 
 def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
     """The plan for a problem, with a stage for each of its levels."""
-    (level,), (stage,) = problem.levels, stages
-    rows, points = _placed(problem)
-    cost, method = _prepared(level, stage, points), stage.method or Auto()
-    choice, clustering = _clustered(level, method, cost, points, np.random.default_rng(problem.seed))
-    labels = filled(clustering.labels, choice.k, points)
-    facilities = _facilities(level, cost, points, labels, choice.k)
-    doing(f"Assigning {len(points):,} rows")
-    facility, paid = assign(cost, facilities, points, None if level.refine else labels)
-    missed = np.flatnonzero(facility < 0)
-    value = _total(paid, points)
-    paid[missed] = np.nan
-    size = len(problem.demand.places)
-    unreached = {
-        why: lost if rows is None else rows[lost] for why, lost in reasons(cost, points, missed).items()
-    }
-    tier = Tier(
-        facilities=facilities,
-        facility=_for_all(facility, rows, size, -1),
-        cost=_for_all(paid, rows, size, np.nan),
-        cluster=_for_all(clustering.labels, rows, size, -1),
-        unit=cost.unit,
-        method=method.name,
-        nearest=level.refine and cost.by_distance,
-        unserved={**problem.demand.unplaced, **unreached},
-    )
-    if dendrogram := clustering.dendrogram:
-        leaf = np.arange(len(points)) if dendrogram.leaf is None else dendrogram.leaf
-        tier = replace(tier, linkage=dendrogram.linkage, leaf=_for_all(leaf, rows, size, -1))
+    (stage,), (rows, task) = stages, _task(problem, stages)
+    timed = problem.time_limit is not None
+    budget = Budget(problem.time_limit or problem.effort * WORK, timed)
+    with interruptible(budget.interrupted):
+        decision = decide(task, stage.method, budget, np.random.default_rng(problem.seed))
+    doing(f"Assigning {len(task.points):,} rows")
+    facility, paid = assign(task.cost, decision.layout.places, task.points, decision.labels)
+    value, choice, clustering = _value(task, decision.layout, paid), decision.choice, decision.clustering
+    tier = _tier(problem, rows, task, decision, facility, paid, stage.method.name if stage.method else "auto")
 
     def unrefined() -> float:
-        if not level.refine:
+        if clustering is None or decision.labels is not None:
             return value
-        sited = _facilities(replace(level, refine=False), cost, points, labels, choice.k)
-        return _total(assign(cost, sited, points, labels)[1], points)
+        labels = filled(clustering.labels, choice.k, task.points)
+        layout = site(task, labels, choice.k)
+        return _value(task, layout, assign(task.cost, layout.places, task.points, labels)[1])
 
-    curve, remarks = choice.curve_with(value), [clustering.remark] if clustering.remark else []
+    remarks = [clustering.remark] if clustering and clustering.remark else []
+    curve = choice.curve_with(value) if task.level.objective == "total" else ((choice.k, value),)
     if dict(curve)[choice.k] != value:
-        remarks.append(
-            f"The curve is that of the core's quick plans, which cost less than those of {method.name}."
-        )
-    return Solution(problem, (tier,), "total", value, choice.reason, curve, unrefined, remarks=tuple(remarks))
+        remarks.append(f"The curve is that of the core's quick plans, which cost less than those of {tier.method}.")
+    bound = decision.bound
+    if bound is not None:
+        # Rounding can put a bound that meets the value a hair beyond it.
+        bound = max(bound, value) if task.level.objective == "coverage" else min(bound, value)
+    return Solution(
+        problem, (tier,), task.level.objective, value, choice.reason, curve, unrefined, bound, tuple(remarks),
+        budget.interrupted.is_set(),
+    )  # fmt: skip
 
 
-def _total(paid: Floats, points: Places) -> float:
-    return float((np.where(np.isfinite(paid), paid, 0) * points.weight).sum())
+def _task(problem: Problem, stages: Sequence[Stage]) -> tuple[Ints | None, Task]:
+    """The rows that take part, or None for all; and their task, once k fits and the model answers."""
+    (level,), (stage,), points = problem.levels, stages, problem.demand.places
+    rows = np.flatnonzero(~np.isnan(points.x)) if problem.demand.unplaced else None
+    points = points if rows is None else points.take(rows)
+    task = Task(level, Cost(stage.model, points.earth), points)
+    check_k(task)
+    with task.cost.blamed():
+        stage.model.prepare(points, None if level.anywhere else level.sites)
+    sample = points.take(slice(3))
+    bare = Places.at(sample.x[:2], sample.y[:2], earth=points.earth, level=points.level + 1)
+    task.cost.matrix(bare if level.anywhere else task.given.places.take(slice(2)), sample)
+    return rows, task
 
 
-def _clustered(
-    level: Level, method: Method, cost: Cost, points: Places, rng: np.random.Generator
-) -> tuple[Choice, Clustering]:
-    """The number of facilities, and as many clusters."""
-    choice = Choice(level.k_min, "k was given.", {})
-    if level.k_min != level.k_max:
-        most = min(level.k_max or MOST_FACILITIES, MOST_FACILITIES, len(level.sites or points))
-        if level.choose == "auto" and (found := discover(method, points, cost, rng)):
-            k = int(found.labels.max()) + 1
-            reason = f"The method {method.name} found {k:,} clusters by its own options"
-            if level.k_min <= k <= most:
-                return Choice(k, f"{reason}.", {}), found
-            choice = Choice(min(max(k, level.k_min), most), f"{reason}; this is the nearest k allowed.", {})
-        else:
-            enough = 2 * (level.k_max or max(HIGHEST, level.k_min)) + 5
-            most = min(len(level.sites or points), _distinct(points, enough), MOST_FACILITIES)
-            choice = choose_k(level, cost, points, most, rng)
-    if choice.start is not None and isinstance(method, Auto):
-        return choice, Clustering(cost.nearest(choice.start, points).site[0])
-    doing(f"Clustering {len(points):,} places with {method.name}")
-    return choice, cluster(method, points, choice.k, cost, rng)
+def _value(task: Task, layout: Layout, paid: Floats) -> float:
+    level, weight = task.level, task.points.weight
+    if level.objective == "worst":
+        return float(paid.max(initial=0, where=np.isfinite(paid) & (weight > 0)))
+    if level.objective == "coverage":
+        return float((weight * (paid <= level.limit)).sum())
+    return level.rate * task.merit(layout, None, paid).total
 
 
-def _placed(problem: Problem) -> tuple[Ints | None, Places]:
-    """The rows that have a position, or None for all, and those places."""
-    places = problem.demand.places
-    if not problem.demand.unplaced:
-        return None, places
-    rows = np.flatnonzero(~np.isnan(places.x))
-    return rows, places.take(rows)
+def _tier(
+    problem: Problem,
+    rows: Ints | None,
+    task: Task,
+    decision: Decision,
+    facility: Ints,
+    paid: Floats,
+    method: str,
+) -> Tier:
+    size, layout, clustering, limit = (
+        len(problem.demand.places),
+        decision.layout,
+        decision.clustering,
+        task.level.limit,
+    )
+    lost = reasons(task.cost, task.points, np.flatnonzero(facility < 0))
+    tier = Tier(
+        facilities=replace(layout.places, rows=None) if task.level.anywhere else layout.places,
+        site=layout.site,
+        facility=_for_all(facility, rows, size, -1),
+        cost=_for_all(np.where(facility < 0, np.nan, paid), rows, size, np.nan),
+        cluster=_for_all(clustering.labels if clustering else facility, rows, size, -1),
+        unit=task.cost.unit,
+        method=method,
+        nearest=decision.labels is None and task.cost.by_distance,
+        unserved={
+            **problem.demand.unplaced,
+            **{why: own if rows is None else rows[own] for why, own in lost.items()},
+        },
+        covered=None if limit is None else _for_all(paid <= limit, rows, size, False),
+    )
+    if clustering is None or (dendrogram := clustering.dendrogram) is None:
+        return tier
+    leaf = np.arange(len(task.points)) if dendrogram.leaf is None else dendrogram.leaf
+    return replace(tier, linkage=dendrogram.linkage, leaf=_for_all(leaf, rows, size, -1))
 
 
 def _for_all(values: NDArray, rows: Ints | None, size: int, missing: float) -> NDArray:
@@ -130,50 +145,3 @@ def _for_all(values: NDArray, rows: Ints | None, size: int, missing: float) -> N
     whole = np.full(size, missing, values.dtype)
     whole[rows] = values
     return whole
-
-
-def _prepared(level: Level, stage: Stage, points: Places) -> Cost:
-    """The level's cost, once k is known to fit and the model to answer."""
-    k, sites = level.k_min, level.sites
-    if sites is not None and k > len(sites):
-        raise InputError(
-            f"facilities.k = {k:,} is more than the {len(sites):,} sites. Lower k, or add sites."
-        )
-    if k > (distinct := _distinct(points, k)):
-        source = points.records.source if points.records else "the demand"
-        raise InputError(
-            f"facilities.k = {k:,} is more than the {distinct:,} distinct places in {source}. "
-            f"Set k to {distinct:,} or less."
-        )
-    if k > MOST_FACILITIES:
-        raise InputError(
-            f"facilities.k = {k:,} is over the limit of {MOST_FACILITIES:,}. Plan region by region."
-        )
-    cost = Cost(stage.model, points.earth)
-    with cost.blamed():
-        stage.model.prepare(points, sites)
-    sample = points.take(slice(3))
-    bare = Places.at(sample.x[:2], sample.y[:2], earth=points.earth, level=points.level + 1)
-    cost.matrix(bare if sites is None else sites.take(slice(2)), sample)
-    return cost
-
-
-def _distinct(points: Places, enough: int) -> int:
-    """The number of distinct positions, or at least `enough` if there are that many."""
-    some = len(np.unique(points.x[: 4 * enough] + 1j * points.y[: 4 * enough]))
-    return some if some >= enough else len(np.unique(points.x + 1j * points.y))
-
-
-def _facilities(level: Level, cost: Cost, points: Places, labels: Ints, k: int) -> Places:
-    doing(f"Siting {k:,} facilities")
-    if level.sites is None:
-        facilities = site_anywhere(cost, points, labels, k, rough=level.refine and len(points) > 25_000)
-        if level.refine:
-            doing("Refining the plan")
-            facilities = refine_anywhere(cost, points, facilities)
-        return replace(facilities, rows=None)
-    opened = site_on(cost, level.sites, points, labels, k)
-    if level.refine:
-        doing("Refining the plan")
-        opened = np.sort(refine_on(cost, points, level.sites, opened))
-    return level.sites.take(opened)

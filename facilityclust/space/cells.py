@@ -20,10 +20,7 @@ def cells(tree: Tree, weight: Floats, size: int) -> tuple[Ints, Floats, Floats, 
     np.cumsum(ordered, out=before[1:])
     # Rows of no weight count for a little, so that they too are told apart when cells are to spare.
     count = tree.stop - tree.start
-    mass = (
-        np.maximum(before[tree.stop] - before[tree.start], 0)
-        + 1e-12 * (before[-1] or 1) / len(ordered) * count
-    )
+    mass = np.maximum(before[tree.stop] - before[tree.start], 0) + 1e-12 * (before[-1] or 1) / len(ordered) * count
     sides = tree.box[:, 3:] - tree.box[:, :3]
     score = mass * np.einsum("ij,ij->i", sides, sides)
     ranked = np.argsort(-score)[: np.count_nonzero(score)]

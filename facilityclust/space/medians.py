@@ -15,9 +15,7 @@ from facilityclust.space.tree import Tree
 _SQUASH = 1 / (1 - FLATTENING) ** 2
 
 
-def best_centres(
-    norm: Norm, points: Floats, weight: Floats, labels: Ints, k: int, steps: int = 500
-) -> Floats:
+def best_centres(norm: Norm, points: Floats, weight: Floats, labels: Ints, k: int, steps: int = 500) -> Floats:
     """Shape (k, 3): weighted geometric medians, or means if the norm is squared. Label -1 is left out.
 
     Every cluster needs a point. One of no weight stands on a point of its own.
@@ -38,9 +36,7 @@ def best_centres(
 
 
 @kernel
-def relocate(
-    norm: Norm, points: Floats, weight: Floats, labels: Ints, centres: Floats, stretch: float
-) -> float:
+def relocate(norm: Norm, points: Floats, weight: Floats, labels: Ints, centres: Floats, stretch: float) -> float:
     """Move each centre one step downhill, and return the longest step as a share of its cluster's size.
 
     This is Weiszfeld's step, with the point that pulls hardest treated exactly: plain Weiszfeld only

@@ -40,9 +40,7 @@ def neighbours(tree: Tree, count: int) -> tuple[Links, Floats]:
     return near, gap
 
 
-def search(
-    tree: Tree, group: Ints, owner: Ints, bound: Floats, floor: Floats, near: Links, gap: Floats
-) -> None:
+def search(tree: Tree, group: Ints, owner: Ints, bound: Floats, floor: Floats, near: Links, gap: Floats) -> None:
     """Fill `near` and `gap` with neighbours in other groups, no farther than the `bound` of a point's group.
 
     Lengths are squared. A point whose `floor` is over that bound is left alone; one with nothing in reach
@@ -64,11 +62,7 @@ def _find_twins(tree: Tree, first: Ints) -> None:
         if tree.left[node] < 0:
             for i in range(tree.start[node], tree.stop[node]):
                 j = tree.start[node]
-                while (
-                    points[j, 0] != points[i, 0]
-                    or points[j, 1] != points[i, 1]
-                    or points[j, 2] != points[i, 2]
-                ):
+                while points[j, 0] != points[i, 0] or points[j, 1] != points[i, 1] or points[j, 2] != points[i, 2]:
                     j += 1
                 first[i] = j
 
@@ -96,9 +90,7 @@ def _search(
                     second = start[leaf] >= stop[child]
                     above, other, total = child + second, child + 1 - second, 0.0
                     for axis in range(3):
-                        side = max(
-                            box[other, axis] - box[leaf, axis + 3], box[leaf, axis] - box[other, axis + 3]
-                        )
+                        side = max(box[other, axis] - box[leaf, axis + 3], box[leaf, axis] - box[other, axis + 3])
                         total += max(side, 0.0) ** 2
                     branch[branches], apart[branches] = other, total
                     branches += 1
@@ -134,8 +126,7 @@ def _search(
                             continue
                         slot = last
                         while slot and (
-                            gap[i, slot - 1] > length
-                            or (gap[i, slot - 1] == length and near[i, slot - 1] > j)
+                            gap[i, slot - 1] > length or (gap[i, slot - 1] == length and near[i, slot - 1] > j)
                         ):
                             near[i, slot], gap[i, slot] = near[i, slot - 1], gap[i, slot - 1]
                             slot -= 1

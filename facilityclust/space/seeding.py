@@ -24,9 +24,7 @@ def seed_rows(tree: Tree, weight: Floats, k: int, squared: bool, rng: np.random.
 @kernel
 def _seed(tree: Tree, weight: Floats, squared: bool, draws: Floats, chosen: Ints) -> None:
     points, box, left = tree.points, tree.box, tree.left
-    span = 1.0 + 4 * (
-        (box[0, 3] - box[0, 0]) ** 2 + (box[0, 4] - box[0, 1]) ** 2 + (box[0, 5] - box[0, 2]) ** 2
-    )
+    span = 1.0 + 4 * ((box[0, 3] - box[0, 0]) ** 2 + (box[0, 4] - box[0, 1]) ** 2 + (box[0, 5] - box[0, 2]) ** 2)
     gap2 = np.empty(len(points))
     gap2[:] = span
     widest, mass, visited = np.empty(len(left)), np.empty(len(left)), np.empty(len(left), np.int64)
@@ -65,9 +63,7 @@ def _seed(tree: Tree, weight: Floats, squared: bool, draws: Floats, chosen: Ints
                             count += 1
                     continue
                 for i in range(tree.start[node], tree.stop[node]):
-                    new = min(
-                        gap2[i], (points[i, 0] - x) ** 2 + (points[i, 1] - y) ** 2 + (points[i, 2] - z) ** 2
-                    )
+                    new = min(gap2[i], (points[i, 0] - x) ** 2 + (points[i, 1] - y) ** 2 + (points[i, 2] - z) ** 2)
                     saving += weight[i] * (gap2[i] - new if squared else math.sqrt(gap2[i]) - math.sqrt(new))
                     if turn == trials:
                         gap2[i] = new
@@ -77,9 +73,7 @@ def _seed(tree: Tree, weight: Floats, squared: bool, draws: Floats, chosen: Ints
 
 
 @kernel
-def _draw(
-    tree: Tree, weight: Floats, gap2: Floats, mass: Floats, widest: Floats, squared: bool, draw: float
-) -> int:
+def _draw(tree: Tree, weight: Floats, gap2: Floats, mass: Floats, widest: Floats, squared: bool, draw: float) -> int:
     """A point drawn by its mass. Once all the weight is served, it is the point farthest from any centre."""
     node, rest, served = 0, draw * mass[0], mass[0] == 0
     while tree.left[node] >= 0:

@@ -58,9 +58,7 @@ def build_tree(space: Floats, leaf_size: int | None = None) -> Tree:
     return Tree(points, order, start, stop, left, box, depth + max(branch[4] for branch in branches))
 
 
-def _grow(
-    points: Floats, order: Ints, first: int, last: int, leaf: int
-) -> tuple[Ints, Ints, Ints, Floats, int]:
+def _grow(points: Floats, order: Ints, first: int, last: int, leaf: int) -> tuple[Ints, Ints, Ints, Floats, int]:
     # Room for the worst case costs nothing: pages that are never touched are never mapped.
     room = 2 * (last - first) + 1
     nodes, box = np.empty((room, 4), np.int64), np.empty((room, 6))

@@ -56,6 +56,4 @@ def unchanged(places: Places, word: str) -> Iterator[None]:
 def _arrays(places: Places) -> dict[str, NDArray[Any]]:
     arrays = {f".{name}": getattr(places, name) for name in ("x", "y", "weight", "space", "ids")}
     arrays |= {f".tree.{name}": np.asarray(part) for name, part in places.tree._asdict().items()}
-    return arrays | {
-        f'["{name}"]': places[name] for name in (places.records.columns if places.records else ())
-    }
+    return arrays | {f'["{name}"]': places[name] for name in (places.records.columns if places.records else ())}

@@ -30,9 +30,7 @@ Rule = Callable[[CostModel, Places, Places], None]
 def read_places(table: "DataFrame | str | os.PathLike[str]", **keys: Any) -> Places:
     """Places with their columns, from a frame or a file. The keywords are those of a scenario's [demand]."""
     name, frames = (
-        (os.fspath(table), {})
-        if isinstance(table, str | os.PathLike)
-        else ("the frame", {"the frame": table})
+        (os.fspath(table), {}) if isinstance(table, str | os.PathLike) else ("the frame", {"the frame": table})
     )
     file = scenario_of({"demand": {"file": name, **keys}}, "read_places()")
     places = read_problem(file, frames).demand.places
@@ -94,10 +92,7 @@ def any_order(model: CostModel, sites: Places, points: Places) -> None:
 
 def several_threads(model: CostModel, sites: Places, points: Places) -> None:
     rng = np.random.default_rng(0)
-    blocks = [
-        (sites.take(rng.permutation(len(sites))), points.take(rng.permutation(len(points))))
-        for _ in range(24)
-    ]
+    blocks = [(sites.take(rng.permutation(len(sites))), points.take(rng.permutation(len(points)))) for _ in range(24)]
     # The threads go first, so that they meet whatever the model builds on first use. Their answers are
     # not copied, so that a buffer which the model uses again shows.
     with ThreadPoolExecutor(4) as pool:

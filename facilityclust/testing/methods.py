@@ -76,9 +76,7 @@ def _agree(labels: Ints, others: Ints) -> bool:
 
 def valid_labels(method: Method) -> None:
     found = _run(method, _scatter(), 5)
-    require(
-        found.remark is None or isinstance(found.remark, str), f"its remark {found.remark!r} is not text."
-    )
+    require(found.remark is None or isinstance(found.remark, str), f"its remark {found.remark!r} is not text.")
 
 
 def k_clusters(method: Method) -> None:
@@ -98,9 +96,7 @@ def any_thread_count(method: Method) -> None:
         alone = _run(method, _scatter(5000), 12).labels.copy()
     with threads(3):
         shared = _run(method, _scatter(5000), 12).labels
-    require(
-        np.array_equal(alone, shared), "its labels on 1 and 3 threads differ. Split work in fixed chunks."
-    )
+    require(np.array_equal(alone, shared), "its labels on 1 and 3 threads differ. Split work in fixed chunks.")
 
 
 def inputs_unchanged(method: Method) -> None:
@@ -173,14 +169,10 @@ def _well_formed(tree: Dendrogram, count: int) -> None:
     require(linkage.shape[1:] == (4,) and linkage.dtype == float, "a linkage has four columns of float64.")
     joined, made = linkage[:, :2], leaves + np.arange(leaves - 1)
     once = np.array_equal(np.sort(joined, axis=None), np.arange(2 * leaves - 2))
-    require(
-        once and (joined < made[:, None]).all(), "its linkage must merge each node once, after making it."
-    )
+    require(once and (joined < made[:, None]).all(), "its linkage must merge each node once, after making it.")
     require((linkage[:, 2] >= 0).all(), "its linkage has a height that is negative or NaN.")
     size = np.append(np.ones(leaves), linkage[:, 3])
-    require(
-        (size[joined.astype(int)].sum(axis=1) == linkage[:, 3]).all(), "its linkage miscounts the leaves."
-    )
+    require((size[joined.astype(int)].sum(axis=1) == linkage[:, 3]).all(), "its linkage miscounts the leaves.")
     leaf = np.arange(count) if tree.leaf is None else tree.leaf
     require(
         leaf.shape == (count,) and np.array_equal(np.unique(leaf), np.arange(leaves)),

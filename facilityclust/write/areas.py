@@ -31,9 +31,7 @@ def service_areas(points: Places, tier: Tier, style: str) -> Shapes:
             areas[short] = shapely.union(areas[short], hulls.drawn(0.01, short))
         else:
             areas = _common(areas, row_patches(points.x, points.y, tier.facility, hulls.facilities))
-    result[hulls.facilities] = np.concatenate(
-        spread(lambda some: _finished(areas[some]), chunks(len(areas), 50))
-    )
+    result[hulls.facilities] = np.concatenate(spread(lambda some: _finished(areas[some]), chunks(len(areas), 50)))
     return result
 
 

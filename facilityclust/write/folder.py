@@ -64,9 +64,7 @@ def check_folder(folder: Path, inputs: Iterable[Path], names: Collection[str], o
             path = folder / name
             # The file system is asked, so that links and other spellings of a name are seen through.
             if path.exists() and any(path.samefile(source) for source in inputs):
-                raise InputError(
-                    f"The {word} would overwrite {path}, which is an input of this run. {_CURE}."
-                )
+                raise InputError(f"The {word} would overwrite {path}, which is an input of this run. {_CURE}.")
             if os.path.lexists(path) and (name not in ours or path.is_dir()):
                 raise InputError(
                     f"The {word} would overwrite {path}, which is not from an earlier {word}. "

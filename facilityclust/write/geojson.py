@@ -23,7 +23,6 @@ def write_geojson(file: BinaryIO, shapes: Shapes, table: pa.Table) -> None:
 
 def _properties(row: dict[str, Any]) -> str:
     finite = {
-        name: None if isinstance(value, float) and not math.isfinite(value) else value
-        for name, value in row.items()
+        name: None if isinstance(value, float) and not math.isfinite(value) else value for name, value in row.items()
     }
     return json.dumps(finite, ensure_ascii=False, separators=(",", ":"))

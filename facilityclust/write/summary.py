@@ -13,9 +13,7 @@ from facilityclust.write.folder import GENERATOR
 from facilityclust.write.tables import unserved_rows
 
 
-def summarise(
-    solution: Solution, scenario: Mapping[str, Any], seconds: float, files: Sequence[str]
-) -> dict[str, Any]:
+def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, files: Sequence[str]) -> dict[str, Any]:
     """Plain values that strict JSON can hold."""
     first = solution.tiers[0]
     return {

@@ -15,9 +15,7 @@ class Genetic(Method):
 
     name = "ga"
 
-    population: Annotated[
-        int, Field(ge=2, description="The clusterings kept, and bred in each generation.")
-    ] = 12
+    population: Annotated[int, Field(ge=2, description="The clusterings kept, and bred in each generation.")] = 12
     generations: Annotated[int, Field(ge=0, description="The most generations.")] = 30
     patience: Annotated[
         int, Field(ge=1, description="Stop after this many generations in a row with no better best.")
@@ -29,9 +27,7 @@ class Genetic(Method):
 
     def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
         grouping = Grouping.of(points, k, cost)
-        founders = spread(
-            lambda own: grouping.settle(grouping.seed(k, own), self.steps), rng.spawn(self.population)
-        )
+        founders = spread(lambda own: grouping.settle(grouping.seed(k, own), self.steps), rng.spawn(self.population))
         alive, stale = self._survivors(founders), 0
         for _ in range(self.generations):
             best = alive[0].total
@@ -52,9 +48,7 @@ class Genetic(Method):
         # Fitness is the inverse of the cost. Its odds are counted from the least fit, as costs differ little.
         fitness = parents[0].total / np.array([parent.total for parent in parents])
         odds = fitness - fitness[-1] + (1 - fitness[-1]) / 4 + 1e-12
-        mother, father = (
-            parents[i] for i in rng.choice(len(parents), 2, len(parents) < 2, odds / odds.sum())
-        )
+        mother, father = (parents[i] for i in rng.choice(len(parents), 2, len(parents) < 2, odds / odds.sum()))
         k = len(mother.centres)
         # Crossover pools both parents' centres, and thins the pool in stages to the k most useful.
         centres = np.unique(np.concatenate([mother.centres, father.centres]), axis=0)

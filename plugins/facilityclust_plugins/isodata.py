@@ -18,9 +18,7 @@ class Isodata(Method):
 
     patience: Annotated[
         int,
-        Field(
-            ge=1, description="Stop after this many rounds in a row of splits and merges that do not help."
-        ),
+        Field(ge=1, description="Stop after this many rounds in a row of splits and merges that do not help."),
     ] = 12
     min_size: Annotated[
         float | None,

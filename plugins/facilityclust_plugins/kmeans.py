@@ -16,22 +16,16 @@ class KMeans(Method):
     restarts: Annotated[int, Field(ge=1, description="Independent starts; the best is kept.")] = 2
     moves: Annotated[
         int,
-        Field(
-            ge=0, description="Tries, in each start, to move the least useful centres to the worst clusters."
-        ),
+        Field(ge=0, description="Tries, in each start, to move the least useful centres to the worst clusters."),
     ] = 8
-    max_steps: Annotated[int, Field(ge=1, description="The most assign-and-relocate steps in a descent.")] = (
-        100
-    )
+    max_steps: Annotated[int, Field(ge=1, description="The most assign-and-relocate steps in a descent.")] = 100
 
     def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
         grouping = Grouping.of(points, k, cost)
 
         def start(own: np.random.Generator) -> tuple[float, np.ndarray]:
             fit = grouping.settle(grouping.seed(k, own), self.max_steps, tolerance=1e-3)
-            fit = grouping.settle(
-                grouping.improve(fit, self.moves, own).centres, self.max_steps, tolerance=1e-5
-            )
+            fit = grouping.settle(grouping.improve(fit, self.moves, own).centres, self.max_steps, tolerance=1e-5)
             return fit.total, fit.centres
 
         _, centres = min(spread(start, rng.spawn(self.restarts)), key=lambda found: found[0])

@@ -25,18 +25,13 @@ class Toll(CostModel):
 def test_the_example_costs_what_the_geodesic_says(example):
     plan, towns = run(example), pd.read_csv(example.with_name("towns.csv"))
     sites = plan.facilities.set_index("id").loc[plan.assignments.facility]
-    km = (
-        Geod(ellps="WGS84").inv(*sites[["x", "y"]].to_numpy().T, *towns[["lon", "lat"]].to_numpy().T)[2]
-        / 1000
-    )
+    km = Geod(ellps="WGS84").inv(*sites[["x", "y"]].to_numpy().T, *towns[["lon", "lat"]].to_numpy().T)[2] / 1000
     assert plan.k == 8 and plan.value == pytest.approx(km @ towns.population, rel=1e-3)
 
 
 def test_every_way_in_gives_the_same_plan(example, cli):
     towns = pd.read_csv(example.with_name("towns.csv"))
-    layer = gpd.GeoDataFrame(
-        towns[["population"]], geometry=gpd.points_from_xy(towns.lon, towns.lat), crs=4326
-    )
+    layer = gpd.GeoDataFrame(towns[["population"]], geometry=gpd.points_from_xy(towns.lon, towns.lat), crs=4326)
     printed = json.loads(cli("run", example, "-k", 3, "--set", "seed=4", "--json").stdout)
     assert run(example, {"facilities.k": 3, "seed": 4}, threads=1).value == printed["value"]
     for demand in (towns, layer, example.with_name("towns.csv")):

@@ -36,9 +36,7 @@ def spoilt(column, value):
 
 
 def method(cluster):
-    return type(
-        "Mine", (Method,), {"name": "mine", "cluster": lambda _, p, k, cost, rng: cluster(p, k, cost)}
-    )
+    return type("Mine", (Method,), {"name": "mine", "cluster": lambda _, p, k, cost, rng: cluster(p, k, cost)})
 
 
 def model(matrix, **members):
@@ -122,9 +120,7 @@ def test_every_check_has_a_broken_plugin():
 
 def test_sound_plugins_pass_and_a_plain_call_lists_every_failure():
     check_plugin(method(lambda p, k, cost: chain(p, k)))
-    check_plugin(
-        model(lambda s, p: np.where(plain(s, p) > 90, np.inf, plain(s, p)), grows_with_distance=True)
-    )
+    check_plugin(model(lambda s, p: np.where(plain(s, p) > 90, np.inf, plain(s, p)), grows_with_distance=True))
     with pytest.raises(AssertionError, match=r"(?s)mine-any_blocking.*mine-any_order"):
         check_plugin(model(lambda s, p: plain(s, p) + np.arange(len(p))))
 

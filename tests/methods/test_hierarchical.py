@@ -79,9 +79,7 @@ def test_ward_is_greedy_under_very_uneven_weights():
 
 
 @pytest.mark.parametrize("linkage", ["complete", "average"])
-@pytest.mark.parametrize(
-    "model", [Distance(), Distance(metric="squared"), Distance(metric="chebyshev"), Fare()]
-)
+@pytest.mark.parametrize("model", [Distance(), Distance(metric="squared"), Distance(metric="chebyshev"), Fare()])
 def test_heights_are_in_the_cost_all_over_the_earth(linkage, model):
     rng = np.random.default_rng(3)
     points = Places.at(rng.uniform(-180, 180, 1900), rng.uniform(-90, 90, 1900), earth=True)

@@ -46,9 +46,7 @@ def test_it_escapes_the_optima_that_trap_kmeans(method):
 
 def test_breeding_improves_on_the_founders():
     frame = pd.DataFrame(np.random.default_rng(0).random((1000, 2)), columns=["x", "y"])
-    assert (
-        squared(frame, "ga", k=64).value < 0.99 * squared(frame, "ga", k=64, options={"generations": 0}).value
-    )
+    assert squared(frame, "ga", k=64).value < 0.99 * squared(frame, "ga", k=64, options={"generations": 0}).value
 
 
 @pytest.mark.parametrize("options", [{"max_spread": 3}, {"min_size": 75}, {"min_distance": 12}])

@@ -9,8 +9,7 @@ from facilityclust_plugins.kmeans import KMeans
 def squared_error(points, labels):
     xy, weight = points.space, points.weight
     means = (
-        np.column_stack([np.bincount(labels, weight * axis) for axis in xy.T])
-        / np.bincount(labels, weight)[:, None]
+        np.column_stack([np.bincount(labels, weight * axis) for axis in xy.T]) / np.bincount(labels, weight)[:, None]
     )
     return weight @ ((xy - means[labels]) ** 2).sum(axis=1)
 

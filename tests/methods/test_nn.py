@@ -90,9 +90,7 @@ def test_without_limits_the_core_chooses_k(rng):
 def test_a_limit_that_stops_above_k_is_an_error(rng):
     method, points = NearestNeighbour(max_distance=2), Places.at([0, 2, 10, 20], 0)
     assert agreement(method.cluster(points, 3, PLAIN, rng).labels, [0, 0, 1, 2]) == 1
-    with pytest.raises(
-        InputError, match="stops at 3 clusters under the options max_distance = 2, but k is 2"
-    ):
+    with pytest.raises(InputError, match="stops at 3 clusters under the options max_distance = 2, but k is 2"):
         method.cluster(points, 2, PLAIN, rng)
 
 

@@ -151,9 +151,7 @@ def test_columns_are_numbers_only_where_nothing_is_lost(tmp_path):
 def test_csv_and_parquet_are_read_without_the_slow_imports(tmp_path):
     import pandas as pd
 
-    pd.DataFrame({"id": ["a", "b"], "lon": [8, 0], "lat": [50, 0], "trips": 1}).to_parquet(
-        tmp_path / "c.parquet"
-    )
+    pd.DataFrame({"id": ["a", "b"], "lon": [8, 0], "lat": [50, 0], "trips": 1}).to_parquet(tmp_path / "c.parquet")
     save(tmp_path, CLEAN, "a.csv")
     save(tmp_path, GERMAN + ";;;\n", "b.csv")
     script = """

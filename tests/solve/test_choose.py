@@ -31,9 +31,7 @@ def test_scores_agree_with_scikit_learn():
     xy = groups(4, 300).to_numpy()
     survey = Survey(Places.at(*xy.T), [2, 3, 4, 9], np.random.default_rng(0))
     labels = [fit.labels for fit in survey.fits]
-    assert survey.variance_ratio() == pytest.approx(
-        [calinski_harabasz_score(xy, each) for each in labels], rel=1e-3
-    )
+    assert survey.variance_ratio() == pytest.approx([calinski_harabasz_score(xy, each) for each in labels], rel=1e-3)
     assert survey.silhouette() == pytest.approx([silhouette_score(xy, each) for each in labels], rel=1e-6)
 
 
@@ -60,9 +58,7 @@ def test_the_curve_has_every_k_never_rises_and_holds_the_plans_value(sites, meth
     plan = place(frame, crs="planar", k={"min": 2, "max": 12}, sites=sites, method=method)
     curve = {step["k"]: step["value"] for step in plan.summary["curve"]}
     assert list(curve) == list(range(2, 13)) and all(a >= b for a, b in pairwise(curve.values()))
-    assert (
-        curve[5] == plan.value == pytest.approx(cdist(plan.facilities[["x", "y"]], frame).min(axis=0).sum())
-    )
+    assert curve[5] == plan.value == pytest.approx(cdist(plan.facilities[["x", "y"]], frame).min(axis=0).sum())
     assert curve[3] <= 1.03 * place(frame, crs="planar", k=3, sites=sites).value
 
 

@@ -4,14 +4,12 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from facilityclust import CostModel, InputError, Method, place
-from facilityclust.solve import refine
+from facilityclust.solve import cheapest
 
 
 def scatter(seed, n):
     rng = np.random.default_rng(seed)
-    return pd.DataFrame(
-        {"x": rng.uniform(0, 100, n), "y": rng.uniform(0, 100, n), "w": rng.lognormal(0, 1, n)}
-    )
+    return pd.DataFrame({"x": rng.uniform(0, 100, n), "y": rng.uniform(0, 100, n), "w": rng.lognormal(0, 1, n)})
 
 
 def planar(frame, **keys):
@@ -77,7 +75,7 @@ def test_a_refined_plan_anywhere_gains_nothing_by_moving_a_facility_to_a_row(see
 def test_a_search_on_summaries_comes_close_to_one_on_every_pair(monkeypatch):
     demand = scatter(0, 3000)
     whole = planar(demand, k=10, sites="demand").value
-    monkeypatch.setattr(refine, "LISTED_PAIRS", 100_000)
+    monkeypatch.setattr(cheapest, "LISTED_PAIRS", 100_000)
     plan = planar(demand, k=10, sites="demand")
     assert plan.value == pytest.approx(distances(plan.facilities, demand).min(axis=0) @ demand.w)
     assert plan.value < 1.015 * whole

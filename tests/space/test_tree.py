@@ -31,9 +31,7 @@ def test_each_node_boxes_its_points_and_leaves_hold_every_point_once(shape, n):
 
 
 @every_shape
-@pytest.mark.parametrize(
-    "norm", [Norm(), Norm(squared=True), Norm(1), Norm(np.inf), Norm(3, scale=2, offset=1)]
-)
+@pytest.mark.parametrize("norm", [Norm(), Norm(squared=True), Norm(1), Norm(np.inf), Norm(3, scale=2, offset=1)])
 @pytest.mark.parametrize("k", [1, 2, 40])
 def test_filtering_finds_the_same_two_cheapest_as_brute_force(shape, norm, k):
     rng = np.random.default_rng(k)

@@ -23,7 +23,7 @@ def plan_of(points, sites, facility=None, *, crs=None, unserved=None, inputs=(),
     unserved = {reason: np.array(rows) for reason, rows in (unserved or {}).items()}
     for rows in unserved.values():
         facility[rows], cost[rows] = -1, np.nan
-    tier = Tier(sites, facility, cost, facility, "km", "given", nearest, unserved)
+    tier = Tier(sites, np.full(len(sites), -1), facility, cost, facility, "km", "given", nearest, unserved)
     demand = Demand(points, 2 * points.weight, crs or ("EPSG:4326" if points.earth else "planar"))
     problem = Problem(demand, (Level(len(sites), len(sites)),), inputs=tuple(inputs))
     value = float(np.nansum(cost * points.weight))

@@ -32,8 +32,7 @@ def strict(path):
 
 def named(places, ids, native=None, **columns):
     arrays = {
-        name: np.array(values, object if isinstance(values[0], str) else None)
-        for name, values in columns.items()
+        name: np.array(values, object if isinstance(values[0], str) else None) for name, values in columns.items()
     }
     return replace(places, records=Records("file.csv", texts(ids), arrays, tuple(arrays), native))
 
@@ -97,9 +96,7 @@ def test_a_plan_that_serves_nobody_has_no_areas(tmp_path):
 
 def test_a_gis_reads_both_layers(tmp_path):
     plan_of(on_earth([8, 8.1, 9], 50), named(on_earth([8, 9], 50), ["007", "Köln"])).write(tmp_path)
-    marks, areas = (
-        geopandas.read_file(tmp_path / f"{name}.geojson") for name in ("facilities", "service_areas")
-    )
+    marks, areas = (geopandas.read_file(tmp_path / f"{name}.geojson") for name in ("facilities", "service_areas"))
     assert list(marks.id) == list(areas.id) == ["007", "Köln"]
     assert marks.crs == "EPSG:4326" and list(marks.geometry.x) == [8, 9] and areas.contains(marks).all()
 
@@ -120,9 +117,7 @@ def test_positions_are_in_the_demands_crs():
     east, north = Transformer.from_crs(4326, 25832, always_xy=True).transform(8, 50)
     free = plan_of(on_earth(8, 50), on_earth(8, 50), crs="EPSG:25832").facilities
     assert (free.x[0], free.y[0]) == pytest.approx((east, north), abs=1e-6)
-    sites = named(
-        on_earth([7, 8], 50), ["a", "b"], native=(np.array([1.0, 428333.5]), np.array([2.0, 5539109.8]))
-    )
+    sites = named(on_earth([7, 8], 50), ["a", "b"], native=(np.array([1.0, 428333.5]), np.array([2.0, 5539109.8])))
     given = plan_of(on_earth(8, 50), sites.take(np.array([1])), crs="EPSG:25832").facilities
     assert (given.x[0], given.y[0]) == (428333.5, 5539109.8)
 

@@ -15,9 +15,7 @@ CENTRES = {"europe": (10, 51), "antimeridian": (180, -18), "north": (0, 90), "so
 
 def disc(rng, n, centre, radius_km):
     lon, lat = np.full(n, float(centre[0])), np.full(n, float(centre[1]))
-    return on_earth(
-        *GEOD.fwd(lon, lat, rng.uniform(0, 360, n), 1000 * radius_km * np.sqrt(rng.random(n)))[:2]
-    )
+    return on_earth(*GEOD.fwd(lon, lat, rng.uniform(0, 360, n), 1000 * radius_km * np.sqrt(rng.random(n)))[:2])
 
 
 def areas_of(points, sites, facility=None, style="cells", enclosed=1.0):
@@ -60,10 +58,7 @@ def test_a_cell_holds_only_ground_that_is_nearest_to_its_facility_by_the_geodesi
     rng = np.random.default_rng(2)
     points, sites, probes = (disc(rng, n, (20, 65), 800) for n in (2000, 9, 5000))
     metres = np.array(
-        [
-            GEOD.inv(*np.broadcast_arrays(x, y, probes.x, probes.y))[2]
-            for x, y in zip(sites.x, sites.y, strict=True)
-        ]
+        [GEOD.inv(*np.broadcast_arrays(x, y, probes.x, probes.y))[2] for x, y in zip(sites.x, sites.y, strict=True)]
     )
     for area, own in zip(areas_of(points, sites), metres, strict=True):
         inside = shapely.intersects_xy(area, probes.x, probes.y)

@@ -42,9 +42,7 @@ class Choice:
         """The curve with the final plan's value at its k, unless a quick plan beat it with fewer."""
         curve = dict(self.curve)
         if value <= min((each for k, each in curve.items() if k < self.k), default=np.inf):
-            curve = {k: min(each, value) if k > self.k else each for k, each in curve.items()} | {
-                self.k: value
-            }
+            curve = {k: min(each, value) if k > self.k else each for k, each in curve.items()} | {self.k: value}
         return tuple(sorted(curve.items()))
 
 
@@ -65,9 +63,7 @@ def choose_k(level: Level, cost: Cost, points: Places, most: int, rng: np.random
     if level.choose != "elbow":
         score, name = _SCORES[level.choose]
         # A peak at the end of the range shows as one only from beyond it.
-        beyond = (
-            min(highest + highest // 4 + 5, sensible, most) if level.k_max and level.choose == "auto" else 0
-        )
+        beyond = min(highest + highest // 4 + 5, sensible, most) if level.k_max and level.choose == "auto" else 0
         tried = rungs(lowest, max(highest, beyond))
         scores = score(Survey(points, tried, rng))
         best = int(scores[: np.searchsorted(tried, highest, "right")].argmax())
@@ -91,13 +87,9 @@ def _quick_plans(
     level: Level, cost: Cost, points: Places, ks: list[int], rng: np.random.Generator
 ) -> tuple[list[Places], Floats]:
     """Facilities for each k, and their totals under the true cost, which never rise with k."""
-    grouping = Grouping.of(points, ks[-1], cost, sites=level.sites)
-    fits = climb(grouping, ks, int(cost.norm is not None and level.sites is None), rng)
+    grouping = Grouping.of(points, ks[-1], cost, sites=None if level.anywhere else level.sites)
+    fits = climb(grouping, ks, int(cost.norm is not None and level.anywhere), rng)
     plans = [grouping.places(fits[k].centres) for k in ks]
-    judges = summarise(
-        points, max(5000 if cost.norm is None else 100_000, 10 * ks[-1]), real=cost.norm is None
-    ).points
+    judges = summarise(points, max(5000 if cost.norm is None else 100_000, 10 * ks[-1]), real=cost.norm is None).points
     paid = (cost.nearest(plan, judges).cost[0] for plan in plans)
-    return plans, np.minimum.accumulate(
-        [np.where(np.isfinite(each), each, 0) @ judges.weight for each in paid]
-    )
+    return plans, np.minimum.accumulate([np.where(np.isfinite(each), each, 0) @ judges.weight for each in paid])

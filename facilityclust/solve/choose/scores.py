@@ -52,9 +52,7 @@ class Survey:
         pulls, one_row = few.distances(few) * few.weight[:, None], self.points.weight.sum() / self.rows
 
         def mean_width(centres: np.ndarray) -> float:
-            _, labels = np.unique(
-                self.cost.nearest(self.grouping.places(centres), few).site[0], return_inverse=True
-            )
+            _, labels = np.unique(self.cost.nearest(self.grouping.places(centres), few).site[0], return_inverse=True)
             order, own, weight = (
                 np.argsort(labels),
                 (labels, np.arange(len(few))),

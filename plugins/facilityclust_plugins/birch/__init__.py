@@ -90,9 +90,7 @@ class Birch(Method):
         parts = chunks(len(points), -(-len(points) // count))
 
         def empty(memory: int) -> CFTree:
-            return CFTree(
-                memory, self.branching, self.leaf_size, self.threshold, self.distance, self.outlier_share
-            )
+            return CFTree(memory, self.branching, self.leaf_size, self.threshold, self.distance, self.outlier_share)
 
         def grow(part: slice) -> CFTree:
             tree = empty(memory_bytes // len(parts))

@@ -23,9 +23,7 @@ class Cure(Method):
         int | None, Field(ge=1, description="Draws from the demand; by default 5,000, or 20 k if more.")
     ] = None
     representatives: Annotated[int, Field(ge=1, description="Scattered points for each cluster, c.")] = 10
-    alpha: Annotated[
-        float, Field(ge=0, le=1, description="How far representatives shrink towards the centroid.")
-    ] = 0.3
+    alpha: Annotated[float, Field(ge=0, le=1, description="How far representatives shrink towards the centroid.")] = 0.3
     partitions: Annotated[int, Field(ge=1, description="Parts of the sample, first clustered apart.")] = 1
     reduction: Annotated[
         float, Field(ge=1, description="A part is merged until it has this many places to a cluster, q.")

@@ -62,6 +62,4 @@ class Clusters:
     def _only(self, keep: np.ndarray) -> "Clusters":
         theirs = keep[self.owner]
         owner = (np.cumsum(keep) - 1)[self.owner[theirs]]
-        return Clusters(
-            self.centroid[keep], self.mass[keep], self.places[keep], self.scattered[theirs], owner
-        )
+        return Clusters(self.centroid[keep], self.mass[keep], self.places[keep], self.scattered[theirs], owner)

@@ -80,9 +80,7 @@ def _requeue(queue: np.ndarray, gap: np.ndarray, cluster: int) -> None:
 
 
 @kernel
-def _scatter(
-    points: np.ndarray, slots: np.ndarray, centroid: np.ndarray, most: int, apart: np.ndarray
-) -> int:
+def _scatter(points: np.ndarray, slots: np.ndarray, centroid: np.ndarray, most: int, apart: np.ndarray) -> int:
     """Bring the best scattered slots to the front, and count them.
 
     The first is the farthest from the centroid, and each next the farthest from those chosen.

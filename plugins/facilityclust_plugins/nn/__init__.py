@@ -28,12 +28,10 @@ class NearestNeighbour(Method):
         float | None,
         Field(ge=0, description="The most weight × squared distance to the mean, summed over a cluster."),
     ] = None
-    mutual: Annotated[
-        bool, Field(description="Measure by the mutual-neighbour distance, rank(a, b) + rank(b, a).")
-    ] = False
-    neighbours: Annotated[
-        int, Field(ge=1, le=16, description="With mutual: how many neighbours each point ranks.")
-    ] = 8
+    mutual: Annotated[bool, Field(description="Measure by the mutual-neighbour distance, rank(a, b) + rank(b, a).")] = (
+        False
+    )
+    neighbours: Annotated[int, Field(ge=1, le=16, description="With mutual: how many neighbours each point ranks.")] = 8
 
     def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
         clustering, left = self._merge(points, k, cost)

@@ -1,0 +1,77 @@
+"""Mixed-integer programs, handed to HiGHS."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.search.budget import Budget
+
+
+class Outcome(NamedTuple):
+    values: Floats | None
+    """The best solution found, if any."""
+    bound: float
+    """No solution costs less; infinite if there is none."""
+
+
+class Program:
+    """Minimise a linear cost over variables between 0 and their upper bounds."""
+
+    def __init__(self) -> None:
+        self._columns: list[tuple[Any, ...]] = []
+        self._limits: list[tuple[Any, ...]] = []
+        self._entries: list[tuple[Any, ...]] = []
+        self.width = self.height = 0
+
+    def variables(self, cost: ArrayLike, *, whole: bool = False, upper: ArrayLike = 1.0) -> Ints:
+        """Add a variable for each cost, and return their numbers."""
+        self._columns.append(tuple(np.broadcast_arrays(np.atleast_1d(cost), upper, whole)))
+        self.width += len(self._columns[-1][0])
+        return np.arange(self.width - len(self._columns[-1][0]), self.width)
+
+    def require(
+        self, count: int, lower: ArrayLike, upper: ArrayLike, *terms: tuple[ArrayLike, Ints, ArrayLike]
+    ) -> None:
+        """Add `count` constraints. A term is which of them, which variables, and the coefficients."""
+        self._limits.append((np.broadcast_to(lower, count), np.broadcast_to(upper, count)))
+        self._entries += [tuple(np.broadcast_arrays(np.add(row, self.height), *rest)) for row, *rest in terms]
+        self.height += count
+
+    def solve(self, budget: Budget, start: Floats | None = None) -> Outcome:
+        """Solve as far as the budget goes. Counted work limits the nodes, so that the outcome repeats."""
+        import highspy
+
+        cost, upper, whole = map(np.concatenate, zip(*self._columns, strict=True))
+        row, column, value = map(np.concatenate, zip(*self._entries, strict=True))
+        low, high = (np.concatenate(side).astype(float) for side in zip(*self._limits, strict=True))
+        # HiGHS's tolerances are absolute, and suit costs near one.
+        unit = 2.0 ** np.floor(np.log2(np.median(np.abs(cost[cost != 0])))) if cost.any() else 1.0
+        order, node_work = np.argsort(row, kind="stable"), 300 * len(value) + 2e5
+        highs = highspy.Highs()
+        options: dict[str, Any] = {"output_flag": False, "mip_rel_gap": 1e-9, "mip_abs_gap": 0.0}
+        if budget.timed:
+            options["time_limit"] = budget.left
+        else:
+            options["mip_max_nodes"] = int(min(1 + budget.left / node_work, 1e9))
+        for name, setting in options.items():
+            highs.setOptionValue(name, setting)
+        highs.passModel(
+            self.width, self.height, len(value), int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize),
+            0.0, cost / unit, np.zeros(self.width), upper.astype(float), low, high,
+            np.searchsorted(row[order], np.arange(self.height)).astype(np.int32), column[order].astype(np.int32),
+            value[order].astype(float), whole.astype(np.int32),
+        )  # fmt: skip
+        if start is not None:
+            highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), np.asarray(start, float))
+        highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(budget.interrupted.is_set()))
+        highs.run()
+        info, status = highs.getInfo(), highs.getModelStatus()
+        budget.spend(node_work * (20 + max(info.mip_node_count, 0)))
+        if status == highspy.HighsModelStatus.kInfeasible:
+            return Outcome(None, np.inf)
+        found = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
+        solved = status == highspy.HighsModelStatus.kOptimal
+        bound = info.mip_dual_bound if whole.any() else info.objective_function_value if solved else -np.inf
+        return Outcome(np.array(highs.getSolution().col_value) if found else None, bound * unit)

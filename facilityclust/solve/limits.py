@@ -1,0 +1,46 @@
+"""How many facilities a task has room for."""
+
+import numpy as np
+
+from facilityclust.errors import InputError
+from facilityclust.model.places import Places
+from facilityclust.solve.task import Task
+
+MOST_FACILITIES = 200_000
+
+
+def most_facilities(task: Task, wanted: int | None) -> int:
+    """As many as are wanted, or all if None, as far as the sites and the distinct places allow."""
+    level = task.level
+    most = min(wanted or MOST_FACILITIES, MOST_FACILITIES if level.anywhere else len(task.given), MOST_FACILITIES)
+    return min(most, _distinct(task, most) + level.kept)
+
+
+def check_k(task: Task) -> None:
+    """Raise InputError if the fewest facilities that the level asks for do not fit."""
+    level, points = task.level, task.points
+    k = level.k_min
+    if not level.anywhere and k > len(task.given):
+        raise InputError(f"facilities.k = {k:,} is more than the {len(task.given):,} sites. Lower k, or add sites.")
+    if k > (distinct := _distinct(task, k)) + level.kept:
+        source = points.records.source if points.records else "the demand"
+        raise InputError(
+            f"facilities.k = {k:,} is more than the {distinct:,} distinct places in {source}. "
+            f"Set k to {distinct + level.kept:,} or less."
+        )
+    if k > MOST_FACILITIES:
+        raise InputError(f"facilities.k = {k:,} is over the limit of {MOST_FACILITIES:,}. Plan region by region.")
+    if level.k_max is not None and level.k_max < level.kept:
+        raise InputError(
+            f"facilities.k = {level.k_max:,} is fewer than the {level.kept:,} existing facilities that must stay "
+            f"open. Raise k, or set facilities.max_closures = {level.existing - level.k_max:,}."
+        )
+
+
+def _distinct(task: Task, enough: int) -> int:
+    """The number of distinct places, or at least `enough` if there are that many."""
+    points: Places = task.points
+    if not task.cost.model.uses_positions:
+        return len(points)
+    some = len(np.unique(points.x[: 4 * enough] + 1j * points.y[: 4 * enough]))
+    return some if some >= enough else len(np.unique(points.x + 1j * points.y))

@@ -1,0 +1,101 @@
+"""The lowest total when facilities may stand anywhere: the search on sites, alternating with relocation.
+
+Relocated facilities join a pool of sites, so the search can take the best region of each plan found.
+"""
+
+import numpy as np
+
+from facilityclust.parallel import spread
+from facilityclust.progress import doing
+from facilityclust.search.budget import Budget
+from facilityclust.solve.discrete import descend, search
+from facilityclust.solve.market import Market
+from facilityclust.solve.relocate import settled, spots
+from facilityclust.solve.stand_ins import stand_ins
+from facilityclust.solve.summary import summarise
+from facilityclust.solve.task import Cover, Layout, Task
+
+VARIATIONS = 8
+
+
+def cheapest_anywhere(
+    task: Task, start: Layout, ks: tuple[int, int], cover: Cover | None, budget: Budget,
+    rng: np.random.Generator, *, thorough: bool,
+) -> Layout:  # fmt: skip
+    """A layout no worse than `start`. Unless `thorough` it is only the descent from there."""
+    k, real = len(start), task.cost.norm is None or cover is not None
+    fine = summarise(task.points, max(25_000, 60 * k), real=real).points
+
+    def improve(task: Task, layout: Layout, cover: Cover | None, budget: Budget) -> Layout:
+        quick = task.cost.norm is not None and task.cost.norm.p == 2 and cover is None
+        size = max(5000, min(50 * k, 100_000), 8 * k) if thorough and quick else max(1500, 12 * k)
+        layout = settled(task, layout, 1e-5, cover)
+        found = stand_ins(
+            task, summarise(task.points, size, real=real).points, layout, cover, budget,
+            lambda *given: _Roam(*given, ks, rng, quick).run(thorough),
+        )  # fmt: skip
+        return settled(task, found, 1e-12 if len(task.points) <= 25_000 and exact else 3e-5, cover)
+
+    exact = fine is task.points
+    if cover is None:
+        return improve(task.on(fine), start, None, budget)
+    return stand_ins(task, fine, start, cover, budget, improve)
+
+
+class _Roam:
+    def __init__(
+        self, task: Task, start: Layout, cover: Cover | None, budget: Budget, ks: tuple[int, int],
+        rng: np.random.Generator, quick: bool,
+    ) -> None:  # fmt: skip
+        self.task, self.cover, self.budget, self.ks, self.rng = task, cover, budget, ks, rng
+        self.best, self.merit = start, task.merit(start, cover)
+        self.spots = spots(task, max(1500, 6 * len(start)))
+        self.settling = len(task.points) * (600 if quick else 15_000) + (2e5 if quick else 3e7)
+
+    def run(self, thorough: bool) -> Layout:
+        for _ in range(3 if thorough else 20):
+            if not self._choose([self.spots], None):
+                break
+        if not thorough:
+            return self.best
+        self._choose([self.spots], self.budget.part(0.3))
+        idle, pool = 0, list[Layout]()
+        while not self.budget.over and self.merit.total > 0 and (self.budget.timed or idle < 10):
+            varied = spread(self._varied, self.rng.spawn(VARIATIONS))
+            self.budget.spend(VARIATIONS * self.settling)
+            pool = [each.take(np.flatnonzero(each.site < 0)) for each in varied] + pool[:VARIATIONS]
+            idle = 0 if self._choose(pool, self.budget.part(0.1)) else idle + 1
+        return self.best
+
+    def _choose(self, pool: list[Layout], budget: Budget | None) -> bool:
+        """Search the pool, or with no budget descend on it; then relocate. Whether that was a real gain."""
+        task, best, before = self.task, self.best, self.merit
+        free = np.flatnonzero(best.site < 0)
+        market = Market(task, task.given.beside(best.take(free), *pool), *self.ks)
+        opened = market.position[np.append(best.site[best.site >= 0], len(task.given) + np.arange(len(free)))]
+        if budget is None:
+            found = descend(market, opened, self.cover, self.budget, 3)
+        else:
+            found = search(market, opened, self.cover, budget, self.rng, lambda *_: None)[0]
+        if np.array_equal(np.sort(found), np.sort(opened)):
+            return False
+        layout = settled(task, market.layout(found), 1e-7, self.cover)
+        self.budget.spend(self.settling)
+        if (merit := task.merit(layout, self.cover)) < before:
+            self.best, self.merit = layout, merit
+            doing(f"Searching: total about {task.level.rate * merit.total:,.6g}")
+        return self.merit < before._replace(total=before.total * (1 - 1e-6))
+
+    def _varied(self, rng: np.random.Generator) -> Layout:
+        """The best layout with some facilities thrown elsewhere, and relocated from there."""
+        best, spots = self.best, self.spots
+        free = np.flatnonzero(best.site < 0)
+        count = min(len(free), int(rng.integers(1, 3 + len(free) // 4)))
+        staying = np.setdiff1d(np.arange(len(best)), rng.choice(free, count, replace=False))
+        if self.ks[0] < self.ks[1]:
+            count = int(
+                np.clip(count + rng.integers(-1, 2), max(self.ks[0] - len(staying), 0), self.ks[1] - len(staying))
+            )
+        odds = spots.places.weight + 1e-3 * spots.places.weight.mean() + 1e-300
+        thrown = rng.choice(len(spots), count, p=odds / odds.sum())
+        return settled(self.task, best.take(staying).beside(spots.take(thrown)), 3e-5, self.cover)
