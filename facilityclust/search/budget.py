@@ -24,6 +24,8 @@ class Budget:
     interrupted: Event = field(default_factory=Event)
     """Once set, every search winds up with the best that it has."""
     whole: "Budget | None" = None
+    effort: float = 1.0
+    """Scales how long a search with work to spare goes on after its last gain."""
     spent: float = 0.0
     started: float = field(default_factory=clock)
 
@@ -49,4 +51,4 @@ class Budget:
 
     def part(self, share: float) -> "Budget":
         """A budget for one step: a share of what is left. What it does not use stays for later steps."""
-        return Budget(share * self.left, self.timed, self.interrupted, self)
+        return Budget(share * self.left, self.timed, self.interrupted, self, self.effort)

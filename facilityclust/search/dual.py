@@ -20,6 +20,8 @@ from facilityclust.search.rules import Rules
 from facilityclust.search.state import State
 
 MEMORY = 6
+STEPS = 40
+"""The steps of L-BFGS in one stage."""
 
 
 class _Rounded(NamedTuple):
@@ -64,8 +66,8 @@ class Dual:
         lists = instance.lists.among(core, self.trying + (0.3 + 2 * sharpness) * self.scale)
         least = np.minimum(instance.least, self.trying + (0.3 + 2 * sharpness) * self.scale)
         rounded = _Rounded(
-            lists, instance.rules.among(core), least, self.scale, ROW * sharpness,
-            SITE * self.worth * max(sharpness, FLOOR), self.share[core], np.empty(len(core)),
+            lists, instance.rules.among(core), least, self.scale, 0.5 * sharpness,
+            0.1 * self.worth * max(sharpness, 0.1), self.share[core], np.empty(len(core)),
         )  # fmt: skip
         self.trying = self.trying.copy()
         calls = _climb(rounded, self.trying, STEPS)
@@ -88,7 +90,7 @@ class Dual:
         )
         self.stage += 1
         budget.spend(
-            calls * (1.5 * len(lists.cost) + 25 * len(least) + 30 * len(core)) + 1.2 * len(instance.lists.cost) + 2e5
+            calls * (len(lists.cost) + 15 * len(least) + 20 * len(core)) + 1.2 * len(instance.lists.cost) + 2e5
         )
 
     def _price(self, offers: Floats) -> Floats:
@@ -102,6 +104,13 @@ class Dual:
             self.bound, self.offers, self.surplus = float(bound), offers, surplus
         self.history.append(self.bound)
         return surplus
+
+    @property
+    def cramped(self) -> float:
+        """The share of the rows, by scale, that offer all that the lists allow."""
+        return float(
+            self.scale[(self.trying > self.instance.least) & (self.instance.least > 0)].sum() / self.scale.sum()
+        )
 
     def rounded(self, rng: np.random.Generator, shake: float) -> Ints:
         """A plan from the fractional one: the most open sites first, passing over those whose rows are taken."""
@@ -120,11 +129,6 @@ class Dual:
         # Opening a site frees at best the least useful of those chosen.
         freed = self.surplus[chosen].min()
         return np.maximum((freed if len(chosen) == rules.most else min(freed, 0)) - self.surplus, 0)
-
-
-import os
-
-ROW, SITE, FLOOR, STEPS = eval(os.environ.get("DUAL", "0.5,0.3,0.1,40"))
 
 
 @tight_kernel

@@ -1,87 +1,93 @@
 """The full search: prices point to a core of sites, local search works on it, and HiGHS proves what it can."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from facilityclust.arrays import Ints
 from facilityclust.search.budget import Budget
+from facilityclust.search.crossover import crossed
 from facilityclust.search.dual import Dual
 from facilityclust.search.exact import prove
 from facilityclust.search.instance import Instance
 from facilityclust.search.kicks import kicked
 from facilityclust.search.swap import descend_over
 
+Report = Callable[[float, float], None]
+"""Hears the best total and the bound, as they improve."""
+
 MOST_STAGES = 45
+CORES = (3, 6, 12, 4, 8, 24)
+"""The sizes of core that the local search takes in turn, in sites for each facility."""
 
 
-class Found(NamedTuple):
-    opened: Ints
-    bound: float
+class Search:
+    """Holds the best plan, never worse than the one it began with, and the best bound."""
 
-
-def minimise(
-    instance: Instance,
-    opened: Ints,
-    budget: Budget,
-    rng: np.random.Generator,
-    report: Callable[[float, float], None],
-) -> Found:
-    """A plan no worse than `opened`, and a bound. `report` hears both totals as they improve."""
-    return _Search(instance, opened, budget, rng, report).run()
-
-
-class _Search:
     def __init__(
-        self,
-        instance: Instance,
-        opened: Ints,
-        budget: Budget,
-        rng: np.random.Generator,
-        report: Callable[[float, float], None],
+        self, instance: Instance, opened: Ints, budget: Budget, rng: np.random.Generator, report: Report
     ) -> None:
         self.instance, self.budget, self.rng, self.report = instance, budget, rng, report
         self.opened, self.best, self.bound = opened, instance.standing(opened), 0.0
-        self.dual = Dual(instance, opened)
-
-    def run(self) -> Found:
-        self._climb(self.budget.part(0.6))
-        turn, idle, tried = 0, 0, np.inf
-        while not self.done and (self.budget.timed or idle < 8):
-            before = self.best
-            self._kick(turn)
-            idle, turn = 0 if self.best < before else idle + 1, turn + 1
-            gap = self.best.total - self.bound
-            if idle >= 2 and gap < 0.5 * tried and not self.done:
-                tried = gap if self._prove() else tried
-        return Found(self.opened, min(self.bound, self.best.total))
+        if instance.quota.allowed:
+            self._set_fine(budget.part(0.2))
+        self.dual = Dual(self.instance, self.opened)
 
     @property
     def proved(self) -> bool:
         return not self.best.excess and self.bound >= self.best.total * (1 - 1e-7)
 
-    @property
-    def done(self) -> bool:
-        return self.proved or self.budget.over
+    def climb(self, stages: int = MOST_STAGES) -> None:
+        """Raise the bound, and try the plans that the prices point to."""
+        dual, budget = self.dual, self.budget.part(0.6)
+        while dual.stage < stages and not self.proved and not budget.over:
+            dual.climb(self.opened, budget)
+            self._offer(None, dual.bound)
+            stalled = dual.stage > 16 and dual.bound - dual.history[-5] < 0.03 * (self.best.total - dual.bound)
+            if dual.stage % 4 == 0 or budget.over or stalled:
+                self._offer(self._descended(dual.rounded(self.rng, 0), self._core(4)))
+            if stalled:
+                break
 
-    def _offer(self, opened: Ints, bound: float = 0.0) -> None:
-        if (standing := self.instance.standing(opened)) <= self.best:
+    def improve(self, patience: float) -> None:
+        """Search until the proof, the budget's end or, unless it is timed, `patience` rounds with no gain."""
+        turn, idle, tried = 0, 0, np.inf
+        while not (self.proved or self.budget.over) and (self.budget.timed or idle < patience):
+            before = self.best
+            self._kick(turn)
+            idle, turn = 0 if self.best < before._replace(total=before.total * (1 - 1e-10)) else idle + 1, turn + 1
+            gap = self.best.total - self.bound
+            if idle >= 2 and gap < 0.5 * tried and not (self.proved or self.budget.over) and self._prove():
+                tried = gap
+        if not self.proved and not self.budget.interrupted.is_set():
+            self._offer(descend_over(self.instance, self.opened)[0])
+
+    def _offer(self, opened: Ints | None, bound: float = 0.0) -> None:
+        if opened is not None and (standing := self.instance.standing(opened)) <= self.best:
             self.opened, self.best = opened, standing
-        if self.best.total - 1 < bound and self.instance.whole_numbers:
-            bound = np.ceil(bound * (1 - 1e-9))
         self.bound = max(self.bound, bound)
+        if (
+            self.best.total - 1 < self.bound < self.best.total
+            and not self.instance.fine
+            and self.instance.whole_numbers
+        ):
+            self.bound = float(np.ceil(self.bound * (1 - 1e-9)))
         self.report(self.best.total, self.bound)
 
-    def _climb(self, budget: Budget) -> None:
-        dual = self.dual
-        while dual.stage < MOST_STAGES and not self.proved and not budget.over:
-            dual.climb(self.opened, budget)
-            if dual.stage % 4 == 0 or budget.over:
-                self._offer(self._descended(dual.rounded(self.rng, 0), self._core(4)))
-            self._offer(self.opened, dual.bound)
-            if dual.stage > 20 and dual.bound - dual.history[-5] < 0.03 * (self.best.total - dual.bound):
+    def _set_fine(self, budget: Budget) -> None:
+        """Find about the least fine on missed mass at which a descent ends within the quota."""
+        plain, opened = self.instance, self.opened
+        low, high, fine = 0.0, np.inf, 0.0
+        for _ in range(12):
+            opened, work = descend_over(plain.fined(fine), opened)
+            budget.spend(work + 5 * len(plain.lists.cost))
+            self._offer(opened)
+            low, high = (fine, high) if plain.standing(opened).excess else (low, fine)
+            if high <= 1.2 * low or budget.over:
                 break
+            usual = (self.best.total or 1) / plain.quota.mass.sum()
+            fine = max(4 * low, usual) if high == np.inf else (low + high) / 2 if low else high / 4
+        self.instance = plain.fined(min(high, 4 * low or high))
 
     def _core(self, size: float) -> Ints:
         """The open sites, and about `size` times as many of the most promising."""
@@ -96,13 +102,17 @@ class _Search:
         return core[found]
 
     def _kick(self, turn: int) -> None:
-        core, start = self._core((3, 6, 12, 4, 8, 24)[turn % 6]), self.opened
-        if turn % 2 and turn > 2:
+        """Every other round starts afresh from the prices, and hands what it does better to the best plan."""
+        core, start = self._core(CORES[turn % len(CORES)]), self.opened
+        if turn % 2:
             start = self._descended(self.dual.rounded(self.rng, 0.7), core)
             core = np.union1d(core, start)
-        part = self.budget.part(0.4 if turn < 2 else 0.3 if self.budget.left > 0.05 * self.budget.size else 1)
-        found = core[kicked(self.instance.among(core), np.searchsorted(core, start), part, self.rng, 20)]
-        self._offer(found)
+        part = self.budget.part(0.25 if self.budget.left > 0.1 * self.budget.size else 1)
+        own = self.instance.among(core)
+        found = kicked(own, np.searchsorted(core, start), part, self.rng, 15)
+        if turn % 2:
+            found = crossed(own, np.searchsorted(core, self.opened), found, self.budget)
+        self._offer(core[found])
 
     def _prove(self) -> bool:
         part = self.budget.part(0.5)

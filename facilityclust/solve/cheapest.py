@@ -66,6 +66,9 @@ def cheapest_on_sites(
         opened = opened_in(own, start)
         if not thorough:
             opened = descend(own, opened, cover, budget)
+        elif task.cost.norm is None or cover or task.level.priced or task.level.existing:
+            # Such a start is rough, and the search needs lists that fit a good plan.
+            opened = descend(own, opened, cover, budget, 2)
         found, bound = search(own, opened, cover, budget if thorough else budget.part(0.3), rng, report)
         return own.layout(found if thorough or (cover and cover.spare) else opened), bound
 

@@ -1,17 +1,13 @@
 """The lowest total on a market: a start, a descent, and the full search."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from facilityclust.arrays import Ints
 from facilityclust.search.budget import Budget
-from facilityclust.search.minimise import minimise
+from facilityclust.search.minimise import Report, Search
 from facilityclust.search.swap import ENDLESS, descend_over
 from facilityclust.solve.market import Market
 from facilityclust.solve.task import Cover
-
-Report = Callable[[float, float], None]
 
 
 def topped_up(market: Market, opened: Ints, k: int, rng: np.random.Generator) -> Ints:
@@ -63,12 +59,22 @@ def search(
     report: Report,
 ) -> tuple[Ints, float]:
     """A plan no worse than `opened`, and a total that no plan serving as many rows can beat."""
-    instance = market.instance(opened, cover)
-    budget.spend(4 * len(instance.lists.cost))
-    found, bound = minimise(instance, opened, budget, rng, report)
+    found = opened
+    for margin in (0.4, 1.2):
+        instance = market.instance(found, cover, margin)
+        budget.spend(4 * len(instance.lists.cost))
+        own = Search(instance, found, budget, rng, report)
+        own.climb(8)
+        # Offers that press against the ends of the lists mean that better plans may lie beyond them.
+        if margin > 1 or own.dual.cramped < 0.002 or len(instance.lists.cost) > 20_000_000 or own.proved or budget.over:
+            break
+        found = min(own.opened, found, key=lambda each: market.merit(each, cover))
+    own.climb()
+    own.improve(patience=6 * budget.effort)
+    found, bound = own.opened, own.bound
     merit, listed = market.merit(found, cover), instance.standing(found).total
     penalties = instance.least[market.ranking(found, 1).site[0] < 0].sum()
     if abs(listed - penalties - merit.total) > 1e-9 * listed:
-        del instance
+        del instance, own
         found = descend(market, found, cover, budget)
     return min(found, opened, key=lambda each: market.merit(each, cover)), max(bound - penalties, 0.0)

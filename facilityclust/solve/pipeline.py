@@ -49,7 +49,7 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
     """The plan for a problem, with a stage for each of its levels."""
     (stage,), (rows, task) = stages, _task(problem, stages)
     timed = problem.time_limit is not None
-    budget = Budget(problem.time_limit or problem.effort * WORK, timed)
+    budget = Budget(problem.time_limit or problem.effort * WORK, timed, effort=problem.effort)
     with interruptible(budget.interrupted):
         decision = decide(task, stage.method, budget, np.random.default_rng(problem.seed))
     doing(f"Assigning {len(task.points):,} rows")
