@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from facilityclust.parallel import chunks as chunks
     from facilityclust.parallel import spread as spread
     from facilityclust.plan import Plan as Plan
+    from facilityclust.progress import tell as tell
+    from facilityclust.read.for_plugins import read_table as read_table
+    from facilityclust.read.table import Table as Table
     from facilityclust.solve.agglomerate import agglomerate as agglomerate
     from facilityclust.solve.cluster import filled as filled
     from facilityclust.solve.dendrogram import Dendrogram as Dendrogram
@@ -53,6 +56,7 @@ _HOMES = {
     "Plan": "plan",
     "SpanningTree": "solve.spanning",
     "Summary": "solve.summary",
+    "Table": "read.table",
     "Tree": "space.tree",
     "agglomerate": "solve.agglomerate",
     "build_tree": "space.tree",
@@ -61,12 +65,14 @@ _HOMES = {
     "hookimpl": "hooks",
     "kernel": "compiled",
     "place": "api",
+    "read_table": "read.for_plugins",
     "root": "solve.dendrogram",
     "run": "api",
     "single_linkage": "solve.spanning",
     "spanning_tree": "solve.spanning",
     "spread": "parallel",
     "summarise": "solve.summary",
+    "tell": "progress",
 }
 __all__ = list(_HOMES)
 

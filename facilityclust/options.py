@@ -3,11 +3,19 @@
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Self, dataclass_transform, get_origin, get_type_hints
+from types import MappingProxyType
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
 
 from facilityclust.validation import validate
+
+
+class Origin(NamedTuple):
+    """Where a plugin's options stand in the scenario, and the frames that stand for files that they name."""
+
+    section: str = "cost"
+    frames: Mapping[Path, Any] = MappingProxyType({})
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -19,23 +27,41 @@ class Plugin:
     """
 
     name: ClassVar[str]
+    _origin = Origin()
 
     def __init__(self, **options: Any) -> None:
         checked = validate(schema_of(type(self)), options, f"The options of '{self.name}'")
         vars(self).update(checked)
 
     @classmethod
-    def configured(cls, options: Mapping[str, Any], source: str, section: str, folder: Path) -> Self:
+    def configured(
+        cls,
+        options: Mapping[str, Any],
+        source: str,
+        section: str,
+        folder: Path,
+        frames: Mapping[str, Any] | None = None,
+    ) -> Self:
         """The plugin with a scenario's options. Messages name `source` and keys under `section`.
 
-        An option of type Path is taken relative to `folder`.
+        An option of type Path is taken relative to `folder`, unless it is the name of one of the `frames`.
         """
         checked = validate(schema_of(cls), options, source, section)
-        return cls(**{key: folder / value if isinstance(value, Path) else value for key, value in checked})
+        named = {Path(name): frame for name, frame in (frames or {}).items()}
+        paths = {key: folder / value for key, value in checked if isinstance(value, Path) and value not in named}
+        plugin = cls(**dict(checked) | paths)
+        plugin._origin = Origin(section, named)
+        return plugin
 
     def options(self) -> dict[str, Any]:
         """Every option with its value, defaults included."""
         return {key: getattr(self, key) for key in schema_of(type(self)).model_fields}
+
+
+def files_of(plugin: Plugin) -> list[Path]:
+    """The files that a plugin's options name."""
+    values = plugin.options().values()
+    return [value for value in values if isinstance(value, Path) and value not in plugin._origin.frames]
 
 
 def schema_of(plugin: type) -> type[BaseModel]:

@@ -110,6 +110,9 @@ class Cost:
 
     def measures_between(self, points: Places) -> bool:
         """Whether a demand point can stand for a site, so that there is a cost from point to point."""
+        with self.blamed():
+            if not self.model.measures_between(points):
+                return False
         sample = points.take(slice(1))
         try:
             self.matrix(as_sites(sample), sample)

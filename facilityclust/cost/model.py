@@ -1,5 +1,6 @@
 """The contract that every cost plugin fills."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from numpy.typing import ArrayLike
@@ -17,7 +18,7 @@ class CostModel(Plugin):
 
     unit: ClassVar[str] = "units"
     uses_positions: ClassVar[bool] = True
-    """False for a model that knows places by their ids or columns alone."""
+    """False for a model that knows places by their ids or columns alone. They then need no positions."""
     grows_with_distance: ClassVar[bool] = False
     """Declare that a farther site never costs less, so that a tree may find each point's cheapest."""
 
@@ -27,6 +28,14 @@ class CostModel(Plugin):
 
     def prepare(self, demand: Places, sites: Places | None) -> None:
         """Called once before any cost is asked for. `sites` is None if facilities may go anywhere."""
+
+    def site_ids(self) -> Sequence[str] | None:
+        """The sites of a scenario that names none, for a model that uses no positions. Called before `prepare`."""
+        return None
+
+    def measures_between(self, points: Places) -> bool:
+        """False if these points cannot stand for sites. Methods then group them by their positions."""
+        return True
 
     def candidates(self, demand: Places) -> Places | None:
         """Positions worth trying when facilities may go anywhere, beside those of the demand."""

@@ -1,15 +1,16 @@
 """A table with named columns, whatever the format that it came in."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from facilityclust.arrays import Bools, Floats
-from facilityclust.arrow import texts, to_numpy
+from facilityclust.arrow import joined, texts, to_numpy
 from facilityclust.errors import InputError, suggest
 from facilityclust.progress import tell
 from facilityclust.read import numbers
@@ -85,6 +86,24 @@ class Table:
             return cells.cast(pa.string())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return pa.chunked_array([texts(None if cell is None else str(cell) for cell in cells.to_pylist())])
+
+    def codes(self, column: str) -> tuple[list[str], NDArray[np.int32]]:
+        """A column's different texts, in order of first use, and which of them each row holds."""
+        encoded = joined(self.texts(column).dictionary_encode(null_encoding="encode"))
+        return [text or "" for text in encoded.dictionary.to_pylist()], to_numpy(encoded.indices)
+
+    def stacked(self, columns: Sequence[str], name: str) -> "Table":
+        """These columns end to end, as a table of one column."""
+        parts = [self.cells(column) for column in columns]
+        if len({part.type for part in parts}) > 1:
+            numeric = all(holds_numbers(part) or part.null_count == len(part) for part in parts)
+            parts = [part.cast(pa.float64(), safe=False) for part in parts] if numeric else [*map(self.texts, columns)]
+        cells = pa.chunked_array([chunk for part in parts for chunk in part.chunks])
+
+        def locate(row: int) -> str:
+            return f"{self.locate(row % self.length)}, column '{columns[row // self.length]}'"
+
+        return replace(self, headers=[name], length=len(cells), fetch=lambda _: cells, locate=locate, geometry=None)
 
     def numbers(self, column: str, grouped: bool = True) -> Floats:
         """A column as a new array of numbers, NaN where blank. `grouped` allows thousands marks."""

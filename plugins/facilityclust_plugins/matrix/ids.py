@@ -1,0 +1,78 @@
+"""Matching the table's ids with those of the places."""
+
+import re
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facilityclust import InputError, Places, tell
+
+_UNSEEN = -2
+# The apostrophe that `facilityclust costs` puts before text that a spreadsheet would run.
+_DEFUSED = tuple(f"'{start}" for start in "=+-@\t\r")
+
+
+class Ids:
+    """The different ids along one side of the table. `locate` says where the one with a code first stands."""
+
+    def __init__(self, labels: list[str], source: str, locate: Callable[[int], str]) -> None:
+        self.labels, self.source, self.locate = labels, source, locate
+        self._codes = {label[1:]: code for code, label in enumerate(labels) if label.startswith(_DEFUSED)}
+        self._codes.update(zip(labels, range(len(labels)), strict=True))
+        self._known: WeakKeyDictionary[object, NDArray[np.int64]] = WeakKeyDictionary()
+
+    def find(self, places: Places) -> NDArray[np.int64]:
+        """Each place's code, or -1. A file's row is looked up by its text only once."""
+        if places.records is None:
+            raise InputError(f"{self.source} has costs only between places with ids. Set facilities.sites.")
+        rows, known = places.row_numbers, self._known.get(places.records, np.empty(0, np.int64))
+        # Threads that race here only repeat a look-up.
+        if (lacking := rows.max(initial=-1) + 1 - len(known)) > 0:
+            known = self._known[places.records] = np.append(known, np.full(lacking, _UNSEEN))
+        codes = known[rows]
+        if codes.min(initial=0) == _UNSEEN:
+            known[rows] = codes = np.array([self._codes.get(text, -1) for text in places.ids], np.int64)
+        return codes
+
+
+def check_ids(rows: Ids, demand: Places, columns: Ids, sites: Places) -> None:
+    """Refuse a table that was plainly meant to match and does not, and say what else is left over."""
+    if rows.find(demand).max() < 0 and columns.find(demand).max() >= 0:
+        raise InputError(
+            f"{rows.source}, {rows.locate(0)}: the demand id '{rows.labels[0]}' matches no row of the demand, nor "
+            "does any other, but the table's site ids do. Swap the two columns, or give a wide table a row for "
+            "each demand point."
+        )
+    _check(rows, demand, "demand")
+    _check(columns, sites, "site")
+
+
+def _check(ids: Ids, places: Places, word: str) -> None:
+    assert places.records is not None
+    codes, source = ids.find(places), places.records.source
+    spare, absent = np.setdiff1d(np.arange(len(ids.labels)), codes), places.take(codes < 0).ids
+
+    def unmatched(code: int) -> str:
+        return f"{ids.source}, {ids.locate(code)}: the {word} id '{ids.labels[code]}' is not in {source}"
+
+    if len(absent):
+        loose = {_loosely(text): text for text in absent}
+        for code in spare:
+            if alike := loose.get(_loosely(ids.labels[code])):
+                raise InputError(f"{unmatched(code)}, which has '{alike}'. Ids are text: write them alike in both.")
+    if len(absent) == len(places):
+        raise InputError(
+            f"{unmatched(0)}, nor is any other. Its ids are such as '{absent[0]}'. "
+            "Use the same ids in both, or set that file's key id to the column that holds them."
+        )
+    if len(spare):
+        tell(f"{unmatched(spare[0])}. Such ids ({len(spare):,} in all) are left out.")
+    if len(absent) and word == "site":
+        tell(f"{ids.source} lacks {len(absent):,} of the sites, such as '{absent[0]}'. They can serve no row.")
+
+
+def _loosely(text: str) -> str:
+    """An id without what spreadsheets change: spaces, letter case, leading zeros and a trailing .0."""
+    return re.sub(r"^0+(?=.)|\.0+$", "", text.strip().casefold())
