@@ -14,7 +14,7 @@ from facilityclust.arrays import Bools, Floats, Ints
 from facilityclust.compiled import kernel, tight_kernel
 from facilityclust.parallel import chunks, spread
 from facilityclust.search.budget import Budget
-from facilityclust.search.instance import Instance
+from facilityclust.search.instance import Instance, Standing
 from facilityclust.search.pairs import Lists
 from facilityclust.search.rules import Rules
 from facilityclust.search.state import State
@@ -121,6 +121,11 @@ class Dual:
         worth = np.full(len(self.share), -3.0)
         worth[sites] = np.where(fresh, 2.0, -1.0) - np.arange(len(sites)) / len(sites)
         return self.instance.rules.best(worth)
+
+    def hopeful(self, best: Standing) -> Ints:
+        """The sites that could be part of a better plan; all of them, if most could."""
+        sites = np.flatnonzero(self.handicaps() <= best.total - self.bound + 1e-9 * best.total)
+        return np.arange(len(self.share)) if best.excess or 3 * len(sites) > len(self.share) else sites
 
     def handicaps(self) -> Floats:
         """For each site, how far the bound rises if it must be open."""

@@ -26,7 +26,6 @@ def prove(instance: Instance, dual: Dual, opened: Ints, budget: Budget, most_pai
     sites = np.union1d(np.flatnonzero(handicap <= slack), opened)
     if len(sites) > most_pairs / 4:
         return None
-    # A row pays no more than at a site that every such plan opens; that is left to HiGHS to find.
     lists = instance.lists.among(sites, dual.offers + slack)
     site = np.repeat(np.arange(len(sites)), np.diff(lists.start))
     possible = handicap[sites][site] + lists.cost - dual.offers[lists.other] <= slack
@@ -46,6 +45,6 @@ def prove(instance: Instance, dual: Dual, opened: Ints, budget: Budget, most_pai
         program.require(
             1, -np.inf, allowed / unit, (0, serves[far], mass[row[far]] / unit), (0, elsewhere, lost / unit)
         )
-    values, bound = program.solve(budget, np.isin(sites, opened).astype(float))
+    values, bound = program.solve(budget, np.isin(sites, opened).astype(float), proving=True)
     found = opened if values is None else sites[values[is_open] > 0.5]
     return found, bound if excess else min(bound, total)

@@ -46,21 +46,25 @@ class Search:
             stalled = dual.stage > 16 and dual.bound - dual.history[-5] < 0.03 * (self.best.total - dual.bound)
             if dual.stage % 4 == 0 or budget.over or stalled:
                 self._offer(self._descended(dual.rounded(self.rng, 0), self._core(4)))
-            if stalled:
+            if stalled or (not budget.timed and dual.stage > 11 and self.bound > self.best.total * (1 - 2e-4)):
                 break
 
-    def improve(self, patience: float) -> None:
-        """Search until the proof, the budget's end or, unless it is timed, `patience` rounds with no gain."""
-        turn, idle, tried = 0, 0, np.inf
-        while not (self.proved or self.budget.over) and (self.budget.timed or idle < patience):
+    def improve(self) -> None:
+        """Search until the proof or the budget's end; or, unless that is timed, until gains have dried up."""
+        budget, turn, idle, tried, since = self.budget, 0, 0, np.inf, self.budget.spent
+        while not (self.proved or budget.over):
             before = self.best
             self._kick(turn)
-            idle, turn = 0 if self.best < before._replace(total=before.total * (1 - 1e-10)) else idle + 1, turn + 1
-            gap = self.best.total - self.bound
-            if idle >= 2 and gap < 0.5 * tried and not (self.proved or self.budget.over) and self._prove():
+            gap, turn, idle = self.best.total - self.bound, turn + 1, idle + 1
+            if self.best < before._replace(total=before.total - 0.02 * gap):
+                idle, since = 0, budget.spent
+            if idle >= 2 and gap < 0.5 * tried and not (self.proved or budget.over) and self._prove():
                 tried = gap
+            close = gap < 1e-3 * self.best.total and budget.spent - since > 3e8 * budget.effort
+            if not budget.timed and (close or idle >= 6 * budget.effort):
+                break
         if not self.proved and not self.budget.interrupted.is_set():
-            self._offer(descend_over(self.instance, self.opened)[0])
+            self._offer(self._descended(self.opened, self.dual.hopeful(self.best)))
 
     def _offer(self, opened: Ints | None, bound: float = 0.0) -> None:
         if opened is not None and (standing := self.instance.standing(opened)) <= self.best:
@@ -97,7 +101,8 @@ class Search:
 
     def _descended(self, opened: Ints, core: Ints) -> Ints:
         core = np.union1d(core, opened)
-        found, work = descend_over(self.instance.among(core), np.searchsorted(core, opened))
+        own = self.instance if len(core) == self.instance.lists.size else self.instance.among(core)
+        found, work = descend_over(own, np.searchsorted(core, opened))
         self.budget.spend(work)
         return core[found]
 
@@ -107,7 +112,7 @@ class Search:
         if turn % 2:
             start = self._descended(self.dual.rounded(self.rng, 0.7), core)
             core = np.union1d(core, start)
-        part = self.budget.part(0.25 if self.budget.left > 0.1 * self.budget.size else 1)
+        part = self.budget.part(min(1, 0.12 * self.budget.size / max(self.budget.left, 1e-9)))
         own = self.instance.among(core)
         found = kicked(own, np.searchsorted(core, start), part, self.rng, 15)
         if turn % 2:
@@ -116,7 +121,7 @@ class Search:
 
     def _prove(self) -> bool:
         part = self.budget.part(0.5)
-        outcome = prove(self.instance, self.dual, self.opened, part, min(3000 + part.work_left / 3e5, 60_000))
+        outcome = prove(self.instance, self.dual, self.opened, part, min(1500 + part.work_left / 4e5, 60_000))
         if outcome:
             self._offer(*outcome)
         return outcome is not None

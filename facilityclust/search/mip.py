@@ -1,5 +1,6 @@
 """Mixed-integer programs, handed to HiGHS."""
 
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,16 @@ from numpy.typing import ArrayLike
 
 from facilityclust.arrays import Floats, Ints
 from facilityclust.search.budget import Budget
+
+_PROVING = {
+    "mip_heuristic_effort": 0.0,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_pscost_minreliable": 0,
+    "mip_allow_restart": False,
+}
 
 
 class Outcome(NamedTuple):
@@ -31,16 +42,17 @@ class Program:
         self.width += len(self._columns[-1][0])
         return np.arange(self.width - len(self._columns[-1][0]), self.width)
 
-    def require(
-        self, count: int, lower: ArrayLike, upper: ArrayLike, *terms: tuple[ArrayLike, Ints, ArrayLike]
-    ) -> None:
-        """Add `count` constraints. A term is which of them, which variables, and the coefficients."""
-        self._limits.append((np.broadcast_to(lower, count), np.broadcast_to(upper, count)))
+    def require(self, size: int, lower: ArrayLike, upper: ArrayLike, *terms: tuple[ArrayLike, Ints, ArrayLike]) -> None:
+        """Add `size` constraints. A term is which of them, which variables, and the coefficients."""
+        self._limits.append((np.broadcast_to(lower, size), np.broadcast_to(upper, size)))
         self._entries += [tuple(np.broadcast_arrays(np.add(row, self.height), *rest)) for row, *rest in terms]
-        self.height += count
+        self.height += size
 
-    def solve(self, budget: Budget, start: Floats | None = None) -> Outcome:
-        """Solve as far as the budget goes. Counted work limits the nodes, so that the outcome repeats."""
+    def solve(self, budget: Budget, start: Floats | None = None, *, proving: bool = False) -> Outcome:
+        """Solve as far as the budget goes. Work is counted by HiGHS's checks for an interrupt, which repeat.
+
+        `start` may give only the first variables. `proving` says that it is probably the best already.
+        """
         import highspy
 
         cost, upper, whole = map(np.concatenate, zip(*self._columns, strict=True))
@@ -48,13 +60,13 @@ class Program:
         low, high = (np.concatenate(side).astype(float) for side in zip(*self._limits, strict=True))
         # HiGHS's tolerances are absolute, and suit costs near one.
         unit = 2.0 ** np.floor(np.log2(np.median(np.abs(cost[cost != 0])))) if cost.any() else 1.0
-        order, node_work = np.argsort(row, kind="stable"), 300 * len(value) + 2e5
+        order, check_work = np.argsort(row, kind="stable"), 1500 * len(value) + 3e5
         highs = highspy.Highs()
         options: dict[str, Any] = {"output_flag": False, "mip_rel_gap": 1e-9, "mip_abs_gap": 0.0}
+        if proving:
+            options |= _PROVING
         if budget.timed:
             options["time_limit"] = budget.left
-        else:
-            options["mip_max_nodes"] = int(min(1 + budget.left / node_work, 1e9))
         for name, setting in options.items():
             highs.setOptionValue(name, setting)
         highs.passModel(
@@ -65,10 +77,16 @@ class Program:
         )  # fmt: skip
         if start is not None:
             highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), np.asarray(start, float))
-        highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(budget.interrupted.is_set()))
+        calls = count()
+
+        def watch(event: Any) -> None:
+            spent = check_work * next(calls)
+            event.interrupt(budget.interrupted.is_set() or (not budget.timed and spent > budget.left + 10 * check_work))
+
+        highs.cbMipInterrupt.subscribe(watch)
         highs.run()
         info, status = highs.getInfo(), highs.getModelStatus()
-        budget.spend(node_work * (20 + max(info.mip_node_count, 0)))
+        budget.spend(check_work * (10 + next(calls)))
         if status == highspy.HighsModelStatus.kInfeasible:
             return Outcome(None, np.inf)
         found = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible

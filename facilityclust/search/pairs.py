@@ -1,5 +1,6 @@
 """Sparse lists of the pairs of site and row that a good plan might use."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -41,15 +42,16 @@ class Lists(NamedTuple):
         return turned
 
 
-def joined(parts: list[Lists]) -> Lists:
-    """Lists one after another. Empties `parts` as it goes, so that memory never holds them twice."""
-    start = np.concatenate([[0], *(np.diff(part.start) for part in parts)]).cumsum()
-    whole, end = Lists(start, np.empty(start[-1], np.uint32), np.empty(start[-1])), start[-1]
-    while parts:
-        _, index, cost = parts.pop()
-        whole.other[end - len(index) : end], whole.cost[end - len(index) : end] = index, cost
-        end -= len(index)
-    return whole
+def joined(parts: Iterable[Lists], room: int) -> Lists:
+    """Lists one after another, with `room` for about their pairs. Memory never holds them all twice."""
+    starts, other, cost = [np.zeros(1, np.int64)], np.empty(room, np.uint32), np.empty(room)
+    for part in parts:
+        end, size = starts[-1][-1], len(part.cost)
+        starts.append(end + part.start[1:])
+        if end + size > len(cost):
+            other, cost = (np.resize(each, 2 * (end + size)) for each in (other, cost))
+        other[end : end + size], cost[end : end + size] = part.other, part.cost
+    return Lists(np.concatenate(starts), other[: starts[-1][-1]], cost[: starts[-1][-1]])
 
 
 def listed(costs: Floats, rows: Ints, reach: Floats, weight: Floats) -> Lists:

@@ -70,7 +70,7 @@ def search(
             break
         found = min(own.opened, found, key=lambda each: market.merit(each, cover))
     own.climb()
-    own.improve(patience=6 * budget.effort)
+    own.improve()
     found, bound = own.opened, own.bound
     merit, listed = market.merit(found, cover), instance.standing(found).total
     penalties = instance.least[market.ranking(found, 1).site[0] < 0].sum()

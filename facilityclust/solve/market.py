@@ -81,7 +81,12 @@ class Market:
             return listed(norm.matrix(own, points.space[rows]), rows, reach, weight)
 
         size = 4 * BLOCK // len(points) if norm is None else np.clip(30 * BLOCK // len(points), 8, 96)
-        return joined(spread(build, chunks(len(self.sites), int(size))))
+        parts = chunks(len(self.sites), int(size))
+        if len(parts) == 1:
+            return build(parts[0])
+        sample = [build(slice(site, site + 1)) for site in range(0, len(self.sites), 1 + len(self.sites) // 30)]
+        room = int(1.5 * len(self.sites) * np.mean([len(each.cost) for each in sample])) + 1000
+        return joined((each for batch in chunks(len(parts), 16) for each in spread(build, parts[batch])), room)
 
     def instance(self, opened: Ints, cover: Cover | None, margin: float = 0.4) -> Instance:
         """The problem for plans like this one.

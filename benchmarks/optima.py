@@ -1,0 +1,92 @@
+"""How near the default search comes to published optima, and how fast. Prints a Markdown table."""
+
+import argparse
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import facilityclust
+from benchmarks.published import instance
+
+
+class Family(NamedTuple):
+    query: str
+    """Which rows of best_known.csv."""
+    percent: float
+    """The largest gap allowed."""
+    time_limit: float | None = None
+
+
+FAMILIES = {
+    "or-library-median": Family("family == 'pmed' and problem == 'p-median'", 0),
+    "or-library-center": Family("family == 'pmed' and problem == 'p-center'", 0),
+    "tsplib-median": Family(
+        "convention == 'floor' and (instance in ['rl1304', 'fl1400'] and k in [20, 100] or instance == 'pcb3038' "
+        "and k in [20, 100, 300] or instance == 'rl5934' and k in [20, 200, 1000])", 0.02, 10,
+    ),
+    "usa13509": Family("instance == 'usa13509' and k in [25, 100, 1000]", 0.05, 20),
+    "pla85900": Family("instance == 'pla85900' and k == 10000", 0.1, 30),
+    "tsplib-center": Family(
+        "problem == 'p-center' and (instance == 'u1060' and k in [20, 100] or instance == 'pcb3038' and k in [30, 200])",
+        0.5, 20,
+    ),
+    "p654-anywhere": Family("problem == 'weber'", 0.01),
+    "fixed-costs": Family("problem == 'uflp'", 0),
+    "maximal-cover": Family("problem == 'max-cover'", 0),
+    "set-cover": Family("problem == 'set-cover'", 0),
+}  # fmt: skip
+
+
+def _solved(folder: Path, case: NamedTuple, time_limit: float | None) -> tuple[float, float, float]:
+    """The gap to the published value and to the bound, in percent, and the seconds."""
+    demand, keys, best = instance(folder, case)
+    started = time.perf_counter()
+    plan = facilityclust.place(demand, **keys, **({"time_limit": time_limit} if time_limit else {}))
+    seconds, sign = time.perf_counter() - started, -1 if case.problem == "max-cover" else 1
+    if case.problem == "set-cover":
+        return 100 * (plan.k / best - 1), np.nan, seconds
+    proof = np.nan if plan.bound is None else 100 * sign * (1 - plan.bound / plan.value)
+    return 100 * sign * (plan.value / best - 1), proof, seconds
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m benchmarks.optima", description=__doc__)
+    parser.add_argument("families", nargs="*", metavar="FAMILY", help=f"of {', '.join(FAMILIES)}; by default all")
+    parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="holds the folder benchmarks")
+    parser.add_argument("--each", action="store_true", help="also print each case")
+    parser.add_argument("--no-time-limit", action="store_true", help="use the default effort throughout")
+    asked = parser.parse_args()
+    if unknown := set(asked.families) - set(FAMILIES):
+        parser.error(f"there is no family {unknown.pop()}")
+    folder, missed = asked.data / "benchmarks", False
+    known = pd.read_csv(folder / "best_known.csv")
+    print("| family | cases | time limit | mean gap | worst gap | worst bound | longest | goal | met |")
+    print("| --- " * 9 + "|")
+    for name in asked.families or FAMILIES:
+        query, percent, limit = FAMILIES[name]
+        cases, limit, results = list(known.query(query).itertuples()), None if asked.no_time_limit else limit, []
+        _solved(folder, cases[0], 0.2)  # Loads the kernels, or compiles them.
+        for case in cases:
+            results.append(_solved(folder, case, limit))
+            if asked.each:
+                print(case.instance, case.k, "gap {:.4f}%, bound {:.3f}%, {:.1f} s".format(*results[-1]), flush=True)
+        gaps, proofs, seconds = np.array(results).T
+        met, proof = gaps.max() <= percent + 1e-4, np.fmax.reduce(proofs)
+        cells = [name, len(cases), f"{limit} s" if limit else "none", f"{gaps.mean():z.3f}%", f"{gaps.max():z.3f}%"]
+        cells += [
+            "" if np.isnan(proof) else f"{proof:.2f}%",
+            f"{seconds.max():.1f} s",
+            f"{percent}%",
+            "yes" if met else "NO",
+        ]
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+        missed |= not met
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

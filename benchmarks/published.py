@@ -1,0 +1,80 @@
+"""Instances with published values, as arguments for `facilityclust.place`.
+
+`DIR/benchmarks` holds best_known.csv, points/, graphs/ and warehouse/, as docs/benchmarks.md describes.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import shortest_path
+
+from facilityclust import CostModel
+
+ROUNDED_UP_TO = 10_000
+"""Larger TSPLIB cases run unrounded, against the published value plus one for each row."""
+
+
+class Floored(CostModel):
+    """TSPLIB's published medians round each distance down. It declares no geometry."""
+
+    name = "floored"
+
+    def matrix(self, sites, points):
+        return np.floor(sites.distances(points) + 1e-9)
+
+
+class Given(CostModel):
+    """Costs from an array of sites × demand, by row number."""
+
+    name = "given"
+
+    def __init__(self, costs: np.ndarray) -> None:
+        self.costs = costs
+
+    def matrix(self, sites, points):
+        return self.costs[sites.row_numbers][:, points.row_numbers]
+
+
+def _read(folder: Path, name: str) -> pd.DataFrame:
+    return pd.read_csv(next(folder.glob(f"{name}.csv*")))
+
+
+def _scattered(table: pd.DataFrame) -> pd.DataFrame:
+    """Positions that say nothing of the costs."""
+    x, y = np.random.default_rng(0).random((2, len(table)))
+    return table.assign(x=x, y=y)
+
+
+def instance(folder: Path, case: Any) -> tuple[pd.DataFrame, dict[str, Any], float]:
+    """The demand, the keywords and the value to reach, for a row of best_known.csv."""
+    keys: dict[str, Any] = {"crs": "planar", "sites": "demand"} | ({} if np.isnan(case.k) else {"k": int(case.k)})
+    best = case.value
+    if case.convention == "graph":
+        edges = _read(folder, f"graphs/{case.instance}")
+        size = edges[["from", "to"]].to_numpy().max()
+        graph = coo_array((edges.cost, (edges["from"] - 1, edges["to"] - 1)), (size, size)).tocsr()
+        demand, keys["cost"] = _scattered(pd.DataFrame(index=range(size))), Given(shortest_path(graph, directed=False))
+    elif case.convention == "matrix":
+        sites, demand, pairs = (
+            _read(folder, f"warehouse/{case.instance}/{each}") for each in ("sites", "demand", "costs")
+        )
+        keys["cost"] = Given(pairs.pivot(index="site", columns="demand", values="cost").to_numpy(float))
+        demand, keys["sites"] = _scattered(demand), _scattered(sites.drop(columns="capacity"))
+    else:
+        demand = _read(folder, f"points/{case.instance}")
+        if case.convention == "floor" and len(demand) < ROUNDED_UP_TO:
+            keys["cost"] = Floored()
+        elif case.convention == "floor":
+            best += len(demand)
+    keys |= {name: name for name in ("weight", "load") if name in demand}
+    if case.problem == "weber":
+        del keys["sites"]
+    elif case.problem == "p-center":
+        # Published radii are rounded to two decimals.
+        keys["objective"], best = "worst", best + 0.005 * (case.convention == "exact")
+    elif case.problem in ("max-cover", "set-cover"):
+        keys |= {"limit": float(case.parameter), "objective": "coverage" if case.problem == "max-cover" else "total"}
+    return demand, keys, best
