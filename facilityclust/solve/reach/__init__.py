@@ -5,6 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from facilityclust.search.budget import Budget
+from facilityclust.solve.reach.arena import Arena
+from facilityclust.solve.reach.coverage import allowance, meet, missed_by, required, widest
+from facilityclust.solve.reach.fewest import fewest, plenty
+from facilityclust.solve.reach.refusal import goal, least_costs, refusal
+from facilityclust.solve.reach.worst import Worst, narrowest
+from facilityclust.solve.start import priced_start, quick_start
 from facilityclust.solve.task import Cover, Layout, Task
 
 
@@ -27,4 +33,68 @@ def secure(
     rng: np.random.Generator,
     thorough: bool,
 ) -> Secured:
-    raise NotImplementedError
+    """A layout that meets the level's limit and is best by its objective, unless that is the total.
+
+    `start` is None where k is open. Unless `thorough` the search only descends from it, as far as the limit allows.
+    Raises InfeasibleError if no layout is found; but once interrupted, it returns the nearest.
+    """
+    level, weight, arena, reason = task.level, task.points.weight, Arena(task, budget, rng), "k was given."
+    if level.limit is None:
+        layout = start or priced_start(task, ks, rng)
+    elif start is None:
+        layout, reason = _counted(arena, ks, budget.part(1 if level.objective == "total" else 0.65))
+    else:
+        layout = _met(arena, start, budget.part(1 if level.objective == "total" else 0.7), thorough)
+    priced = level.priced and ks[0] < ks[1] and level.limit is not None
+    if level.objective == "total" or priced:
+        cover, missed = required(task), missed_by(arena, layout)
+        return Secured(layout, cover if missed <= allowance(task) else cover._replace(spare=missed), None, reason)
+    if level.objective == "coverage":
+        layout, missed, least = widest(arena, layout, budget, thorough=thorough)
+        most = None if least is None else float(weight.sum()) - least
+        return Secured(layout, required(task)._replace(spare=missed), most, reason)
+    layout, bound = narrowest(arena, layout, budget, thorough=thorough)
+    paid = arena.paid(layout)
+    cover = Cover(Worst.of(paid, weight, None).radius, float(weight[np.isinf(paid)].sum()))
+    return Secured(layout, cover, bound, reason)
+
+
+def _met(arena: Arena, start: Layout, budget: Budget, thorough: bool) -> Layout:
+    """A layout of the same size that meets the target."""
+    spare = allowance(arena.task)
+    if missed_by(arena, start) <= spare:
+        return start
+    if _hopeless(arena):
+        raise refusal(arena, start, True)
+    reached = meet(arena, start, budget, thorough=thorough)
+    if reached.missed > spare and not budget.interrupted.is_set():
+        raise refusal(arena, reached.layout, (reached.bound or 0) > spare)
+    return reached.layout
+
+
+def _counted(arena: Arena, ks: tuple[int, int], budget: Budget) -> tuple[Layout, str]:
+    """The fewest facilities that meet the target, or with fixed costs any allowed number; and why."""
+    task, spare, limit = arena.task, allowance(arena.task), required(arena.task).limit
+    layout = None if _hopeless(arena) else plenty(arena)
+    if layout is None or missed_by(arena, layout) > spare:
+        capped = task.level.k_max is not None
+        raise refusal(arena, quick_start(task, ks[1], arena.rng) if capped else None, layout is None)
+    enough = int(np.clip(len(layout), *ks)) if task.level.priced else ks[0]
+    layout, needed = fewest(arena, layout, enough, budget)
+    if len(layout) > ks[1]:
+        reached = meet(arena, arena.resized(layout, limit, ks[1]), arena.budget.part(0.5))
+        if reached.missed > spare and not budget.interrupted.is_set():
+            raise refusal(arena, reached.layout, needed > ks[1] or (reached.bound or 0) > spare, layout)
+        layout = reached.layout
+    if len(layout) <= needed:
+        return layout, f"No fewer facilities can bring {goal(task)}."
+    if len(layout) == ks[0]:
+        return layout, f"The fewest facilities allowed already bring {goal(task)}."
+    proof = f"at least {needed:,} are needed" if needed > 1 else "it is not proved that fewer cannot"
+    return layout, f"These are the fewest facilities found that bring {goal(task)}; {proof}."
+
+
+def _hopeless(arena: Arena) -> bool:
+    """Whether the target is out of reach even with every site open."""
+    task, floor = arena.task, least_costs(arena)
+    return floor is not None and task.points.weight[floor > required(task).limit].sum() > allowance(task)

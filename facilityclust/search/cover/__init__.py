@@ -1,0 +1,1 @@
+"""Covering rows with sites, on bare arrays: the least missed mass, and the least radius."""

@@ -1,0 +1,126 @@
+"""The rows and sites that a covering is posed on: all of them where that fits, else a choice that grows."""
+
+from functools import cached_property
+
+import numpy as np
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.model.places import Places
+from facilityclust.search.budget import Budget
+from facilityclust.search.cover.covering import Covering
+from facilityclust.solve.cheapest import affordable_pairs, market_for, opened_in
+from facilityclust.solve.market import Market
+from facilityclust.solve.reach.between import between
+from facilityclust.solve.relocate import spots
+from facilityclust.solve.summary import summarise
+from facilityclust.solve.task import Layout, Task
+
+PAIRS = 6_000_000
+"""The most pairs within the radius that a covering holds."""
+FEW = 1500
+"""How many rows, and sites, stand in for more at first."""
+
+
+class Arena:
+    """One task's markets, with the budget and the random numbers of its search."""
+
+    def __init__(self, task: Task, budget: Budget, rng: np.random.Generator) -> None:
+        self.task, self.budget, self.rng = task, budget, rng
+        self.offenders = np.empty(0, np.int64)
+        """Rows that plans made for the stand-ins have left too far away."""
+        self._summaries: dict[int, Places] = {}
+
+    @cached_property
+    def _sampled_costs(self) -> Floats:
+        given, points = self.task.given.places, self.task.points
+        sites, rows = (each.take(self.rng.integers(len(each), size=300)) for each in (given, points))
+        return self.task.cost.matrix(sites, rows)
+
+    def pairs_a_row(self, radius: float) -> float:
+        """About how many given sites a row has within the radius."""
+        costs = self._sampled_costs
+        return len(self.task.given) * float(np.mean((costs <= radius) & np.isfinite(costs)))
+
+    def whole(self, radius: float, k: int) -> Market | None:
+        """The market of every row and site, if there is one and its pairs within the radius are few enough."""
+        task = self.task
+        if task.level.anywhere:
+            return None
+        pairs, enough = len(task.points) * len(task.given), max(k, 1)
+        if pairs > PAIRS and task.points.located and task.given.places.located:
+            listed = len(task.points) * self.pairs_a_row(radius)
+            enough = max(enough, int(pairs / max(listed, 1)))
+            if listed > PAIRS or pairs > affordable_pairs(task, enough):
+                return None
+        return market_for(task, None, (k, k), enough)[0]
+
+    def paid(self, layout: Layout) -> Floats:
+        """What each row pays at its cheapest facility."""
+        points, cost = self.task.points, self.task.cost
+        if not len(layout):
+            return np.full(len(points), np.inf)
+        self.budget.spend(len(points) * (30 if cost.norm else 4 * len(layout)))
+        return cost.nearest(layout.places, points).cost[0]
+
+    def stand_ins(self, k: int, detail: int = 1) -> Places:
+        """Real rows that carry all the weight, and the offenders with next to none."""
+        points, size = self.task.points, detail * max(FEW, min(25 * k, 10_000), 5 * k)
+        if len(points) <= 2 * size:
+            return points
+        if size not in self._summaries:
+            counted = points if points.weight.all() else points.take(points.weight > 0)
+            self._summaries[size] = summarise(counted, size, real=True).points
+        few = self._summaries[size]
+        rows = np.append(self.rows_of(few), self.offenders)
+        return points.take(rows).weighted(np.append(few.weight, np.full(len(self.offenders), 1e-9 * few.weight.mean())))
+
+    def rows_of(self, some: Places) -> Ints:
+        """Where some of the task's points stand among them all."""
+        return np.searchsorted(self.task.points.row_numbers, some.row_numbers)
+
+    def learn(self, paid: Floats, radius: float, k: int) -> bool:
+        """Remember the dearest row in each patch of those beyond the radius. Whether there were any new."""
+        points = self.task.points
+        beyond = np.setdiff1d(np.flatnonzero((paid > radius) & (points.weight > 0)), self.offenders)
+        if not len(beyond):
+            return False
+        cell, order = summarise(points.take(beyond), 4 * k + 100, real=True).cell, np.argsort(paid[beyond])
+        dearest = np.full(cell.max() + 1, beyond[0])
+        dearest[cell[order]] = beyond[order]
+        self.offenders = np.append(self.offenders, np.unique(dearest))[-max(2 * FEW, 25 * k) :]
+        return True
+
+    def around(self, layout: Layout, few: Places, radius: float, k: int) -> tuple[Market, Ints]:
+        """A market of these rows for k facilities, with sites that suit the radius; and the layout's place in it."""
+        task, count = self.task, max(FEW, min(25 * k, 10_000), 4 * k)
+        small, given = task.on(few), task.given
+        if task.level.anywhere:
+            free = np.flatnonzero(layout.site < 0)
+            pool = spots(small, count), Layout.free(between(small, layout, radius, count, self.rng))
+            market = Market(small, given.beside(layout.take(free), *pool), k, k)
+            opened = market.position[np.append(layout.site[layout.site >= 0], len(given) + np.arange(len(free)))]
+        else:
+            if len(given) > 2 * count:
+                pool_ = summarise(few, count, real=True).points, between(small, layout, radius, count, self.rng)
+                near = [task.cost.in_space(few.earth).nearest(given.places, each).site[0] for each in pool_ if each]
+                given = given.take(np.unique(np.concatenate([*near, layout.site, range(max(k, task.level.existing))])))
+            market = Market(small, given, k, k)
+            opened = opened_in(market, layout)
+        self.budget.spend(1e7 + len(few) * len(market.sites) * (min(1, 10 / k) if task.cost.norm else 5))
+        return market, opened
+
+    def resized(self, layout: Layout, limit: float, k: int) -> Layout:
+        """The layout with k facilities: those that cover most added, or those that cover least closed."""
+        if len(layout) == k:
+            return layout
+        if market := self.whole(limit, k):
+            opened = opened_in(market, layout)
+        else:
+            market, opened = self.around(layout, self.stand_ins(k), limit, k)
+        return market.layout(covering_of(market, limit).resized(opened))
+
+
+def covering_of(market: Market, limit: float) -> Covering:
+    """The rows with weight that each site has within the limit."""
+    weight = market.points.weight
+    return Covering.of(market.lists(np.where(weight > 0, limit, -1.0)), weight, market.rules)
