@@ -14,11 +14,13 @@ from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Cover, Layout, Task
 
 LISTED_PAIRS = 60_000_000
-"""The most pairs that the lists of one search hold. Past it the search runs on summaries, and proves nothing."""
+"""The most pairs that the lists of one search hold. Past it the search runs on summaries."""
+MOST_ROWS = 150_000
+"""Likewise, the most rows."""
 PLUGIN_PAIRS = 1_000_000_000
 """Likewise, the most costs that a plugin is asked for to build those lists."""
 
-_WHOLE: WeakKeyDictionary[Task, Market] = WeakKeyDictionary()
+_MARKETS: WeakKeyDictionary[Task, tuple[int, Market]] = WeakKeyDictionary()
 
 
 def affordable_pairs(task: Task, k: int) -> float:
@@ -29,20 +31,27 @@ def affordable_pairs(task: Task, k: int) -> float:
 
 def market_for(task: Task, start: Layout | None, ks: tuple[int, int], k: int) -> tuple[Market, bool]:
     """The market of the given sites for about k facilities, and whether it is whole or summarised."""
-    points, given, pairs = task.points, task.given, affordable_pairs(task, k)
-    if len(points) * len(given) <= pairs or not (points.located and given.places.located):
+    points, given, rows = task.points, task.given, _rows(task, k)
+    whole, width = rows == len(points), max(int(affordable_pairs(task, k) / 8 / rows), 3 * k)
+    if whole or width >= len(given):
         # One market serves every step of a task, since it keeps a plugin's costs.
-        if task not in _WHOLE:
-            _WHOLE[task] = Market(task, given, *ks)
-        return _WHOLE[task].for_counts(*ks), True
-    width = min(len(given), max(int((pairs / 40) ** 0.5), 3 * k))
-    few = summarise(points, max(int(min(pairs / 8 / width, 200_000)), 4 * k), real=True).points
-    if width < len(given):
-        spots = summarise(few, width, real=True).points
-        near = task.cost.in_space(points.earth).nearest(given.places, spots).site[0]
-        needed = np.arange(task.level.existing) if start is None else start.site
-        given = given.take(np.unique(np.concatenate([near, needed, np.arange(task.level.existing), np.arange(ks[0])])))
-    return Market(task.on(few), given, *ks), False
+        if task not in _MARKETS or _MARKETS[task][0] != rows:
+            _MARKETS[task] = rows, Market(task.on(summarise(points, rows, real=True).points), given, *ks)
+        return _MARKETS[task][1].for_counts(*ks), whole
+    few = summarise(points, rows, real=True).points
+    near = task.cost.in_space(points.earth).nearest(given.places, summarise(few, width, real=True).points).site[0]
+    needed = [near, np.arange(max(task.level.existing, ks[0])), *([] if start is None else [start.site])]
+    return Market(task.on(few), given.take(np.unique(np.concatenate(needed))), *ks), False
+
+
+def _rows(task: Task, k: int) -> int:
+    """How many rows the search for about k facilities works on."""
+    points, sites, pairs = task.points, task.given.places, affordable_pairs(task, k)
+    fits = len(points) * len(sites) <= pairs and len(points) <= max(MOST_ROWS, 20 * k)
+    if fits or not (points.located and sites.located):
+        return len(points)
+    width = min(len(sites), max((pairs / 40) ** 0.5, 3 * k))
+    return min(max(int(min(pairs / 8 / width, MOST_ROWS / 3)), 4 * k), len(points) - 1)
 
 
 def opened_in(market: Market, layout: Layout) -> np.ndarray:
@@ -72,11 +81,28 @@ def cheapest_on_sites(
         found, bound = search(own, opened, cover, budget if thorough else budget.part(0.3), rng, report)
         return own.layout(found if thorough or (cover and cover.spare) else opened), bound
 
-    def improve(few: Task, layout: Layout, cover: Cover | None, part: Budget) -> Layout:
-        summarised = Market(few, own.offered, *ks)
-        opened = descend(summarised, opened_in(summarised, layout), cover, part, 2 if thorough else 50)
-        return summarised.layout(search(summarised, opened, cover, part, rng, report)[0] if thorough else opened)
+    bounds: list[float] = []
 
-    found = stand_ins(task, own.points, start, cover, budget.part(0.8), improve)
-    fine = task.on(summarise(task.points, max(100_000, 20 * len(found)), real=True).points)
-    return min(settled(fine, found, 1e-6), found, key=lambda each: task.merit(each, cover)), None
+    def improve(few: Task, layout: Layout, cover: Cover | None, part: Budget) -> Layout:
+        summarised = own if few.points is own.source else Market(few, own.offered, *ks)
+        opened = descend(summarised, opened_in(summarised, layout), cover, part, 2 if thorough else 50)
+        found, bound = search(summarised, opened, cover, part if thorough else part.part(0.3), rng, report)
+        bounds.append(bound)
+        return summarised.layout(found if thorough else opened)
+
+    layout = stand_ins(task, own.source, start, cover, budget.part(0.8), improve)
+    fine = task.on(summarise(task.points, max(100_000, 20 * len(layout)), real=True).points)
+    layout = min(settled(fine, layout, 1e-6), layout, key=lambda each: task.merit(each, cover))
+    if cover or len(own.sites) < len(task.given) or (error := _summary_error(task, len(start))) is None:
+        return layout, None
+    return layout, max(bounds[0] * (0.999 if task.points.earth else 1) - error, 0.0)
+
+
+def _summary_error(task: Task, k: int) -> float | None:
+    """The most that any plan's total can differ on the summary, where the triangle inequality tells."""
+    norm, points = task.cost.norm, task.points
+    if norm is None or norm.squared or (norm.earth and norm.p != 2):
+        return None
+    summary = summarise(points, _rows(task, k), real=True)
+    moved = norm._replace(offset=0.0).paired(summary.points.space, summary.cell[:, None], points.space)[:, 0]
+    return float((moved * points.weight).sum())

@@ -28,6 +28,7 @@ class Market:
     """
 
     def __init__(self, task: Task, offered: Layout, fewest: int, most: int) -> None:
+        self.source = task.points
         self.rows, order = task.points.order, offered.places.order
         self.task, self.offered = task.on(task.points.take(self.rows)), offered.take(order)
         self.cost, self.sites, self.points = task.cost, self.offered.places, self.task.points

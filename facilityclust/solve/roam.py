@@ -60,7 +60,7 @@ class _Roam:
             return self.best
         self._choose([self.spots], self.budget.part(0.3))
         idle, pool = 0, list[Layout]()
-        while not self.budget.over and self.merit.total > 0 and (self.budget.timed or idle < 10):
+        while not self.budget.over and self.merit.total > 0 and (self.budget.timed or idle < self.budget.effort * min(4 + len(self.best) / 3, 10)):
             varied = spread(self._varied, self.rng.spawn(VARIATIONS))
             self.budget.spend(VARIATIONS * self.settling)
             pool = [each.take(np.flatnonzero(each.site < 0)) for each in varied] + pool[:VARIATIONS]
