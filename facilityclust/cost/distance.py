@@ -19,6 +19,7 @@ class Distance(CostModel):
 
     name = "distance"
     unit = "km"
+    needs_rate = True
 
     metric: Annotated[
         Literal["euclidean", "squared", "manhattan", "chebyshev", "minkowski"],

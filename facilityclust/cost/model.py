@@ -17,6 +17,8 @@ class CostModel(Plugin):
     """
 
     unit: ClassVar[str] = "units"
+    needs_rate: ClassVar[bool] = False
+    """Declare that the unit is not money, so that fixed costs may be added only with a `rate`."""
     uses_positions: ClassVar[bool] = True
     """False for a model that knows places by their ids or columns alone. They then need no positions."""
     grows_with_distance: ClassVar[bool] = False

@@ -38,7 +38,7 @@ class Records:
     extras: tuple[str, ...] = ()
     """The columns that are neither the id nor the position."""
     native: tuple[Floats, Floats] | None = None
-    """x and y as written, if that was in the demand's CRS and this is not longitude and latitude."""
+    """x and y as written, if that was in the demand's CRS and this is not longitude and latitude; else NaN."""
 
     @cached_property
     def id_texts(self) -> NDArray[np.object_]:
@@ -90,6 +90,13 @@ class Places:
         if name not in columns:
             raise MissingColumnError(f"{self.records.source} has no column '{name}'. {suggest(name, columns)}")
         return columns[name] if self.rows is None else columns[name][self.rows]
+
+    def column_at(self, name: str, which: Ints) -> NDArray[Any]:
+        """A column for some of these places, with a blank for each index of -1."""
+        values = self[name]
+        if which.min(initial=0) >= 0:
+            return values[which]
+        return np.append(values, np.array([""], object) if values.dtype == object else np.nan)[which]
 
     @property
     def row_numbers(self) -> Ints:

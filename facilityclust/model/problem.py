@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from facilityclust.arrays import Floats, Ints
+from facilityclust.model.land import Land
 from facilityclust.model.places import Places
 
 
@@ -46,6 +49,8 @@ class Level:
     site_costs: Floats | None = None
     """The fixed cost of each given site; None if they all have `fixed_cost`."""
     rate: float = 1.0
+    land: Land | None = None
+    """Where a facility of the search's choosing may stand. The given sites are already filtered by it."""
 
     @property
     def kept(self) -> int:
@@ -57,6 +62,12 @@ class Level:
         """Whether any facility has a fixed cost."""
         own = self.site_costs is not None and bool(self.site_costs.any())
         return own or (self.fixed_cost > 0 and (self.anywhere or self.site_costs is None))
+
+    def fixed_costs(self, site: Ints) -> Floats:
+        """Of facilities on these sites, where -1 is no given site."""
+        if self.site_costs is None:
+            return np.full(len(site), self.fixed_cost, float)
+        return np.append(self.site_costs, self.fixed_cost)[site]
 
     @property
     def share_needed(self) -> float:

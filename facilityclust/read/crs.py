@@ -61,3 +61,12 @@ def to_lonlat(x: Floats, y: Floats, crs: Crs) -> tuple[Floats, Floats, Bools]:
         outside[rims] |= ~(np.hypot(back_x - x[rims], back_y - y[rims]) < 10_000)
     lon[~given] = lat[~given] = np.nan
     return lon, lat, outside
+
+
+def same_world(source: str, section: str, crs: Crs, demand_crs: Crs) -> None:
+    """Raise unless a file and the demand are both on Earth, or both on a plane."""
+    if (crs == PLANAR) != (demand_crs == PLANAR):
+        raise InputError(
+            f"{source} is in {crs.name} and the demand in {demand_crs.name}, but a plane "
+            f'has no place on Earth. Set demand.crs and {section}.crs both to "planar", or neither.'
+        )

@@ -9,23 +9,28 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from facilityclust.arrays import Floats
+from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError
 from facilityclust.model.places import Places, Records
-from facilityclust.model.problem import Demand, Level, Problem
+from facilityclust.model.problem import Demand, Problem
 from facilityclust.read.columns import Columns
-from facilityclust.read.crs import PLANAR, WGS84, Crs
+from facilityclust.read.crs import PLANAR, WGS84, Crs, same_world
 from facilityclust.read.formats import open_table
 from facilityclust.read.ids import id_column, read_ids
+from facilityclust.read.land import read_land
+from facilityclust.read.level import Sites, level_of
 from facilityclust.read.positions import USUAL_NAMES, Positions, read_positions
 from facilityclust.read.table import Table
 from facilityclust.scenario.load import ScenarioFile
-from facilityclust.scenario.schema import DemandSection, Source
+from facilityclust.scenario.schema import DemandSection, Layer, Source
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_problem(file: ScenarioFile, frames: Mapping[str, "pd.DataFrame"] = MappingProxyType({})) -> Problem:
+def read_problem(
+    file: ScenarioFile, frames: Mapping[str, "pd.DataFrame"] = MappingProxyType({}), model: CostModel | None = None
+) -> Problem:
     """Read and check every input. A `file` whose name is a key of `frames` is that frame instead."""
     scenario, inputs = file.scenario, [file.path] if file.path else []
 
@@ -35,19 +40,25 @@ def read_problem(file: ScenarioFile, frames: Mapping[str, "pd.DataFrame"] = Mapp
             inputs.append(origin)
         return open_table(origin, keys, section, [*USUAL_NAMES, *filter(None, (keys.id or "id", keys.x, keys.y))])
 
-    demand, crs = _demand(table_of(scenario.demand, "demand"), scenario.demand)
-    wanted, sites = scenario.facilities.sites, None
-    if wanted == "demand":
-        everywhere = replace(demand.places, level=1)
-        sites = everywhere.take(~np.isnan(everywhere.x)) if demand.unplaced else everywhere
-    elif wanted is not None:
+    def sites_in(wanted: str | Source, section: str) -> Sites:
         keys = Source(file=wanted) if isinstance(wanted, str) else wanted
-        sites = _sites(table_of(keys, "facilities.sites"), keys, crs)
-    keys = scenario.facilities
-    level = Level(
-        *keys.k_range(), sites, keys.refine, keys.choose, anywhere=sites is None, objective=keys.objective,
-        limit=keys.limit, target=keys.target, fixed_cost=keys.fixed_cost or 0.0, rate=keys.rate or 1.0,
-    )  # fmt: skip
+        table = table_of(keys, section)
+        return Sites.of(_sites(table, keys, crs), table)
+
+    keys, table = scenario.facilities, table_of(scenario.demand, "demand")
+    demand, crs = _demand(table, scenario.demand)
+    sites = land = None
+    if keys.sites == "demand":
+        everywhere = replace(demand.places, level=1)
+        sites = Sites.of(everywhere.take(~np.isnan(everywhere.x)) if demand.unplaced else everywhere, table)
+    elif keys.sites is not None:
+        sites = sites_in(keys.sites, "facilities.sites")
+    existing = sites_in(keys.existing, "facilities.existing") if keys.existing else None
+    if keys.within:
+        layer = Layer(file=keys.within) if isinstance(keys.within, str) else keys.within
+        inputs.append(file.folder / layer.file)
+        land = read_land(frames.get(layer.file, inputs[-1]), layer, crs)
+    level = level_of(keys, sites, existing, land, model)
     return Problem(demand, (level,), scenario.seed, tuple(inputs), keys.effort, keys.time_limit)
 
 
@@ -72,11 +83,7 @@ def _demand(table: Table, keys: DemandSection) -> tuple[Demand, Crs]:
 
 def _sites(table: Table, keys: Source, demand_crs: Crs) -> Places:
     positions = read_positions(table, keys, fallback=demand_crs)
-    if (positions.crs == PLANAR) != (demand_crs == PLANAR):
-        raise InputError(
-            f"{table.source} is in {positions.crs.name} and the demand in {demand_crs.name}, but a plane "
-            f'has no place on Earth. Set demand.crs and {table.section}.crs both to "planar", or neither.'
-        )
+    same_world(table.source, table.section, positions.crs, demand_crs)
     for reason, rows in positions.unplaced.items():
         raise InputError(f"{table.source}, {table.locate(int(rows[0]))}: this site has {reason}. Place or remove it.")
     return _places(table, keys, positions, demand_crs, np.ones(table.length), level=1)

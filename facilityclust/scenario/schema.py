@@ -5,22 +5,20 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 Text = Annotated[str, Field(min_length=1)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
-class Source(Section):
-    """A file, and how to read it."""
+class Layer(Section):
+    """A file of shapes, and how to read it."""
 
     file: Text = Field(description='Name the data file, such as file = "customers.csv".')
-    id: Text | None = None
-    x: Text | None = None
-    y: Text | None = None
     crs: Text | None = Field(default=None, description='Give a code such as "EPSG:25832", or "planar".')
     encoding: Text | None = None
-    decimal: Literal[".", ","] | None = None
 
     @field_validator("crs", mode="before")
     @classmethod
@@ -35,6 +33,15 @@ class Source(Section):
         except LookupError:
             raise ValueError('no encoding has this name. Try "utf-8", "cp1252" or "utf-16".') from None
         return encoding
+
+
+class Source(Layer):
+    """A file of rows, and how to read it."""
+
+    id: Text | None = None
+    x: Text | None = None
+    y: Text | None = None
+    decimal: Literal[".", ","] | None = None
 
     @model_validator(mode="after")
     def _both_axes(self) -> Self:
@@ -77,16 +84,46 @@ class FacilitiesSection(Section):
     )
     choose: Literal["auto", "variance_ratio", "silhouette", "bic", "gap", "elbow"] = "auto"
     sites: Text | Source | None = Field(default=None, description='Name a file of candidate sites, or say "demand".')
+    within: Text | Layer | None = Field(default=None, description="Name a GeoJSON file of the polygons to build in.")
+    existing: Text | Source | None = Field(default=None, description="Name a file of the facilities open today.")
+    max_closures: int = Field(default=0, ge=0, description="Say how many of the existing facilities may close.")
     objective: Literal["total", "worst", "coverage"] = "total"
-    limit: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    target: float | None = Field(default=None, gt=0, le=1)
-    fixed_cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    rate: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    effort: float = Field(default=1.0, gt=0, allow_inf_nan=False)
-    time_limit: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    limit: Amount | None = Field(default=None, description="Give the highest cost allowed, in the cost's unit.")
+    target: float | None = Field(
+        default=None, gt=0, le=1, description="Give the share of the weight to be within the limit: 0.95 for 95%."
+    )
+    fixed_cost: Amount | None = Field(default=None, description="Give the money that one open facility costs.")
+    rate: Positive | None = Field(default=None, description="Give the money for one unit of weight × cost.")
+    effort: Positive = Field(default=1.0, description="1 is the usual search, and 10 is ten times as long.")
+    time_limit: Positive | None = Field(default=None, description="Give the seconds to search for, such as 60.")
     method: Text = "auto"
     options: dict[str, Any] = {}
     refine: bool = True
+
+    @model_validator(mode="after")
+    def _every_key_acts(self) -> Self:
+        if self.target is not None and self.objective == "worst":
+            raise ValueError(
+                f'target = {self.target:g} cannot act under objective = "worst", which counts every row. '
+                'Remove it, or use the objective "total" or "coverage".'
+            )
+        if self.target is not None and self.limit is None:
+            raise ValueError(f"target = {self.target:g} is a share within a limit. Add limit, or remove target.")
+        if self.objective == "coverage" and self.limit is None:
+            raise ValueError('objective = "coverage" needs a limit. Add limit, the highest cost that is covered.')
+        if self.max_closures and self.existing is None:
+            raise ValueError(
+                f"max_closures = {self.max_closures} has nothing to close. Add existing, or remove max_closures."
+            )
+        if self.time_limit is not None and self.effort != 1:
+            raise ValueError(
+                f"effort = {self.effort:g} and time_limit = {self.time_limit:g} both say how long to search. "
+                "Keep effort for a repeatable plan, or time_limit for a known wait."
+            )
+        if self.choose != "auto" and (isinstance(self.k, int) or self.limit is not None):
+            decider = f"k = {self.k} is given" if isinstance(self.k, int) else "the limit decides it"
+            raise ValueError(f'choose = "{self.choose}" reads k from the data, but {decider}. Remove one of the two.')
+        return self
 
     def k_range(self) -> tuple[int, int | None]:
         """The fewest and the most facilities; None if there is no most."""

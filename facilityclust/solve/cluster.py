@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 
-from facilityclust.arrays import Ints
+from facilityclust.arrays import Floats, Ints
 from facilityclust.cost.checked import Cost
 from facilityclust.errors import InputError
 from facilityclust.model.places import Places
@@ -30,17 +30,44 @@ class Auto(Method):
         return grouping.labels(min(spread(start, rng.spawn(4)), key=lambda fit: fit.total).centres)
 
 
+class _Unplaced(Places):
+    """Points of which some have no position, for a method that may manage on costs alone."""
+
+    @property
+    def space(self) -> Floats:
+        raise _NoPositionsError
+
+
+class _NoPositionsError(Exception):
+    pass
+
+
+def check_method(method: Method, points: Places, cost: Cost) -> None:
+    """Raise InputError if a method would have neither positions nor costs between the points to go by."""
+    if not points.located and not cost.measures_between(points):
+        raise _refusal(method, points, ", or a cost between every two of them")
+
+
+def _refusal(method: Method, points: Places, otherwise: str = "") -> InputError:
+    lacking = np.isnan(points.x)
+    return InputError(
+        f"The method '{method.name}' needs a position for every row{otherwise}. {lacking.sum():,} of the "
+        f"{len(points):,} rows have no position, the first being {points.describe(int(lacking.argmax()))}. "
+        'Add positions, or set facilities.method = "auto".'
+    )
+
+
 def cluster(method: Method, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
     """The method's clustering, once it is known to label every point and to have at most k clusters."""
-    with _blamed(method):
-        found = method.cluster(points, k, cost, rng)
+    with _blamed(method, points) as given:
+        found = method.cluster(given, k, cost, rng)
     return _checked(method, found, points, k)
 
 
 def discover(method: Method, points: Places, cost: Cost, rng: np.random.Generator) -> Clustering | None:
     """The clustering of a method that decides k itself, with no gaps among its labels."""
-    with _blamed(method):
-        found = method.discover(points, cost, rng)
+    with _blamed(method, points) as given:
+        found = method.discover(given, cost, rng)
     if found is None:
         return None
     clustering = _checked(method, found, points, len(points))
@@ -49,9 +76,11 @@ def discover(method: Method, points: Places, cost: Cost, rng: np.random.Generato
 
 
 @contextmanager
-def _blamed(method: Method) -> Iterator[None]:
+def _blamed(method: Method, points: Places) -> Iterator[Places]:
     try:
-        yield
+        yield points if points.located else _Unplaced(*(getattr(points, each.name) for each in fields(points)))
+    except _NoPositionsError:
+        raise _refusal(method, points) from None
     except (InputError, MemoryError):
         raise
     except Exception as error:
@@ -83,14 +112,16 @@ def filled(labels: Ints, k: int, points: Places) -> Ints:
     sizes = np.bincount(labels + 1, minlength=k + 1)[1:]
     if sizes.all():
         return labels
-    labels = labels.copy()
+    labels, empty = labels.copy(), np.flatnonzero(sizes == 0)
     head = np.zeros(k + 1, np.int64)
     head[labels[::-1]] = np.arange(len(labels))[::-1]
-    apart = np.linalg.norm(points.space - points.space[head[labels]], axis=1)
+    apart = np.nan_to_num(np.linalg.norm(points.space - points.space[head[labels]], axis=1))
     apart[head[:k][sizes > 0]] = -1
-    for empty in np.flatnonzero(sizes == 0):
-        row = apart.argmax()
-        twins = (points.space == points.space[row]).all(axis=1) & (labels == labels[row]) & (apart > 0)
-        twins[row] = True
-        labels[twins], apart[twins] = empty, -1
+    # Rows of one cluster at one position leave together, unless there are then too few groups.
+    rows = np.lexsort((points.y, points.x, labels, -apart))[: np.count_nonzero(apart >= 0)]
+    keys = np.column_stack([labels[rows], points.x[rows], points.y[rows]])
+    leads = np.append(True, (keys[1:] != keys[:-1]).any(axis=1)) | (apart[rows] == 0)
+    leads[np.flatnonzero(~leads)[: max(len(empty) - leads.sum(), 0)]] = True
+    group = (leads.cumsum() - 1)[: len(rows)]
+    labels[rows[group < len(empty)]] = empty[group[group < len(empty)]]
     return labels

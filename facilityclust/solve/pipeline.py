@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from facilityclust.arrays import Floats, Ints
 from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
+from facilityclust.model.join import with_new
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
 from facilityclust.model.solution import Solution, Tier
 from facilityclust.progress import doing
 from facilityclust.search.budget import Budget
 from facilityclust.solve.assign import assign, reasons
-from facilityclust.solve.cluster import filled
+from facilityclust.solve.cluster import check_method, filled
 from facilityclust.solve.decide import Decision, decide
 from facilityclust.solve.interrupt import interruptible
 from facilityclust.solve.limits import check_k
@@ -90,6 +91,8 @@ def _task(problem: Problem, stages: Sequence[Stage]) -> tuple[Ints | None, Task]
     sample = points.take(slice(3))
     bare = Places.at(sample.x[:2], sample.y[:2], earth=points.earth, level=points.level + 1)
     task.cost.matrix(bare if level.anywhere else task.given.places.take(slice(2)), sample)
+    if stage.method:
+        check_method(stage.method, points, task.cost)
     return rows, task
 
 
@@ -119,7 +122,7 @@ def _tier(
     )
     lost = reasons(task.cost, task.points, np.flatnonzero(facility < 0))
     tier = Tier(
-        facilities=replace(layout.places, rows=None) if task.level.anywhere else layout.places,
+        facilities=_named(task, layout),
         site=layout.site,
         facility=_for_all(facility, rows, size, -1),
         cost=_for_all(np.where(facility < 0, np.nan, paid), rows, size, np.nan),
@@ -137,6 +140,13 @@ def _tier(
         return tier
     leaf = np.arange(len(task.points)) if dendrogram.leaf is None else dendrogram.leaf
     return replace(tier, linkage=dendrogram.linkage, leaf=_for_all(leaf, rows, size, -1))
+
+
+def _named(task: Task, layout: Layout) -> Places:
+    level = task.level
+    if not level.anywhere:
+        return layout.places
+    return with_new(level.sites, layout.places, layout.site) if level.sites else replace(layout.places, rows=None)
 
 
 def _for_all(values: NDArray, rows: Ints | None, size: int, missing: float) -> NDArray:

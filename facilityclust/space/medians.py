@@ -117,14 +117,15 @@ def settle(
     steps: int,
     tolerance: float,
     ranking: Ranking,
+    pinned: int = 0,
 ) -> float:
     """Assign and relocate in turn (Lloyd; Cooper), until a step saves less than `tolerance` of the total.
 
     Moves `centres`, leaves their assignment in `ranking`, and returns its total. A centre that serves
-    no weight moves to the costliest point.
+    no weight moves to the costliest point. The first `pinned` centres stay put.
     """
     labels, cost = ranking.site[0], ranking.cost[0]
-    served = np.empty(len(centres))
+    served, held = np.empty(len(centres)), centres.copy()
     before, stretch, step = np.inf, 1.7, 0
     while True:
         rank_below(norm, tree, signed(0), centres, ranking)
@@ -137,7 +138,7 @@ def settle(
             if own > highest:
                 costliest, highest = i, own
         idle = -1
-        for j in range(len(centres)):
+        for j in range(pinned, len(centres)):
             if served[j] == 0 and highest > 0:
                 idle = j
         slow = idle < 0 and before - total <= tolerance * total
@@ -146,6 +147,9 @@ def settle(
         if slow or step == steps - 1:
             stretch = 1.0
         relocate(norm, points, weight, labels, centres, stretch)
+        for j in range(pinned):
+            for axis in range(3):
+                centres[j, axis] = held[j, axis]
         if idle >= 0:
             for axis in range(3):
                 centres[idle, axis] = points[costliest, axis]

@@ -1,0 +1,131 @@
+"""Existing facilities, joined with candidate sites or with new facilities."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facilityclust.arrays import Bools, Ints
+from facilityclust.arrow import texts
+from facilityclust.errors import InputError
+from facilityclust.model.places import Places, Records
+
+SAME_KM = 1e-3
+"""Two files give one position if they agree this closely, which allows for rounding in different CRSs."""
+
+
+def twins(existing: Places, sites: Places) -> Ints:
+    """For each existing facility, the site that bears its id, or -1. Row numbers are not ids."""
+    assert existing.records and sites.records
+    if existing.records.ids is None or sites.records.ids is None:
+        return np.full(len(existing), -1)
+    index = dict(zip(sites.ids, range(len(sites)), strict=True))
+    twin = np.array([index.get(name, -1) for name in existing.ids])
+    apart = np.linalg.norm(existing.space - sites.space[twin], axis=1)
+    allowed = SAME_KM if existing.earth else 1e-9 * np.abs(existing.space).max(axis=1)
+    if (moved := (twin >= 0) & (apart > allowed)).any():
+        own = int(moved.argmax())
+        here, there = (f"{each.x[at]:.9g}, {each.y[at]:.9g}" for each, at in ((existing, own), (sites, twin[own])))
+        raise InputError(
+            f"The id {existing.describe(own)} is at {here} in {existing.records.source}, but at {there} in "
+            f"{sites.records.source}. Give both the same position if they are one site, or else rename one."
+        )
+    return twin
+
+
+def joined(existing: Places, sites: Places, twin: Ints, offered: Bools) -> Places:
+    """The existing facilities, then the `offered` sites. A twin lends the columns that its facility lacks."""
+    first, second, rest = existing.records, sites.records, sites.take(offered)
+    assert first and second
+    names, others = existing.ids, rest.ids
+    if first.ids is None:
+        names = _prefixed(names, "existing-", others)
+    elif second.ids is None and not set(names).isdisjoint(others):
+        others = _prefixed(others, "site-", names)
+    native = None
+    if first.native or second.native:
+        pairs = zip(_native(existing), _native(rest), strict=True)
+        east, north = (np.concatenate(pair) for pair in pairs)
+        native = east, north
+    records = Records(
+        f"{first.source} with {second.source}",
+        texts([*names, *others]),
+        _Stacked(existing, sites, twin, offered),
+        (*first.extras, *(name for name in second.extras if name not in first.columns)),
+        native,
+    )
+    x, y = np.append(existing.x, rest.x), np.append(existing.y, rest.y)
+    return replace(existing, x=x, y=y, weight=np.append(existing.weight, rest.weight), records=records, rows=None)
+
+
+def with_new(existing: Places, facilities: Places, site: Ints) -> Places:
+    """Bare facilities with records: those of the existing one that `site` names, or for -1 a new id and blanks."""
+    records, new = existing.records, site < 0
+    assert records is not None
+    names = existing.ids[site]
+    names[new] = _prefixed(np.arange(1, new.sum() + 1).astype(str).astype(object), "new-", existing.ids)
+    columns = {name: existing.column_at(name, site) for name in records.extras}
+    east, north = np.where(new, np.nan, _native(existing)[:, site])
+    own = Records(records.source, texts(names), columns, records.extras, (east, north) if records.native else None)
+    return replace(facilities, records=own, rows=None)
+
+
+def _prefixed(names: NDArray[np.object_], prefix: str, taken: NDArray[np.object_]) -> NDArray[np.object_]:
+    names = prefix + names
+    return names if set(names).isdisjoint(taken) else _prefixed(names, prefix, taken)
+
+
+def _native(places: Places) -> NDArray[np.float64]:
+    """Shape (2, n); NaN for places that were not written in the demand's CRS."""
+    native = places.records and places.records.native
+    return np.array(native)[:, places.row_numbers] if native else np.full((2, len(places)), np.nan)
+
+
+class _Stacked(Mapping[str, NDArray[Any]]):
+    """The columns of both files, blank where one lacks them."""
+
+    def __init__(self, existing: Places, sites: Places, twin: Ints, offered: Bools) -> None:
+        assert existing.records and sites.records
+        self._existing, self._sites, self._twin, self._offered = existing, sites, twin, offered
+        self._first, self._second = existing.records.columns, sites.records.columns
+        self._names = [*self._first, *(name for name in self._second if name not in self._first)]
+        self._converted: dict[str, NDArray[Any]] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._first or name in self._second
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._converted:
+            if name not in self:
+                raise KeyError(name)
+            if name not in self._second:
+                values = self._existing.column_at(name, np.r_[: len(self._twin), np.full(self._offered.sum(), -1)])
+            elif name not in self._first:
+                values = self._sites.column_at(name, np.append(self._twin, np.flatnonzero(self._offered)))
+            else:
+                values = _stacked(self._existing[name], self._sites[name][self._offered])
+            values.flags.writeable = False
+            self._converted[name] = values
+        return self._converted[name]
+
+
+def _stacked(*parts: NDArray[Any]) -> NDArray[Any]:
+    """Numbers if each part is numbers or wholly blank; else text."""
+    blank = [part.dtype == object and not part.any() for part in parts]
+    if not all(blank) and all(part.dtype != object or empty for part, empty in zip(parts, blank, strict=True)):
+        return np.concatenate([np.full(len(p), np.nan) if empty else p for p, empty in zip(parts, blank, strict=True)])
+    return np.array([_text(cell) for part in parts for cell in part.tolist()], object)
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        return "" if np.isnan(cell) else str(cell).removesuffix(".0")
+    return str(cell)

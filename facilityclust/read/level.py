@@ -1,0 +1,106 @@
+"""A level's rules, from its keys and its sites, existing facilities and land."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facilityclust.arrays import Floats
+from facilityclust.cost.model import CostModel
+from facilityclust.errors import InputError
+from facilityclust.model.join import joined, twins
+from facilityclust.model.land import Land
+from facilityclust.model.places import Places
+from facilityclust.model.problem import Level
+from facilityclust.progress import tell
+from facilityclust.read.table import Table
+from facilityclust.scenario.schema import FacilitiesSection
+
+
+class Sites(NamedTuple):
+    """Candidate sites or existing facilities."""
+
+    places: Places
+    costs: Floats
+    """Each one's own fixed cost; NaN where it has none."""
+
+    @classmethod
+    def of(cls, places: Places, table: Table | None) -> "Sites":
+        if table is None or not table.matches("fixed_cost"):
+            return cls(places, np.full(len(places), np.nan))
+        column = table.find("fixed_cost", "fixed_cost")
+        costs = table.numbers(column)
+        if (wrong := (costs < 0) | np.isinf(costs)).any():
+            problem = "but a fixed cost must be a finite number of 0 or more. Correct it, or leave it blank."
+            raise table.fault(wrong, column, problem)
+        return cls(places, costs[places.row_numbers])
+
+
+def level_of(
+    keys: FacilitiesSection, sites: Sites | None, existing: Sites | None, land: Land | None, model: CostModel | None
+) -> Level:
+    """Raises InputError where the keys do not fit the files or the cost model."""
+    count = len(existing.places) if existing else 0
+    if keys.max_closures > count:
+        raise InputError(
+            f"facilities.max_closures = {keys.max_closures:,} is more than the {count:,} existing facilities. "
+            f"Set it to {count:,} or less."
+        )
+    given = _given(keys, sites, existing, land) if sites else existing
+    fixed_cost, site_costs = keys.fixed_cost or 0.0, None
+    if given and not np.isnan(given.costs).all():
+        site_costs = np.where(np.isnan(given.costs), fixed_cost, given.costs)
+        if keys.fixed_cost is None and (sites is None or np.isnan(given.costs).any()):
+            tell("Facilities with no fixed_cost of their own count as free. Set facilities.fixed_cost if they are not.")
+    level = Level(
+        *keys.k_range(), given.places if given else None, keys.refine, keys.choose, anywhere=sites is None,
+        existing=count, max_closures=keys.max_closures, objective=keys.objective, limit=keys.limit, target=keys.target,
+        fixed_cost=fixed_cost, site_costs=site_costs, rate=keys.rate or 1.0, land=land,
+    )  # fmt: skip
+    _check_money(keys, level, model)
+    return level
+
+
+def _given(keys: FacilitiesSection, sites: Sites, existing: Sites | None, land: Land | None) -> Sites:
+    """The existing facilities, then the other sites that are on the land."""
+    places = sites.places
+    offered = np.ones(len(places), bool)
+    if land:
+        if not places.located:
+            raise InputError("facilities.within needs a position for every site. Give them one, or remove within.")
+        offered = land.admits(places.x, places.y)
+    inside = int(offered.sum())
+    if existing:
+        twin = twins(existing.places, places)
+        offered[twin[twin >= 0]] = False
+        own = np.where(np.isnan(existing.costs), np.append(sites.costs, np.nan)[twin], existing.costs)
+        sites = Sites(joined(existing.places, places, twin, offered), np.append(own, sites.costs[offered]))
+    elif land:
+        sites = Sites(places.take(offered), sites.costs[offered])
+    if land and not inside:
+        raise InputError(
+            f"{land.source} holds none of the {len(places):,} sites. Check both files' CRS, or widen facilities.within."
+        )
+    if land and inside < len(places) and len(sites.places) < (k := keys.k_range()[0]):
+        raise InputError(
+            f"{land.source} holds only {inside:,} of the {len(places):,} sites, too few for facilities.k = {k:,}. "
+            f"Set k to {len(sites.places):,} or less, add sites, or widen facilities.within."
+        )
+    return sites
+
+
+def _check_money(keys: FacilitiesSection, level: Level, model: CostModel | None) -> None:
+    costs = "The column fixed_cost" if level.site_costs is not None else f"facilities.fixed_cost = {level.fixed_cost:g}"
+    if level.priced and keys.rate is None and model and model.needs_rate:
+        raise InputError(
+            f"{costs} is money, but the costs of '{model.name}' are not, so the two cannot be added. "
+            "Set facilities.rate to the money for one unit of weight × cost."
+        )
+    if level.priced and keys.choose != "auto":
+        raise InputError(
+            f'{costs} decides k, so facilities.choose = "{keys.choose}" cannot act. Remove one of the two.'
+        )
+    if not level.priced and keys.rate is not None and keys.objective != "total":
+        raise InputError(
+            f'facilities.rate = {keys.rate:g} cannot act under objective = "{keys.objective}" with no fixed costs. '
+            "Remove it."
+        )
