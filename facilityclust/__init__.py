@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from facilityclust.model.places import Places as Places
     from facilityclust.parallel import chunks as chunks
     from facilityclust.parallel import spread as spread
+    from facilityclust.plan import Interrupted as Interrupted
     from facilityclust.plan import Plan as Plan
     from facilityclust.progress import tell as tell
     from facilityclust.read.for_plugins import read_table as read_table
@@ -50,6 +51,7 @@ _HOMES = {
     "Grouping": "solve.grouping",
     "InfeasibleError": "errors",
     "InputError": "errors",
+    "Interrupted": "plan",
     "Method": "solve.method",
     "Norm": "space.norms",
     "Places": "model.places",

@@ -3,19 +3,24 @@
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic_core import to_jsonable_python
 
+from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError
 from facilityclust.hooks import AUTO, PluginSource, Registry
 from facilityclust.model.problem import Problem
-from facilityclust.plan import Plan
+from facilityclust.options import files_of
+from facilityclust.plan import Interrupted, Plan
 from facilityclust.read.problem import read_problem
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.solve import pipeline
 from facilityclust.solve.method import Method
+from facilityclust.write.pairs import check_pairs, write_pairs
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -42,13 +47,14 @@ class Job:
     ) -> "Job":
         """`model` and `method` are ready instances, which stand in for those that the scenario names."""
         registry = Registry(plugins)
-        stage = pipeline.Stage(model or _model(file, registry), method or _method(file, registry))
+        stage = pipeline.Stage(model or _model(file, registry, frames), method or _method(file, registry))
         # Starting numba is Python's work and parsing is pyarrow's, so the two overlap well.
         with ThreadPoolExecutor(1) as pool:
             warm = pool.submit(pipeline.warm_up)
-            problem = read_problem(file, frames or {})
+            problem = read_problem(file, frames or {}, stage.model)
         warm.result()
-        return cls(file, problem, (stage,), registry)
+        named = [path for plugin in (stage.model, stage.method) if plugin for path in files_of(plugin)]
+        return cls(file, replace(problem, inputs=(*problem.inputs, *named)), (stage,), registry)
 
     def with_method(self, name: str, where: str) -> "Job":
         """The same input under another method, with nothing that an earlier solve built or prepared.
@@ -70,8 +76,27 @@ class Job:
         pipeline.check(self.problem, self.stages)
 
     def solve(self, started: float) -> Plan:
-        """`started` is time.perf_counter() at the start of the run."""
-        return Plan(pipeline.solve(self.problem, self.stages), self.resolved(), started)
+        """`started` is time.perf_counter() at the start of the run. Raises Interrupted if Ctrl-C cut it short."""
+        plan = Plan(pipeline.solve(self.problem, self.stages), self.resolved(), started)
+        if plan.solution.interrupted:
+            raise Interrupted(plan)
+        return plan
+
+    def write_costs(self, path: Path) -> dict[str, Any]:
+        """Write the cost of every pair of demand row and site, and say what was written."""
+        demand, level, model = self.problem.demand, self.problem.levels[0], self.stages[0].model
+        if level.anywhere or level.sites is None:
+            raise InputError(
+                f"{self.file.source}: facilities may stand anywhere, so there is no list of pairs to write. "
+                'Set facilities.sites to a file of sites, or to "demand".'
+            )
+        points, sites = demand.places, level.sites
+        check_pairs(path, points, sites, self.problem.inputs)
+        cost = Cost(model, points.earth)
+        with cost.blamed():
+            model.prepare(points.take(~np.isnan(points.x)) if demand.unplaced else points, sites)
+        blank = write_pairs(path, cost, points, sites, self.problem.inputs)
+        return {"file": str(path), "rows": len(points), "sites": len(sites), "unreachable": blank, "unit": cost.unit}
 
     def resolved(self) -> dict[str, Any]:
         """The scenario with every default filled in, the plugins' too, ready for JSON."""
@@ -86,10 +111,10 @@ def _type_name(value: object) -> str:
     return f"<{type(value).__name__}>"
 
 
-def _model(file: ScenarioFile, registry: Registry) -> CostModel:
+def _model(file: ScenarioFile, registry: Registry, frames: "Mapping[str, DataFrame] | None" = None) -> CostModel:
     cost = file.scenario.cost
     plugin = registry.find(CostModel, cost.model, f"{file.source}: cost.model")
-    return plugin.configured(cost.options(), file.source, "cost", file.folder)
+    return plugin.configured(cost.options(), file.source, "cost", file.folder, frames)
 
 
 def _method(file: ScenarioFile, registry: Registry, where: str = "") -> Method | None:

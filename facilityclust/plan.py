@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import shapely
 
 from facilityclust.arrays import Floats
@@ -16,6 +17,7 @@ from facilityclust.model.solution import Solution
 from facilityclust.progress import doing
 from facilityclust.write.areas import STYLES, service_areas
 from facilityclust.write.csv import write_csv
+from facilityclust.write.figures import carriers
 from facilityclust.write.folder import (
     AREAS,
     ASSIGNMENTS,
@@ -57,6 +59,11 @@ class Plan:
     def bound(self) -> float | None:
         """A value that no plan can beat, if one was proved."""
         return self.solution.bound
+
+    @property
+    def gap(self) -> float | None:
+        """The most by which the value can miss the best possible, as a share, if that was proved."""
+        return self.summary["gap"]
 
     @property
     def k(self) -> int:
@@ -103,10 +110,12 @@ class Plan:
         }
         if (linkage := self.dendrogram) is not None:
             writers[DENDROGRAM] = lambda file: write_csv(file, len(linkage), merge_rows(linkage))
-        if points.earth:
-            marks = shapely.points(tier.facilities.x, tier.facilities.y)
+        if points.earth and (placed := ~np.isnan(tier.facilities.x)).any():
+            marks = np.where(placed, shapely.points(tier.facilities.x, tier.facilities.y), None)
             writers[MARKS] = lambda file: write_geojson(file, marks, table)
-            writers[AREAS] = lambda file: write_geojson(file, service_areas(points, tier, areas), table)
+        if points.earth and not np.isnan(points.x).all():
+            carried = carriers(solution)
+            writers[AREAS] = lambda file: write_geojson(file, service_areas(points, tier, areas, carried), table)
 
         def summary_text() -> str:
             summary.update(summarise(solution, self._scenario, time.perf_counter() - started, list(writers)))
@@ -117,3 +126,11 @@ class Plan:
         written = replace_files(Path(folder), writers, self._inputs)
         self.summary = summary
         return written
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped the search. `plan` is the best that it had found, whole and ready to write."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.plan = plan

@@ -10,6 +10,8 @@ from facilityclust.testing import parametrize_with_checks
 
 REGISTRY = Registry()
 SHIPPED = [offer.plugin for offer in REGISTRY.offers() if offer.plugin.__module__.startswith("facilityclust")]
+# These need files, so their own tests run the checks.
+WITH_FILES = {"matrix"}
 OTHER_OPTIONS = [
     *(Distance(metric=metric) for metric in ("squared", "manhattan", "chebyshev")),
     Distance(metric="minkowski", p=1.5),
@@ -26,6 +28,6 @@ def test_every_shipped_plugin_loads_and_so_is_checked():
     assert declared and declared <= {plugin.name for plugin in SHIPPED}
 
 
-@parametrize_with_checks([Auto, *SHIPPED, *OTHER_OPTIONS])
+@parametrize_with_checks([Auto, *(plugin for plugin in SHIPPED if plugin.name not in WITH_FILES), *OTHER_OPTIONS])
 def test_conformance(check):
     check()

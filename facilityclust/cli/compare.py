@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facilityclust.cli.request import Request, takes_request
-from facilityclust.cli.session import session
+from facilityclust.cli.session import INTERRUPTED, session
 from facilityclust.cli.text import figure, say, show_table
 from facilityclust.errors import InputError
 
@@ -27,16 +27,20 @@ def compare(
 ) -> None:
     """Run several methods on one scenario, and rank them."""
     with request.session():
+        from facilityclust.cli.headlines import value_name
         from facilityclust.comparison import compare_methods
         from facilityclust.write.comparison import check_comparison, write_comparison
 
         job = request.read()
         check_comparison(out, job.problem.inputs)
         names = [job.file.scenario.facilities.method] if methods is None else _names(methods)
-        trials = compare_methods(job, names)
+        trials, interrupted = compare_methods(job, names)
         path = write_comparison(out, trials, job.problem.inputs)
     unit = job.stages[0].model.unit_on(job.problem.demand.places.earth)
-    request.answer({"unit": unit, "results": list(map(asdict, trials))}, lambda: _show(trials, unit, path))
+    facts = {"unit": unit, "interrupted": interrupted, "results": list(map(asdict, trials))}
+    request.answer(facts, lambda: _show(trials, value_name(job.resolved(), unit), path, interrupted))
+    if interrupted:
+        raise typer.Exit(INTERRUPTED)
     if failed := [f"{trial.method}: {trial.note}" for trial in trials if trial.value is None]:
         with session(quiet=True):
             raise InputError("\n  ".join([f"{len(failed)} of the {len(trials)} methods failed.", *failed]))
@@ -49,7 +53,7 @@ def _names(text: str) -> list[str] | None:
     return None if names == ["all"] else names
 
 
-def _show(trials: "Sequence[Trial]", unit: str, path: Path) -> None:
+def _show(trials: "Sequence[Trial]", heading: str, path: Path, interrupted: bool) -> None:
     done = [trial for trial in trials if trial.value is not None]
 
     def column(key: str, digits: int = 7) -> list[str]:
@@ -57,8 +61,8 @@ def _show(trials: "Sequence[Trial]", unit: str, path: Path) -> None:
 
     figures = {
         "k": column("k"),
-        f"total {unit}": column("value"),
-        "over the best": [_excess(trial.value or 0, done[0].value or 0) for trial in done],
+        heading: column("value"),
+        "against the best": [_excess(trial.value or 0, done[0].value or 0) for trial in done],
         "before refinement": column("value_before_refinement"),
         "seconds": [f"{trial.seconds:.2f}" for trial in done],
     }
@@ -67,9 +71,11 @@ def _show(trials: "Sequence[Trial]", unit: str, path: Path) -> None:
     show_table({"method": [trial.method for trial in done]} | figures, figures=figures)
     say("", *(f"{trial.method}: {trial.note}" for trial in done if trial.note))
     if len({trial.k for trial in done}) > 1:
-        say("The methods chose different k, and more facilities cost less. Give -k to compare like with like.")
+        say("The methods chose different k, and more facilities do better. Give -k to compare like with like.")
     if len({trial.unserved for trial in done}) > 1:
-        say("Unserved rows add nothing to a total, so a plan that serves fewer may look cheaper.")
+        say("Plans that serve more rows rank first: an unserved row adds nothing to a cost.")
+    if interrupted:
+        say("The comparison was interrupted, so any later methods did not run.")
     say(f"Wrote {path}.")
 
 

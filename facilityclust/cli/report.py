@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from facilityclust.arrays import Ints
+from facilityclust.cli.headlines import headlines
 from facilityclust.cli.text import counted, figure, say, show_table
 from facilityclust.model.places import Places
 from facilityclust.plan import Plan
@@ -24,7 +25,7 @@ def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
     if (level := solution.problem.levels[0]).k_min != level.k_max:
         say("", solution.k_reason)
         _show_curve(plan)
-    say("", *_headlines(plan), *solution.remarks)
+    say("", *headlines(plan), *plan.summary["remarks"])
     say(f"Wrote {', '.join(path.name for path in written)} to {folder}.")
 
 
@@ -51,14 +52,19 @@ def _show_facilities(plan: Plan) -> None:
         shown = np.argsort(-columns["weight"], kind="stable")[:MOST_FACILITIES]
     names = {"facility": "id"} | ({"name": "name"} if "name" in columns else {})
     cells = {header: [str(value or "") for value in columns[key][shown]] for header, key in names.items()}
-    cells |= {axis: [f"{value:.7g}" for value in columns[axis][shown]] for axis in ("x", "y")}
+    if not np.isnan(columns["x"]).all():
+        cells |= {axis: ["-" if np.isnan(at) else f"{at:.7g}" for at in columns[axis][shown]] for axis in ("x", "y")}
     figures = {
         "rows": "count",
         "weight": "weight",
         f"mean {plan.unit}": "mean_cost",
         f"max {plan.unit}": "max_cost",
     }
+    level = plan.solution.problem.levels[0]
+    figures |= {"fixed cost": "fixed_cost"} if level.priced else {}
     cells |= {header: [figure(value) for value in columns[key][shown]] for header, key in figures.items()}
+    if level.existing:
+        cells[""] = ["existing" if old else "new" for old in columns["existing"][shown]]
     show_table(cells, figures=["x", "y", *figures])
     if count > len(shown):
         say(f"These are the {len(shown)} with the most weight. All {count:,} are in facilities.csv.")
@@ -81,19 +87,3 @@ def _show_curve(plan: Plan) -> None:
     show_table(figures | {"": ["chosen" if k == plan.k else "" for k in ks[near]]}, figures=figures)
     if len(ks[near]) < len(ks):
         say(f"All {len(ks):,} values of k that were tried are in summary.json.")
-
-
-def _headlines(plan: Plan) -> list[str]:
-    tier, unit = plan.solution.tiers[0], plan.unit
-    served = tier.facility >= 0
-    weight = plan.solution.problem.demand.places.weight[served].sum()
-    column = plan.summary["scenario"]["demand"].get("weight")
-    weighing = f" with a weight of {figure(weight)} ({column})" if column else ""
-    lines = [
-        f"{counted(plan.k, 'facility serves', 'facilities serve')} {counted(served.sum(), 'row')}{weighing}.",
-        f"Total cost: {figure(plan.value, 7)} {f'{column} × ' if column else ''}{unit}.",
-    ]
-    if weight > 0:
-        mean, highest = figure(plan.value / weight), figure(np.nanmax(tier.cost))
-        lines.append(f"The {'weighted ' if column else ''}mean is {mean} {unit}, and the highest {highest} {unit}.")
-    return [*lines, f"Method: {tier.method}, in {plan.summary['seconds']:.1f} s."]

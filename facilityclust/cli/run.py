@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from facilityclust.cli.request import Request, takes_request
+from facilityclust.cli.session import INTERRUPTED
 
 
 class Areas(StrEnum):
@@ -25,10 +26,16 @@ def run(
     started = time.perf_counter()
     with request.session():
         from facilityclust.cli.report import show_plan
+        from facilityclust.plan import Interrupted
         from facilityclust.write.folder import certain_files, check_folder
 
         job = request.read()
-        check_folder(out, job.problem.inputs, certain_files(job.problem.demand.places.earth))
-        plan = job.solve(started)
+        check_folder(out, job.problem.inputs, certain_files(job.problem))
+        try:
+            plan = job.solve(started)
+        except Interrupted as stop:
+            plan = stop.plan
         written = plan.write(out, areas=areas.value)
     request.answer(plan.summary, lambda: show_plan(plan, out, written))
+    if plan.solution.interrupted:
+        raise typer.Exit(INTERRUPTED)

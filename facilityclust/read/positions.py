@@ -9,7 +9,7 @@ from facilityclust.arrays import Bools, Floats, Ints
 from facilityclust.errors import InputError
 from facilityclust.progress import tell
 from facilityclust.read.crs import PLANAR, WGS84, Crs, crs_named, to_lonlat
-from facilityclust.read.table import Geometry, Table, folded
+from facilityclust.read.table import Geometry, Table, blanks, folded
 from facilityclust.scenario.schema import Source
 from facilityclust.space.earth import to_space
 
@@ -38,8 +38,11 @@ class Positions:
     """The rows with no position, by the reason."""
 
 
-def read_positions(table: Table, keys: Source, fallback: Crs | None = None) -> Positions:
-    """`fallback` is the CRS of a table that states none and has no longitude and latitude."""
+def read_positions(table: Table, keys: Source, fallback: Crs | None = None, *, optional: bool = False) -> Positions:
+    """`fallback` is the CRS of a table that states none and has no longitude and latitude.
+
+    If positions are `optional`, no row counts as unplaced, and a table with none at all needs no CRS.
+    """
     told = crs_named(keys.crs, f"{table.source}: {table.section}.crs") if keys.crs else None
     columns: tuple[str, ...] = ()
     if table.geometry and not keys.x:
@@ -47,7 +50,10 @@ def read_positions(table: Table, keys: Source, fallback: Crs | None = None) -> P
         x, y, lonlat = layer.x, layer.y, layer.lonlat and not layer.crs
         crs = _layer_crs(table, layer, told) or fallback or _no_crs(table, "its geometry")
     else:
-        columns = _position_columns(table, keys, told)
+        columns = _position_columns(table, keys, told, optional)
+        if optional and all(blanks(table.texts(column)).all() for column in columns):
+            nowhere = np.full(table.length, np.nan)
+            return Positions(nowhere, nowhere, fallback or told or PLANAR, (nowhere, nowhere), columns, {})
         lonlat = _is_lonlat(columns)
         crs = told or (WGS84 if lonlat else fallback) or _no_crs(table, _listed(columns))
         x, y = (table.numbers(column, grouped=not crs.angular) for column in columns)
@@ -64,10 +70,10 @@ def read_positions(table: Table, keys: Source, fallback: Crs | None = None) -> P
         _doubt_degrees(table, x, y, crs, lonlat)
     x[zero] = y[zero] = lon[zero] = lat[zero] = np.nan
     unplaced = {reason: np.flatnonzero(rows) for reason, rows in ((BLANK, blank), (ZERO, zero)) if rows.any()}
-    return Positions(lon, lat, crs, (x, y), columns, unplaced)
+    return Positions(lon, lat, crs, (x, y), columns, {} if optional else unplaced)
 
 
-def _position_columns(table: Table, keys: Source, told: Crs | None) -> tuple[str, ...]:
+def _position_columns(table: Table, keys: Source, told: Crs | None, optional: bool) -> tuple[str, ...]:
     section = table.section
     if keys.x and keys.y:
         named = table.find(keys.x, "x"), table.find(keys.y, "y")
@@ -83,6 +89,8 @@ def _position_columns(table: Table, keys: Source, told: Crs | None) -> tuple[str
     cure = f"Set {section}.x and {section}.y to the columns to use."
     if len(pairs) > 1:
         raise InputError(f"{table.source} has positions in {', and in '.join(map(_listed, pairs))}. {cure}")
+    if not pairs and optional:
+        return ()
     if not pairs:
         if len(table.names) == 1:
             cure = "Separate the columns with commas, semicolons or tabs."

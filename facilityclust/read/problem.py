@@ -21,6 +21,7 @@ from facilityclust.read.land import read_land
 from facilityclust.read.level import Sites, level_of
 from facilityclust.read.positions import USUAL_NAMES, Positions, read_positions
 from facilityclust.read.table import Table
+from facilityclust.read.unplaced import own_sites
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.scenario.schema import DemandSection, Layer, Source
 
@@ -33,6 +34,7 @@ def read_problem(
 ) -> Problem:
     """Read and check every input. A `file` whose name is a key of `frames` is that frame instead."""
     scenario, inputs = file.scenario, [file.path] if file.path else []
+    optional = model is not None and not model.uses_positions
 
     def table_of(keys: Source, section: str) -> Table:
         origin = frames.get(keys.file, file.folder / keys.file)
@@ -43,16 +45,25 @@ def read_problem(
     def sites_in(wanted: str | Source, section: str) -> Sites:
         keys = Source(file=wanted) if isinstance(wanted, str) else wanted
         table = table_of(keys, section)
-        return Sites.of(_sites(table, keys, crs), table)
+        return Sites.of(_sites(table, keys, crs, optional), table)
 
     keys, table = scenario.facilities, table_of(scenario.demand, "demand")
-    demand, crs = _demand(table, scenario.demand)
+    positions = read_positions(table, scenario.demand, optional=optional)
+    if optional and np.isnan(positions.x).all() and not scenario.demand.crs:
+        # With no positions of its own, the demand takes the CRS of the first sites that have any.
+        for section, wanted in {"facilities.sites": keys.sites, "facilities.existing": keys.existing}.items():
+            if wanted and wanted != "demand" and positions.crs == PLANAR:
+                own = Source(file=wanted) if isinstance(wanted, str) else wanted
+                positions = replace(positions, crs=read_positions(table_of(own, section), own, optional=True).crs)
+    demand, crs = _demand(table, scenario.demand, positions, optional), positions.crs
     sites = land = None
     if keys.sites == "demand":
         everywhere = replace(demand.places, level=1)
         sites = Sites.of(everywhere.take(~np.isnan(everywhere.x)) if demand.unplaced else everywhere, table)
     elif keys.sites is not None:
         sites = sites_in(keys.sites, "facilities.sites")
+    elif model and optional:
+        sites = Sites.of(own_sites(model, demand.places.earth), None)
     existing = sites_in(keys.existing, "facilities.existing") if keys.existing else None
     if keys.within:
         layer = Layer(file=keys.within) if isinstance(keys.within, str) else keys.within
@@ -62,9 +73,8 @@ def read_problem(
     return Problem(demand, (level,), scenario.seed, tuple(inputs), keys.effort, keys.time_limit)
 
 
-def _demand(table: Table, keys: DemandSection) -> tuple[Demand, Crs]:
-    positions = read_positions(table, keys)
-    placed = ~np.isnan(positions.x)
+def _demand(table: Table, keys: DemandSection, positions: Positions, optional: bool) -> Demand:
+    placed = ~np.isnan(positions.x) | optional
     if not placed.any():
         raise InputError(
             f"{table.source}: no row has a position. Fill them in, or set demand.x and demand.y to the "
@@ -78,11 +88,11 @@ def _demand(table: Table, keys: DemandSection) -> tuple[Demand, Crs]:
         )
     load = _amounts(table, keys.load, "load") if keys.load else weight
     places = _places(table, keys, positions, positions.crs, weight, level=0)
-    return Demand(places, load, positions.crs.name, positions.unplaced), positions.crs
+    return Demand(places, load, positions.crs.name, positions.unplaced)
 
 
-def _sites(table: Table, keys: Source, demand_crs: Crs) -> Places:
-    positions = read_positions(table, keys, fallback=demand_crs)
+def _sites(table: Table, keys: Source, demand_crs: Crs, optional: bool) -> Places:
+    positions = read_positions(table, keys, fallback=demand_crs, optional=optional)
     same_world(table.source, table.section, positions.crs, demand_crs)
     for reason, rows in positions.unplaced.items():
         raise InputError(f"{table.source}, {table.locate(int(rows[0]))}: this site has {reason}. Place or remove it.")

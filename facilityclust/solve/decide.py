@@ -49,6 +49,10 @@ def decide(task: Task, method: Method | None, budget: Budget, rng: np.random.Gen
     if method is None and level.refine:
         start = quick_start(task, k, rng, choice.start)
         return replace(_improved(task, start, (k, k), budget, rng, thorough=True), choice=choice)
+    if method is None and not task.cost.model.uses_positions:
+        start = quick_start(task, k, rng)
+        start, _ = cheapest_on_sites(task, start, (k, k), None, budget.part(0), rng, thorough=False)
+        found = Clustering(assign(task.cost, start.places, task.points)[0])
     method = method or Auto()
     doing(f"Clustering {len(task.points):,} places with {method.name}")
     clustering = found or cluster(method, task.points, k, task.cost, rng)

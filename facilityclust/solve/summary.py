@@ -18,11 +18,11 @@ class Summary:
 
 
 def summarise(points: Places, size: int, *, real: bool) -> Summary:
-    """About `size` stand-ins, or the points themselves if they are no more than that.
+    """About `size` stand-ins, or the points themselves if they are no more than that or lack positions.
 
     Stand-ins are the centroids of compact cells or, if `real`, the rows nearest those, with their columns.
     """
-    if len(points) <= size:
+    if len(points) <= size or not points.located:
         return Summary(points, np.arange(len(points)))
     cell, centroids, weight, rows = cells(points.tree, points.weight, size)
     if real:
@@ -32,7 +32,7 @@ def summarise(points: Places, size: int, *, real: bool) -> Summary:
 
 def summarise_clusters(points: Places, labels: Ints, size: int) -> tuple[Places, Ints]:
     """Real rows that stand in for the points, with their labels. No stand-in spans two clusters."""
-    if len(points) <= size:
+    if len(points) <= size or not points.located:
         return points, labels
     key = summarise(points, size, real=True).cell * (labels.max() + 2) + labels + 1
     _, rows, cell = np.unique(key, return_index=True, return_inverse=True)

@@ -85,9 +85,7 @@ class Task:
 
     def prices(self, layout: Layout) -> Floats:
         """Each facility's fixed cost, in weight × cost."""
-        level = self.level
-        own = np.full(len(self.given), level.fixed_cost) if level.site_costs is None else level.site_costs
-        return np.append(own, level.fixed_cost)[layout.site] / level.rate
+        return self.level.fixed_costs(layout.site) / self.level.rate
 
     def merit(self, layout: Layout, cover: Cover | None = None, paid: Floats | None = None) -> Merit:
         """With each row at its cheapest facility, unless `paid` says what they pay."""

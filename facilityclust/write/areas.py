@@ -16,21 +16,31 @@ STYLES = ("cells", "hull")
 GRID_DEGREES = 1e-8
 
 
-def service_areas(points: Places, tier: Tier, style: str) -> Shapes:
-    """For each facility, a valid, anticlockwise MultiPolygon in degrees; None if it has no rows."""
+def service_areas(points: Places, tier: Tier, style: str, carriers: Ints | None = None) -> Shapes:
+    """For each facility, a valid, anticlockwise MultiPolygon in degrees; None if it has no rows with a position.
+
+    A row that has a facility, but -1 among the `carriers`, is kept outside.
+    """
+    placed = ~np.isnan(points.x)
+    facility = np.where(placed, tier.facility if carriers is None else carriers, -1)
+    beyond = placed & (facility < 0) & (tier.facility >= 0)
     result = np.full(len(tier.facilities), None)
-    if tier.facility.max() < 0:
+    if facility.max() < 0:
         return result
-    hulls = hulls_of(points.space, tier.facility, len(result))
+    hulls = hulls_of(points.space, facility, len(result))
     areas = hulls.drawn()
-    if style == "cells" and len(areas) > 1:
+    if style == "cells" and beyond.any():
+        # The rows beyond the limit claim their ground as one more facility would.
+        owners, nobody = np.append(hulls.facilities, len(result)), len(result)
+        areas = _common(areas, row_patches(points.x, points.y, np.where(beyond, nobody, facility), owners)[:-1])
+    elif style == "cells" and len(areas) > 1:
         if tier.nearest:
             areas = _common(areas, facility_cells(tier.facilities.space, hulls))
             # A row on a border, or just over it because the Earth is no sphere, still belongs inside.
             short = _missing(areas, points, hulls.outer_rows, hulls.owner)
             areas[short] = shapely.union(areas[short], hulls.drawn(0.01, short))
         else:
-            areas = _common(areas, row_patches(points.x, points.y, tier.facility, hulls.facilities))
+            areas = _common(areas, row_patches(points.x, points.y, facility, hulls.facilities))
     result[hulls.facilities] = np.concatenate(spread(lambda some: _finished(areas[some]), chunks(len(areas), 50)))
     return result
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from facilityclust.write.csv import write_csv
-from facilityclust.write.folder import Output, check_folder, replace_files
+from facilityclust.write.folder import Output, check_folder, replace_files, with_header
 from facilityclust.write.tables import as_table
 
 NAME = "compare.csv"
@@ -29,15 +29,7 @@ class Trial:
     note: str | None = None
 
 
-def _earlier(folder: Path) -> list[str]:
-    """An earlier comparison is known by its header."""
-    if not (folder / NAME).is_file():
-        return []
-    with (folder / NAME).open("rb") as file:
-        return [NAME] if file.read(len(_START)) == _START else []
-
-
-_COMPARISON = Output("comparison", _earlier)
+_COMPARISON = Output("comparison", with_header(NAME, _START))
 
 
 def check_comparison(folder: Path, inputs: Collection[Path]) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from facilityclust.errors import InputError
+from facilityclust.model.problem import Problem
 
 GENERATOR = "facilityclust"
 SUMMARY = "summary.json"
@@ -21,8 +22,6 @@ NAMES = (SUMMARY, FACILITIES, ASSIGNMENTS, DENDROGRAM, MARKS, AREAS)
 
 Writer = Callable[[BinaryIO], object]
 
-_CURE = "Choose another folder with --out"
-
 
 @dataclass(frozen=True)
 class Output:
@@ -31,6 +30,19 @@ class Output:
     word: str
     earlier: Callable[[Path], list[str]]
     """The files in a folder that an earlier result of this kind left."""
+    cure: str = "Choose another folder with --out"
+
+
+def with_header(name: str, start: bytes) -> Callable[[Path], list[str]]:
+    """`Output.earlier` for a single table, which is known by the start of its header."""
+
+    def earlier(folder: Path) -> list[str]:
+        if not (folder / name).is_file():
+            return []
+        with (folder / name).open("rb") as file:
+            return [name] if file.read(len(start)) == start else []
+
+    return earlier
 
 
 def _earlier_plan(folder: Path) -> list[str]:
@@ -45,33 +57,35 @@ def _earlier_plan(folder: Path) -> list[str]:
 PLAN = Output("plan", _earlier_plan)
 
 
-def certain_files(earth: bool) -> list[str]:
+def certain_files(problem: Problem) -> list[str]:
     """The files that a plan will have, whatever its method returns."""
-    return [SUMMARY, FACILITIES, ASSIGNMENTS, *([MARKS, AREAS] if earth else [])]
+    points, level = problem.demand.places, problem.levels[0]
+    maps = {MARKS: level.sites is None or level.sites.located, AREAS: points.located or problem.demand.unplaced}
+    return [SUMMARY, FACILITIES, ASSIGNMENTS, *(name for name, drawn in maps.items() if points.earth and drawn)]
 
 
 def check_folder(folder: Path, inputs: Iterable[Path], names: Collection[str], output: Output = PLAN) -> None:
     """Raise InputError if these files cannot go here, or would harm a file that is not ours."""
-    word = output.word
+    word, cure = output.word, output.cure
     try:
         nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
         if not nearest.is_dir():
-            raise InputError(f"Cannot write the {word} to {folder}: {nearest} is not a folder. {_CURE}.")
+            raise InputError(f"Cannot write the {word} to {folder}: {nearest} is not a folder. {cure}.")
         if not os.access(nearest, os.W_OK | os.X_OK):
-            raise InputError(f"Cannot write the {word} to {folder}: {nearest} is read-only. {_CURE}.")
+            raise InputError(f"Cannot write the {word} to {folder}: {nearest} is read-only. {cure}.")
         ours, inputs = output.earlier(folder), [path for path in inputs if path.exists()]
         for name in sorted({*names, *ours}):
             path = folder / name
             # The file system is asked, so that links and other spellings of a name are seen through.
             if path.exists() and any(path.samefile(source) for source in inputs):
-                raise InputError(f"The {word} would overwrite {path}, which is an input of this run. {_CURE}.")
+                raise InputError(f"The {word} would overwrite {path}, which is an input of this run. {cure}.")
             if os.path.lexists(path) and (name not in ours or path.is_dir()):
                 raise InputError(
                     f"The {word} would overwrite {path}, which is not from an earlier {word}. "
-                    f"{_CURE}, or move that file."
+                    f"{cure}, or move that file."
                 )
     except OSError as error:
-        raise _unwritable(folder, error, output.word) from error
+        raise _unwritable(folder, error, output) from error
 
 
 def replace_files(
@@ -91,7 +105,7 @@ def replace_files(
         finally:
             shutil.rmtree(aside, ignore_errors=True)
     except OSError as error:
-        raise _unwritable(folder, error, output.word) from error
+        raise _unwritable(folder, error, output) from error
     finally:
         # Only an empty folder can go, so only after a failure.
         with suppress(OSError):
@@ -121,9 +135,10 @@ def _swap(folder: Path, aside: Path, ours: Iterable[str], names: Iterable[str]) 
     shutil.rmtree(earlier, ignore_errors=True)
 
 
-def _unwritable(folder: Path, error: OSError, word: str) -> InputError:
+def _unwritable(folder: Path, error: OSError, output: Output) -> InputError:
+    word, cure = output.word, output.cure
     return InputError(
         f"Cannot write the {word} to {folder}: {error.strerror or error}. "
         f"Any earlier {word} there is unchanged. "
-        f"{_CURE}, or see that this one has room, is writable and has no file open elsewhere."
+        f"{cure}, or see that the folder has room, is writable and has no file open elsewhere."
     )

@@ -9,29 +9,37 @@ import numpy as np
 
 from facilityclust import __version__
 from facilityclust.model.solution import Solution
+from facilityclust.write.figures import covered_share, fixed_costs, gap, serving_cost
 from facilityclust.write.folder import GENERATOR
 from facilityclust.write.tables import unserved_rows
+
+INTERRUPTED = "The search was interrupted: this is the best plan that it had found."
 
 
 def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, files: Sequence[str]) -> dict[str, Any]:
     """Plain values that strict JSON can hold."""
-    first = solution.tiers[0]
+    first, fixed = solution.tiers[0], fixed_costs(solution)
+    placed = not (np.isnan(first.facilities.x).all() and np.isnan(solution.problem.demand.places.x).all())
     return {
         "format": 1,
         "rows": len(first.facility),
         "unserved": int(np.count_nonzero(first.facility < 0)),
         "unserved_reasons": {reason: len(rows) for reason, rows in unserved_rows(solution).items()},
-        "remarks": list(solution.remarks),
+        "interrupted": solution.interrupted,
+        "remarks": [*([INTERRUPTED] if solution.interrupted else []), *solution.remarks],
         "objective": solution.objective,
         "value": _figure(solution.value),
         "unit": first.unit,
         "bound": _figure(solution.bound),
+        "gap": gap(solution),
+        "fixed_cost": 0.0 if fixed is None else float(fixed.sum()),
+        "serving_cost": _figure(serving_cost(solution)),
         "k": len(first.facilities),
         "k_reason": solution.k_reason,
         "curve": [{"k": int(k), "value": _figure(value)} for k, value in solution.curve],
         "method": first.method,
-        "covered_share": None,
-        "crs": solution.problem.demand.crs,
+        "covered_share": covered_share(solution),
+        "crs": solution.problem.demand.crs if placed else None,
         "seconds": round(seconds, 3),
         "levels": [
             {"level": level, "k": len(tier.facilities), "method": tier.method, "unit": tier.unit}

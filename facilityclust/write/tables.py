@@ -12,6 +12,7 @@ from facilityclust.arrow import from_numpy, texts
 from facilityclust.compiled import kernel
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
+from facilityclust.write.figures import carriers, fixed_costs
 
 Columns = dict[str, NDArray[Any]]
 
@@ -21,7 +22,7 @@ def facility_columns(solution: Solution) -> Columns:
     (tier,) = solution.tiers
     demand, facilities, k = solution.problem.demand, tier.facilities, len(tier.facilities)
     count, (weight, load, total, highest) = np.zeros(k, np.int64), np.zeros((4, k))
-    _tally(tier.facility, tier.cost, demand.places.weight, demand.load, count, weight, load, total, highest)
+    _tally(carriers(solution), tier.cost, demand.places.weight, demand.load, count, weight, load, total, highest)
     x, y = _in_crs(facilities, demand.crs)
     columns: Columns = {
         "id": facilities.ids,
@@ -36,6 +37,11 @@ def facility_columns(solution: Solution) -> Columns:
         "max_cost": np.where(count > 0, highest, np.nan),
     }
     extras = facilities.records.extras if facilities.records else ()
+    if (fixed := fixed_costs(solution)) is not None:
+        columns["fixed_cost"] = fixed
+        extras = tuple(name for name in extras if name.casefold() != "fixed_cost")
+    if existing := solution.problem.levels[0].existing:
+        columns["existing"] = (tier.site >= 0) & (tier.site < existing)
     own = tuple(columns)
     for name in extras:
         columns[_free_name(name, own, [*columns, *extras])] = facilities[name]
@@ -64,6 +70,8 @@ def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
             "cluster": from_numpy(tier.cluster[rows]),
             "note": notes.take(from_numpy(note, note < 0)),
         }
+        if tier.covered is not None:
+            columns["covered"] = from_numpy(tier.covered[rows])
         if tier.leaf is not None:
             columns["leaf"] = from_numpy(tier.leaf[rows])
         return pa.Table.from_arrays(list(columns.values()), names=list(columns))
@@ -101,14 +109,18 @@ def as_table(columns: Columns) -> pa.Table:
 def _in_crs(places: Places, crs: str) -> tuple[Floats, Floats]:
     if places.records and places.records.native:
         x, y = places.records.native
-        return x[places.row_numbers], y[places.row_numbers]
+        x, y = x[places.row_numbers], y[places.row_numbers]
+        if (other := np.isnan(x) & ~np.isnan(places.x)).any():
+            x[other], y[other] = _in_crs(Places.at(places.x[other], places.y[other], earth=places.earth), crs)
+        return x, y
     if not places.earth or crs == "EPSG:4326":
         return places.x, places.y
     from pyproj import Transformer
 
     # Lists, because pyproj takes an array of one for a scalar.
     moved = Transformer.from_crs(4326, crs, always_xy=True).transform(places.x.tolist(), places.y.tolist())
-    return np.array(moved[0]), np.array(moved[1])
+    x, y = np.where(np.isnan(places.x), np.nan, moved)
+    return x, y
 
 
 def _free_name(name: str, own: Collection[str], taken: Collection[str]) -> str:

@@ -6,13 +6,16 @@ import numpy as np
 
 from facilityclust.arrays import Floats
 from facilityclust.cost.checked import Cost
+from facilityclust.errors import InputError
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
 from facilityclust.progress import doing
 from facilityclust.solve.choose.ladder import climb, rungs
+from facilityclust.solve.choose.on_table import curve_on_table
 from facilityclust.solve.choose.scores import Survey, knee
 from facilityclust.solve.grouping import Grouping
 from facilityclust.solve.summary import summarise
+from facilityclust.solve.task import Task
 
 HIGHEST = 150
 """The end of the search when no range is given. A grid of 100 groups has false peaks at 4, 9, 16 and 26."""
@@ -60,7 +63,11 @@ def choose_k(level: Level, cost: Cost, points: Places, most: int, rng: np.random
         None,
         f"The knee of the cost curve {span}: beyond it, each facility saves less than the average.",
     )
-    if level.choose != "elbow":
+    if not points.located and level.choose not in ("auto", "elbow"):
+        raise InputError(
+            f'facilities.choose = "{level.choose}" needs a position for every row. Use "elbow", or give k.'
+        )
+    if level.choose != "elbow" and points.located:
         score, name = _SCORES[level.choose]
         # A peak at the end of the range shows as one only from beyond it.
         beyond = min(highest + highest // 4 + 5, sensible, most) if level.k_max and level.choose == "auto" else 0
@@ -77,6 +84,14 @@ def choose_k(level: Level, cost: Cost, points: Places, most: int, rng: np.random
             reason = f"The data shows {k} clear groups: of k {span}, {name} peaks there."
         else:
             k, reason = None, f"The data shows no clear groups, so this is t{reason[1:]}"
+    if not cost.model.uses_positions:
+        curve = curve_on_table(Task(level, cost, points), ks, k or lowest, min(level.k_max or most, most), rng)
+        if (least := min(curve)) > (k or lowest):
+            k, reason = (
+                None,
+                f"Quick plans with under {least} facilities serve fewer rows; this is the knee from there.",
+            )
+        return Choice(k or knee(list(curve), np.array(list(curve.values()))), reason, curve)
     ks = sorted({*ks, k or lowest})
     plans, values = _quick_plans(level, cost, points, ks, rng)
     k = k or knee(ks, values)

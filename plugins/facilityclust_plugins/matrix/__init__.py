@@ -37,7 +37,7 @@ class Matrix(CostModel):
         return read_pairs(table, self.layout, named)
 
     def site_ids(self) -> list[str]:
-        return self._pairs.sites.labels
+        return self._pairs.sites.restored()
 
     def prepare(self, demand: Places, sites: Places | None) -> None:
         assert sites is not None

@@ -23,6 +23,13 @@ class Ids:
         self._codes.update(zip(labels, range(len(labels)), strict=True))
         self._known: WeakKeyDictionary[object, NDArray[np.int64]] = WeakKeyDictionary()
 
+    def restored(self) -> list[str]:
+        """The ids without an apostrophe that was added for a spreadsheet's sake."""
+        return [
+            label[1:] if label.startswith(_DEFUSED) and self._codes[label[1:]] == code else label
+            for code, label in enumerate(self.labels)
+        ]
+
     def find(self, places: Places) -> NDArray[np.int64]:
         """Each place's code, or -1. A file's row is looked up by its text only once."""
         if places.records is None:

@@ -1,0 +1,90 @@
+"""What a plan is worth, and how close it is to the best, in words."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from facilityclust.cli.text import counted, figure
+from facilityclust.plan import Plan
+from facilityclust.write.figures import OPTIMAL, carriers
+
+
+def value_name(scenario: Mapping[str, Any], unit: str) -> str:
+    """What the objective's value is, for the head of a column."""
+    rules = scenario["facilities"]
+    total = "total money" if rules.get("rate") else f"total {unit}"
+    return {"total": total, "worst": f"highest {unit}", "coverage": "covered weight"}[rules["objective"]]
+
+
+def headlines(plan: Plan) -> list[str]:
+    solution, summary, unit = plan.solution, plan.summary, plan.unit
+    tier, level, column = solution.tiers[0], solution.problem.levels[0], summary["scenario"]["demand"].get("weight")
+    served = carriers(solution) >= 0
+    weight, paid = solution.problem.demand.places.weight[served], tier.cost[served]
+    weighing = f" with a weight of {figure(weight.sum())} ({column})" if column else ""
+    lines = [f"{counted(plan.k, 'facility serves', 'facilities serve')} {counted(served.sum(), 'row')}{weighing}."]
+    if level.existing:
+        kept = np.count_nonzero((tier.site >= 0) & (tier.site < level.existing))
+        lines.append(f"Existing: {kept:,} kept, {level.existing - kept:,} closed. New: {plan.k - kept:,}.")
+    total = _total(summary, f"{column} × {unit}" if column else unit)
+    if solution.objective == "total":
+        lines += [total, _proof(plan)]
+    elif solution.objective == "worst":
+        lines += [f"Highest cost: {figure(plan.value, 7)} {unit}.", _proof(plan), total]
+    else:
+        lines += [f"Covered: {figure(plan.value, 7)} {column or 'rows'}.", _proof(plan), total]
+    if level.limit is not None:
+        beyond = np.count_nonzero(tier.cost > level.limit)
+        share = _percent(summary["covered_share"], 4, up=False)
+        outside = f"; {counted(beyond, 'row is', 'rows are')} beyond it" if beyond else ""
+        lines.append(f"{share} of the weight is within the limit of {figure(level.limit, 7)} {unit}{outside}.")
+    if weight.sum() > 0:
+        mean, highest = figure(np.average(paid, weights=weight)), figure(paid[weight > 0].max())
+        lines.append(f"The {'weighted ' if column else ''}mean is {mean} {unit}, and the highest {highest} {unit}.")
+    return [*lines, f"Method: {tier.method}, in {summary['seconds']:.1f} s."]
+
+
+def _total(summary: Mapping[str, Any], unit: str) -> str:
+    fixed, serving, rate = summary["fixed_cost"], summary["serving_cost"], summary["scenario"]["facilities"].get("rate")
+    money = f"in money, at {figure(rate, 7)} per {unit}" if rate else unit
+    parts = f": {figure(fixed, 7)} fixed and {figure(serving, 7)} for serving" if fixed else ""
+    whose = " of the covered rows" if summary["objective"] == "coverage" else ""
+    return f"Total cost{whose}: {figure(fixed + serving, 7)} {money}{parts}."
+
+
+def _proof(plan: Plan) -> str:
+    gap, level = plan.summary["gap"], plan.solution.problem.levels[0]
+    if gap is None:
+        return f"Nothing is proved about how close this is to the best, since {_unproved(plan)}."
+    # Only with fixed costs does the bound span every k.
+    among = "" if level.k_min == level.k_max or level.priced else f" with {counted(plan.k, 'facility', 'facilities')}"
+    if gap < OPTIMAL:
+        return f"This is proved optimal{among}."
+    side = "below" if level.objective == "coverage" else "above"
+    return f"This is at most {_percent(gap, 2, up=True)} {side} the best possible{among}."
+
+
+def _unproved(plan: Plan) -> str:
+    solution, level = plan.solution, plan.solution.problem.levels[0]
+    if level.anywhere:
+        return "facilities may stand anywhere; set facilities.sites for a bound"
+    if not level.refine:
+        return "facilities.refine is off"
+    if solution.interrupted:
+        return "the search was interrupted"
+    if level.priced and level.k_min != level.k_max and level.objective != "total":
+        return "fixed costs decided k; give k for a bound"
+    if solution.bound is None and solution.objective == "total":
+        return "the search ran on a summary of this large input"
+    return "the search found no bound; more effort, or fewer rows or sites, may give one"
+
+
+def _percent(share: float, digits: int, *, up: bool) -> str:
+    """Rounded to the side that claims less."""
+    if share == 0:
+        return "0%"
+    step = 10.0 ** (math.floor(math.log10(100 * share)) - digits + 1)
+    steps = round(100 * share / step, 9)
+    return f"{figure((math.ceil(steps) if up else math.floor(steps)) * step, digits + 1)}%"
