@@ -111,7 +111,8 @@ class Plan:
         if (linkage := self.dendrogram) is not None:
             writers[DENDROGRAM] = lambda file: write_csv(file, len(linkage), merge_rows(linkage))
         if points.earth and (placed := ~np.isnan(tier.facilities.x)).any():
-            marks = np.where(placed, shapely.points(tier.facilities.x, tier.facilities.y), None)
+            marks = shapely.points(tier.facilities.x, tier.facilities.y)
+            marks[~placed] = None
             writers[MARKS] = lambda file: write_geojson(file, marks, table)
         if points.earth and not np.isnan(points.x).all():
             carried = carriers(solution)

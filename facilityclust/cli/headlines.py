@@ -26,7 +26,7 @@ def headlines(plan: Plan) -> list[str]:
     weighing = f" with a weight of {figure(weight.sum())} ({column})" if column else ""
     lines = [f"{counted(plan.k, 'facility serves', 'facilities serve')} {counted(served.sum(), 'row')}{weighing}."]
     if level.existing:
-        kept = np.count_nonzero((tier.site >= 0) & (tier.site < level.existing))
+        kept = int(((tier.site >= 0) & (tier.site < level.existing)).sum())
         lines.append(f"Existing: {kept:,} kept, {level.existing - kept:,} closed. New: {plan.k - kept:,}.")
     total = _total(summary, f"{column} × {unit}" if column else unit)
     if solution.objective == "total":
@@ -36,7 +36,7 @@ def headlines(plan: Plan) -> list[str]:
     else:
         lines += [f"Covered: {figure(plan.value, 7)} {column or 'rows'}.", _proof(plan), total]
     if level.limit is not None:
-        beyond = np.count_nonzero(tier.cost > level.limit)
+        beyond = int((tier.cost > level.limit).sum())
         share = _percent(summary["covered_share"], 4, up=False)
         outside = f"; {counted(beyond, 'row is', 'rows are')} beyond it" if beyond else ""
         lines.append(f"{share} of the weight is within the limit of {figure(level.limit, 7)} {unit}{outside}.")

@@ -56,7 +56,10 @@ def joined(existing: Places, sites: Places, twin: Ints, offered: Bools) -> Place
         (*first.extras, *(name for name in second.extras if name not in first.columns)),
         native,
     )
-    x, y = np.append(existing.x, rest.x), np.append(existing.y, rest.y)
+    # Under a table of costs, an existing facility may be given by its id alone.
+    lent = np.isnan(existing.x) & (twin >= 0)
+    x = np.append(np.where(lent, sites.x[twin], existing.x), rest.x)
+    y = np.append(np.where(lent, sites.y[twin], existing.y), rest.y)
     return replace(existing, x=x, y=y, weight=np.append(existing.weight, rest.weight), records=records, rows=None)
 
 

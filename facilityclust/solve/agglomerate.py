@@ -61,6 +61,8 @@ def _on_matrix(points: Places, weight: Floats, kind: int, cost: Cost) -> list[Me
     a, b, height = merge_all(apart, weight, kind, np.zeros(len(heavy)))
     height = np.sqrt(2 * height) if kind == WARD else height
     height[height > _UNREACHABLE**0.5] = np.inf
+    if not points.located:
+        return [(heavy[a], heavy[b], height), (light, hosts, np.zeros(len(light)))]
     # Weightless rows at one position join first, so that a cut parts them last.
     alike = np.column_stack([points.space[light], hosts])
     _, first, group = np.unique(alike, axis=0, return_index=True, return_inverse=True)

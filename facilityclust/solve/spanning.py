@@ -148,7 +148,7 @@ def _prim(points: Places, cost: Cost) -> SpanningTree:
         newest, least[at], outside[at] = int(rows[at]), np.inf, False
     order = np.argsort(length, kind="stable")
     a, b, length = a[order], b[order], length[order]
-    alike = (points.space[a] == points.space[b]).all(axis=1)
+    alike = (points.space[a] == points.space[b]).all(axis=1) if points.located else np.zeros(0, bool)
     return SpanningTree(points, cost, a, b, length, int(np.append(alike, False).argmin()))
 
 

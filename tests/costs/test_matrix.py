@@ -145,6 +145,11 @@ def test_an_existing_facility_is_one_of_the_tables_sites(put):
     assert dict(zip(plan.facilities.id, plan.facilities.existing, strict=True)) == {"north": True, "south": False}
 
 
+def test_an_existing_facility_takes_the_position_of_its_site(put):
+    sites = put("s.csv", "id,lon,lat\nsouth,8,49\nnorth,8,51\n")
+    assert list(solve(put("c.csv", LONG), existing=put("e.csv", "id\nnorth\n"), sites=sites, k=1).facilities.y) == [51]
+
+
 @pytest.mark.parametrize("refine", [True, False])
 def test_k_left_open_is_the_knee_of_the_curve(refine):
     assert solve(*line(30), refine=refine).k == 3
@@ -155,7 +160,7 @@ def test_k_left_open_grows_until_every_row_is_served():
     assert plan.k == 9 and plan.summary["unserved"] == 0
 
 
-@pytest.mark.parametrize("method", ["kmeans", "mst"])
+@pytest.mark.parametrize("method", ["kmeans", "mst", "hierarchical"])
 def test_a_method_needs_no_positions_if_every_pair_is_given(method):
     table, rows = line(30)
     clusters = solve(table, rows, k=3, method=method, refine=False).assignments.cluster

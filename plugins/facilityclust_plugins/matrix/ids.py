@@ -74,6 +74,8 @@ def _check(ids: Ids, places: Places, word: str) -> None:
             f"{unmatched(0)}, nor is any other. Its ids are such as '{absent[0]}'. "
             "Use the same ids in both, or set that file's key id to the column that holds them."
         )
+    if places.records.ids is None:
+        tell(f"{source} has no ids, so the table's {word} ids are taken as its row numbers. Set its key id if not.")
     if len(spare):
         tell(f"{unmatched(spare[0])}. Such ids ({len(spare):,} in all) are left out.")
     if len(absent) and word == "site":

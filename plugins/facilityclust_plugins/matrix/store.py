@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from facilityclust import kernel
 
-Floats, Ints, Codes = NDArray[np.float64], NDArray[np.int64], NDArray[np.int32]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Codes = NDArray[np.int32]
 
 SMALL = 1 << 20
 """Up to this many cells, even a sparse table is kept as an array."""
@@ -26,7 +28,7 @@ class Dense(NamedTuple):
 
     def reached(self, sites: Ints) -> NDArray[np.bool_]:
         """For each point, and last for -1, whether any of these sites has a cost to it."""
-        return np.isfinite(self.cost)[sites].any(axis=0)
+        return np.logical_or.reduce(np.isfinite(self.cost)[sites])
 
     def complete(self, sites: Ints, points: Ints) -> bool:
         """Whether each of these sites has a cost to each of these points."""
@@ -58,7 +60,7 @@ Costs = Dense | Sparse
 
 def stored(site: Codes, point: Codes, cost: Floats, height: int, width: int) -> tuple[Costs, int | None]:
     """The costs, and an entry whose pair has another cost too, if there is one."""
-    if height * width <= max(SMALL, 3 * np.count_nonzero(cost < np.inf)):
+    if height * width <= max(SMALL, 3 * int((cost < np.inf).sum())):
         array, cell = np.full((height + 1, width + 1), np.inf), site.astype(np.int64) * (width + 1) + point
         array.put(cell, cost)
         return Dense(array), _first(np.flatnonzero(array.take(cell) != cost))
