@@ -61,7 +61,8 @@ class Land:
         for nudge in _NUDGES:
             if not len(off):
                 break
-            x[off], y[off] = self._moved(*self._nearest(space, nudge).T, "INVERSE")
+            own = self._nearest(space, nudge)
+            x[off], y[off] = self._moved(own[:, 0], own[:, 1], "INVERSE")
             still = ~self.contains(x[off], y[off])
             off, space = off[still], space[still]
         return x.reshape(shape), y.reshape(shape)
