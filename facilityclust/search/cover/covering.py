@@ -53,6 +53,14 @@ class Covering:
     def rows(self, site: int) -> Ints:
         return self.lists.other[self.lists.start[site] : self.lists.start[site + 1]].astype(np.int64)
 
+    def site_sums(self, values: Floats) -> Floats:
+        """For each site, the sum of the values of its rows."""
+        return _scattered(self.by_row, values, self.lists.size)
+
+    def row_sums(self, values: Floats) -> Floats:
+        """For each row, the sum of the values of its sites."""
+        return _scattered(self.lists, values, len(self.mass))
+
     def counts(self, opened: Ints) -> Ints:
         """How many of these sites cover each row."""
         return np.bincount(self.lists.among(opened).other, minlength=len(self.mass))
@@ -63,7 +71,7 @@ class Covering:
     def grown(self, opened: Ints, most: int, spare: float = 0.0) -> Ints:
         """Add the most useful site, again and again, until no more than `spare` is missed or none is of use."""
         wanted, sites = self.mass * (self.counts(opened) == 0), opened.tolist()
-        missed, gains = wanted.sum(), sums(self.lists, wanted)
+        missed, gains = wanted.sum(), self.site_sums(wanted)
         queue = sorted(zip((-gains[gains > 0]).tolist(), np.flatnonzero(gains > 0).tolist(), strict=True))
         while queue and len(sites) < most and missed > spare:
             _, site = heapq.heappop(queue)
@@ -80,7 +88,9 @@ class Covering:
     def resized(self, opened: Ints) -> Ints:
         """A plan of the right size: this one with the most useful sites added, or the least useful closed."""
         k, standing = self.rules.most, self.rules.standing
-        if len(opened) <= k:
+        if len(opened) == k:
+            return opened
+        if len(opened) < k:
             opened = self.grown(opened, k)
             return np.append(opened, np.setdiff1d(np.arange(k), opened))[:k]
         counts, sites = self.counts(opened), set(opened.tolist())
@@ -101,12 +111,12 @@ class Covering:
 
 
 @kernel
-def sums(lists: Lists, values: Floats) -> Floats:
-    """For each list, the sum of its members' values."""
-    totals = np.empty(len(lists.start) - 1)
-    for j in range(len(totals)):
-        total = 0.0
-        for other in lists.other[lists.start[j] : lists.start[j + 1]]:
-            total += values[other]
-        totals[j] = total
+def _scattered(lists: Lists, values: Floats, size: int) -> Floats:
+    """For each member, the sum of the values of its lists. Most values are zero, and those cost nothing."""
+    totals = np.zeros(size)
+    for j in range(len(values)):
+        value = values[j]
+        if value != 0:
+            for other in lists.other[lists.start[j] : lists.start[j + 1]]:
+                totals[other] += value
     return totals

@@ -46,9 +46,10 @@ class Radius:
         while self._open(enough) and not budget.interrupted.is_set():
             radius = self._just_under()
             attempt = self._attempt(radius, budget, self.walk)
-            # The relaxation has had its say where the bound is far below, and so would HiGHS be slow.
-            near = self.bound >= 0.93 * self.radius or len(attempt.covering.lists.other) < 20_000
-            if attempt.meet(self.spare, budget, proving=proving and (near or self._next(self.bound) >= radius)):
+            # A proof is in reach only where the covering is small, or few costs lie between the radius and its bound.
+            costs = attempt.covering.lists.cost
+            near = len(costs) < 20_000 or len(np.unique(costs[costs >= self.bound])) <= 30
+            if attempt.meet(self.spare, budget, proving=proving and near):
                 self._take(attempt.opened)
                 if budget.over:
                     return
@@ -62,7 +63,7 @@ class Radius:
         for turn in range(9):
             if self.bound >= high or (turn and budget.over):
                 break
-            radius = min(high - (0.5 if turn else 0.15) * (high - self.bound), np.nextafter(high, 0))
+            radius = min(high - min(0.1 * 2**turn, 0.5) * (high - self.bound), np.nextafter(high, 0))
             relaxed = Relaxed(self._covering(radius, budget), relaxed)
             relaxed.climb(self.spare + 1e-6, budget.part(0.3), 400)
             if relaxed.bound > self.spare + 1e-6:

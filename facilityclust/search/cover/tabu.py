@@ -25,7 +25,7 @@ class _Plan(NamedTuple):
     """Open sites stand in k slots."""
 
     slots: Ints
-    count: Ints
+    covers: Ints
     """How many open sites cover each row."""
     owners: Ints
     """The sum of their slots."""
@@ -152,9 +152,9 @@ def _flip(lists: Lists, plan: _Plan, slot: int, change: int) -> float:
     site, k, n = plan.slots[slot], len(plan.slots), len(plan.mass)
     rows = lists.other[lists.start[site] : lists.start[site + 1]]
     for row in rows:
-        plan.count[row] += change
+        plan.covers[row] += change
         plan.owners[row] += change * slot
-        before, count = plan.sole[row], plan.count[row]
+        before, count = plan.sole[row], plan.covers[row]
         after = plan.owners[row] if count == 1 else k + (count > 1)
         plan.sole[row] = after
         plan.loss[before] -= plan.weight[row]

@@ -8,7 +8,7 @@ from facilityclust.search.budget import Budget
 from facilityclust.solve.reach.arena import Arena
 from facilityclust.solve.reach.coverage import allowance, meet, missed_by, required, widest
 from facilityclust.solve.reach.fewest import fewest, plenty
-from facilityclust.solve.reach.refusal import goal, least_costs, refusal
+from facilityclust.solve.reach.refusal import goal, out_of_reach, refusal
 from facilityclust.solve.reach.worst import Worst, narrowest
 from facilityclust.solve.start import priced_start, quick_start
 from facilityclust.solve.task import Cover, Layout, Task
@@ -64,7 +64,7 @@ def _met(arena: Arena, start: Layout, budget: Budget, thorough: bool) -> Layout:
     spare = allowance(arena.task)
     if missed_by(arena, start) <= spare:
         return start
-    if _hopeless(arena):
+    if out_of_reach(arena):
         raise refusal(arena, start, True)
     reached = meet(arena, start, budget, thorough=thorough)
     if reached.missed > spare and not budget.interrupted.is_set():
@@ -75,7 +75,7 @@ def _met(arena: Arena, start: Layout, budget: Budget, thorough: bool) -> Layout:
 def _counted(arena: Arena, ks: tuple[int, int], budget: Budget) -> tuple[Layout, str]:
     """The fewest facilities that meet the target, or with fixed costs any allowed number; and why."""
     task, spare, limit = arena.task, allowance(arena.task), required(arena.task).limit
-    layout = None if _hopeless(arena) else plenty(arena)
+    layout = None if out_of_reach(arena) else plenty(arena)
     if layout is None or missed_by(arena, layout) > spare:
         capped = task.level.k_max is not None
         raise refusal(arena, quick_start(task, ks[1], arena.rng) if capped else None, layout is None)
@@ -86,15 +86,9 @@ def _counted(arena: Arena, ks: tuple[int, int], budget: Budget) -> tuple[Layout,
         if reached.missed > spare and not budget.interrupted.is_set():
             raise refusal(arena, reached.layout, needed > ks[1] or (reached.bound or 0) > spare, layout)
         layout = reached.layout
+    if len(layout) == ks[0] > 1:
+        return layout, f"The fewest facilities allowed already bring {goal(task)}."
     if len(layout) <= needed:
         return layout, f"No fewer facilities can bring {goal(task)}."
-    if len(layout) == ks[0]:
-        return layout, f"The fewest facilities allowed already bring {goal(task)}."
     proof = f"at least {needed:,} are needed" if needed > 1 else "it is not proved that fewer cannot"
     return layout, f"These are the fewest facilities found that bring {goal(task)}; {proof}."
-
-
-def _hopeless(arena: Arena) -> bool:
-    """Whether the target is out of reach even with every site open."""
-    task, floor = arena.task, least_costs(arena)
-    return floor is not None and task.points.weight[floor > required(task).limit].sum() > allowance(task)

@@ -8,7 +8,7 @@ from facilityclust.arrays import Floats, Ints
 from facilityclust.model.places import Places
 from facilityclust.search.budget import Budget
 from facilityclust.search.cover.covering import Covering
-from facilityclust.solve.cheapest import affordable_pairs, market_for, opened_in
+from facilityclust.solve.cheapest import PLUGIN_PAIRS, affordable_pairs, market_for, opened_in
 from facilityclust.solve.market import Market
 from facilityclust.solve.reach.between import between
 from facilityclust.solve.relocate import spots
@@ -35,6 +35,13 @@ class Arena:
         given, points = self.task.given.places, self.task.points
         sites, rows = (each.take(self.rng.integers(len(each), size=300)) for each in (given, points))
         return self.task.cost.matrix(sites, rows)
+
+    @cached_property
+    def least_costs(self) -> Floats | None:
+        """What each row pays with every site open, where the sites are given and that can be afforded."""
+        task = self.task
+        dear = not (task.cost.norm or task.cost.by_distance) and len(task.points) * len(task.given) > PLUGIN_PAIRS
+        return None if task.level.anywhere or dear else task.cost.nearest(task.given.places, task.points).cost[0]
 
     def pairs_a_row(self, radius: float) -> float:
         """About how many given sites a row has within the radius."""

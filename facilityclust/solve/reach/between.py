@@ -14,7 +14,7 @@ def between(task: Task, layout: Layout, radius: float, count: int, rng: np.rando
     Under plain distance some best plan stands on such points alone (Church, 1984). They are only offered: what
     they cost is for the cost model to say.
     """
-    points, norm, land = task.points, task.cost.norm, getattr(task.level, "land", None)
+    points, norm, land = task.points, task.cost.norm, task.level.land
     pairs = _pairs(task, layout, radius, count, rng)
     a, b = points.space[pairs[0]], points.space[pairs[1]]
     space = (a + b) / 2

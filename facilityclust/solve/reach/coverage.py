@@ -5,10 +5,10 @@ from typing import NamedTuple
 from facilityclust.progress import doing
 from facilityclust.search.budget import Budget
 from facilityclust.search.cover.missed import Attempt
-from facilityclust.solve import relocate
 from facilityclust.solve.cheapest import opened_in
 from facilityclust.solve.reach.arena import Arena, covering_of
 from facilityclust.solve.reach.worst import narrowest
+from facilityclust.solve.relocate import widened
 from facilityclust.solve.task import SLACK, Cover, Layout, Task
 
 
@@ -88,7 +88,7 @@ def _roughly(arena: Arena, layout: Layout, budget: Budget, enough: float, *, tho
         found, fine = market.layout(attempt.opened), arena.stand_ins(k, 15)
         idle, turn = idle + 1, turn + 1
         budget.spend(1e7 + len(fine) * (3000 if task.cost.norm else 30_000))
-        for each in (found, relocate.widened(task.on(fine), found, limit)):
+        for each in (found, widened(task.on(fine), found, limit)):
             if (after := missed_by(arena, each)) < missed:
                 layout, missed, idle = each, after, 0
         doing(f"Searching: coverage {task.points.weight.sum() - missed:,.7g} with {k:,} facilities")

@@ -9,7 +9,6 @@ from facilityclust.arrays import Floats
 from facilityclust.errors import InfeasibleError
 from facilityclust.search.budget import Budget
 from facilityclust.search.cover.radius import radius_of
-from facilityclust.solve.cheapest import PLUGIN_PAIRS
 from facilityclust.solve.reach.arena import Arena
 from facilityclust.solve.reach.coverage import allowance, missed_by, required, widest
 from facilityclust.solve.reach.fewest import fewest, plenty
@@ -19,11 +18,10 @@ from facilityclust.solve.task import Layout, Task
 NAMED = 5
 
 
-def least_costs(arena: Arena) -> Floats | None:
-    """What each row pays with every site open, where the sites are given and that can be computed."""
-    task = arena.task
-    dear = not (task.cost.norm or task.cost.by_distance) and len(task.points) * len(task.given) > PLUGIN_PAIRS
-    return None if task.level.anywhere or dear else task.cost.nearest(task.given.places, task.points).cost[0]
+def out_of_reach(arena: Arena) -> bool:
+    """Whether the target is known to be missed even with every site open."""
+    task, floor = arena.task, arena.least_costs
+    return floor is not None and bool(task.points.weight[floor > required(task).limit].sum() > allowance(task))
 
 
 def goal(task: Task) -> str:
@@ -43,8 +41,8 @@ def refusal(arena: Arena, layout: Layout | None, proved: bool, enough: Layout | 
     # The search for a plan has spent its share, and a cure is worth as much again.
     arena.budget = budget = Budget(budget.size / 2, budget.timed, budget.interrupted)
     level, weight, spare = task.level, task.points.weight, allowance(task)
-    limit, floor = required(task).limit, least_costs(arena)
-    hopeless = floor is not None and weight[floor > limit].sum() > spare
+    limit, floor = required(task).limit, arena.least_costs
+    hopeless = out_of_reach(arena)
     if enough is None and not hopeless:
         many = plenty(arena)
         if missed_by(arena, many) <= spare:
@@ -69,7 +67,7 @@ def refusal(arena: Arena, layout: Layout | None, proved: bool, enough: Layout | 
     if np.isfinite(radius := radius_of(near, weight, spare)):
         cures.append(f"facilities.limit = {_rounded(radius, ROUND_CEILING)}")
     if enough is not None:
-        cures.append(f"facilities.k = {len(enough):,}".replace(",", ""))
+        cures.append(f"facilities.k = {len(enough)}")
     if level.objective != "worst" and (share := weight[wide <= limit].sum() / weight.sum()) > 0:
         cures.append(f"facilities.target = {_rounded(share, ROUND_FLOOR)}")
     cure = f"Set {', or '.join(cures)}." if cures else "Add a site that reaches them, or give them a weight of 0."

@@ -10,10 +10,10 @@ from facilityclust.search.budget import Budget
 from facilityclust.search.cover.covering import Covering
 from facilityclust.search.cover.missed import Attempt, Report
 from facilityclust.search.cover.radius import Radius
-from facilityclust.solve import relocate
 from facilityclust.solve.cheapest import opened_in
 from facilityclust.solve.market import KEPT_PAIRS, Market
 from facilityclust.solve.reach.arena import PAIRS, Arena
+from facilityclust.solve.relocate import tightened
 from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Layout
 
@@ -111,7 +111,7 @@ def _polished(arena: Arena, layout: Layout) -> tuple[Layout, Floats]:
         few = arena.stand_ins(k)
         if few is task.points:
             tried.append((layout, arena.paid(layout)))
-        layout = relocate.tightened(task.on(few), layout)
+        layout = tightened(task.on(few), layout)
         arena.budget.spend(5e6 + len(few) * (3000 if task.cost.norm else 30_000))
         tried.append((layout, paid := arena.paid(layout)))
         if few is task.points or arena.budget.interrupted.is_set():
