@@ -92,6 +92,8 @@ def _about(offer: "Offer") -> str:
 
 def _type(field: "FieldInfo") -> str:
     hint: Any = field.annotation
+    if get_args(hint)[1:] == (type(None),) and get_origin(get_args(hint)[0]) is Literal:
+        hint = get_args(hint)[0]
     if get_origin(hint) is Literal:
         return ", ".join(map(json.dumps, get_args(hint)))
     written = hint.__name__ if isinstance(hint, type) else re.sub(r"\b([a-z_]\w*\.)+", "", str(hint))

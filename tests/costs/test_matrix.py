@@ -83,6 +83,11 @@ def test_7_is_not_007(put):
         solve(put("c.csv", "demand,site,cost\n12,s,1\n7,s,1\n"), put("d.csv", "id\n007\n12\n"), k=1)
 
 
+def test_an_existing_007_is_not_the_tables_site_7(put):
+    with pytest.raises(InputError, match="line 2: there is a site '7', but no '007'"):
+        solve(put("c.csv", "demand,site,cost\na,7,1\nb,7,1\n"), existing=put("e.csv", "id\n007\n"), k=1)
+
+
 def test_each_unserved_row_has_its_reason(put):
     table = put("c.csv", "demand,site,cost\na,s,1\nb,s,1\nc,t,1\nd,s,\n")
     notes = solve(table, pd.DataFrame({"id": list("abcde")}), k=1).assignments.note

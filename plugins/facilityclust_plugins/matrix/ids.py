@@ -69,6 +69,13 @@ def _check(ids: Ids, places: Places, word: str) -> None:
         for code in spare:
             if alike := loose.get(_loosely(ids.labels[code])):
                 raise InputError(f"{unmatched(code)}, which has '{alike}'. Ids are text: write them alike in both.")
+        # Where the sites are the table's, an existing facility's misspelt id leaves none of them spare.
+        for code, label in enumerate(ids.labels if word == "site" else ()):
+            if alike := loose.get(_loosely(label)):
+                raise InputError(
+                    f"{ids.source}, {ids.locate(code)}: there is a site '{label}', but no '{alike}' as in {source}. "
+                    "Ids are text: write them alike in both."
+                )
     if len(absent) == len(places):
         raise InputError(
             f"{unmatched(0)}, nor is any other. Its ids are such as '{absent[0]}'. "
