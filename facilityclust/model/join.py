@@ -36,10 +36,14 @@ def twins(existing: Places, sites: Places) -> Ints:
 
 
 def joined(existing: Places, sites: Places, twin: Ints, offered: Bools) -> Places:
-    """The existing facilities, then the `offered` sites. A twin lends the columns that its facility lacks."""
+    """The existing facilities, then the `offered` sites. A twin lends the position and columns that its facility lacks."""
     first, second, rest = existing.records, sites.records, sites.take(offered)
     assert first and second
     names, others = existing.ids, rest.ids
+    lent = np.isnan(existing.x) & (twin >= 0)
+    existing = replace(
+        existing, x=np.where(lent, sites.x[twin], existing.x), y=np.where(lent, sites.y[twin], existing.y)
+    )
     if first.ids is None:
         names = _prefixed(names, "existing-", others)
     elif second.ids is None and not set(names).isdisjoint(others):

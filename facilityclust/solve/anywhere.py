@@ -18,7 +18,7 @@ from facilityclust.space.norms import Norm
 
 STARTS = 32
 """How many of a cluster's own points are tried before the pattern search, which finds only a local best."""
-CROSSINGS = 2_000_000
+CROSSINGS = 500_000
 """How many pairs of trial and row may go into trying the places from which two rows are just within reach."""
 
 

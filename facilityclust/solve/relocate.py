@@ -17,6 +17,8 @@ from facilityclust.space.medians import settle
 from facilityclust.space.nearest import Ranking
 
 ROUNDS = 40
+PATIENCE = 5
+"""The highest cost can stand still for some rounds and then fall, but tied rows can change hands for ever."""
 
 
 def site(task: Task, labels: Ints, k: int, *, rough: bool = False) -> Layout:
@@ -101,7 +103,7 @@ def tightened(task: Task, layout: Layout) -> Layout:
     def rank(_: Layout, paid: Floats) -> tuple[float, ...]:
         return np.isinf(paid).sum(), paid.max(initial=0, where=counted & np.isfinite(paid))
 
-    return _alternated(task, layout, 1e-7, None, lambda _: Aim(counted), rank)
+    return _alternated(task, layout, 1e-7, 1e-7, lambda _: Aim(counted), rank, PATIENCE)
 
 
 def widened(task: Task, layout: Layout, limit: float) -> Layout:
@@ -163,14 +165,17 @@ def _settled_plainly(task: Task, layout: Layout, tolerance: float) -> tuple[Layo
 
 
 def _alternated(
-    task: Task, layout: Layout, precision: float, tolerance: float | None, aim_for: Callable[[Floats], Aim],
-    rank: Callable[[Layout, Floats], tuple[float, ...]],
+    task: Task, layout: Layout, precision: float, tolerance: float, aim_for: Callable[[Floats], Aim],
+    rank: Callable[[Layout, Floats], tuple[float, ...]], patience: int = 1,
 ) -> Layout:  # fmt: skip
-    """The best layout by `rank` on the way. It ends when no row changes hands, or a round gains under `tolerance`."""
+    """The best layout by `rank` on the way.
+
+    It ends when no row changes hands, or `patience` rounds in a row gain less than `tolerance`.
+    """
     cost, points, layout = task.cost, task.points, _ashore(task, layout)
     (labels,), (paid,) = cost.nearest(layout.places, points)
     best, now, stale, former = layout, rank(layout, paid), np.ones(len(layout) + 1, bool), None
-    least = now
+    least, idle = now, 0
     for _ in range(ROUNDS):
         aim, before = aim_for(paid), now
         if task.level.anywhere:
@@ -189,7 +194,8 @@ def _alternated(
         (labels,), (paid,) = cost.nearest(layout.places, points)
         if (now := rank(layout, paid)) <= least:
             best, least = layout, now
-        if tolerance is not None and now >= (*before[:-1], before[-1] * (1 - tolerance)):
+        idle = idle + 1 if now >= (*before[:-1], before[-1] * (1 - tolerance)) else 0
+        if idle == patience:
             break
     return best
 
