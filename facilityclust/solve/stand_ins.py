@@ -37,6 +37,7 @@ def stand_ins(task: Task, few: Places, start: Layout, cover: Cover | None, budge
         worst = np.empty(cell.max() + 1, np.int64)
         order = np.argsort(paid[beyond])
         worst[cell[order]] = beyond[order]
-        rows = np.append(np.searchsorted(points.row_numbers, few.row_numbers), worst)
+        ranked = np.argsort(points.row_numbers)
+        rows = np.append(ranked[np.searchsorted(points.row_numbers, few.row_numbers, sorter=ranked)], worst)
         few = points.take(rows).weighted(np.append(few.weight, np.full(len(worst), 1e-9 * few.weight.mean())))
     return start

@@ -59,7 +59,7 @@ def test_the_curve_has_every_k_never_rises_and_holds_the_plans_value(sites, meth
     curve = {step["k"]: step["value"] for step in plan.summary["curve"]}
     assert list(curve) == list(range(2, 13)) and all(a >= b for a, b in pairwise(curve.values()))
     assert curve[5] == plan.value == pytest.approx(cdist(plan.facilities[["x", "y"]], frame).min(axis=0).sum())
-    assert curve[3] <= 1.03 * place(frame, crs="planar", k=3, sites=sites).value
+    assert curve[3] == pytest.approx(place(frame, crs="planar", k=3, sites=sites).value, rel=0.03)
 
 
 @pytest.mark.parametrize("x, k", [([3], 1), ([0] * 10 + [7] * 20, 2), ([4] * 5, 1), ([0, 9, 30] * 9, 3)])
