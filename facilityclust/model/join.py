@@ -36,7 +36,7 @@ def twins(existing: Places, sites: Places) -> Ints:
 
 
 def joined(existing: Places, sites: Places, twin: Ints, offered: Bools) -> Places:
-    """The existing facilities, then the `offered` sites. A twin lends the position and columns that its facility lacks."""
+    """The existing facilities, then the `offered` sites. A twin lends what its facility lacks."""
     first, second, rest = existing.records, sites.records, sites.take(offered)
     assert first and second
     names, others = existing.ids, rest.ids
