@@ -91,7 +91,7 @@ class Search:
                 break
             usual = (self.best.total or 1) / plain.quota.mass.sum()
             fine = max(4 * low, usual) if high == np.inf else (low + high) / 2 if low else high / 4
-        self.instance = plain.fined(min(high, 4 * low or high))
+        self.instance = plain.fined(min(high, 4 * low or (high if high < np.inf else 0.0)))
 
     def _core(self, size: float) -> Ints:
         """The open sites, and about `size` times as many of the most promising."""
