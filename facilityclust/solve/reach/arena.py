@@ -1,6 +1,9 @@
 """The rows and sites that a covering is posed on: all of them where that fits, else a choice that grows."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +17,9 @@ from facilityclust.solve.reach.between import between
 from facilityclust.solve.relocate import spots
 from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Layout, Task
+
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
 
 PAIRS = 6_000_000
 """The most pairs within the radius that a covering holds."""
@@ -71,7 +77,7 @@ class Arena:
 
     def stand_ins(self, k: int, detail: int = 1) -> Places:
         """Real rows that carry all the weight, and the offenders with next to none."""
-        points, size = self.task.points, detail * max(FEW, min(25 * k, 10_000), 5 * k)
+        points, size = self.task.points, detail * _size(k)
         if len(points) <= 2 * size:
             return points
         if size not in self._summaries:
@@ -99,7 +105,7 @@ class Arena:
 
     def around(self, layout: Layout, few: Places, radius: float, k: int) -> tuple[Market, Ints]:
         """A market of these rows for k facilities, with sites that suit the radius; and the layout's place in it."""
-        task, count = self.task, max(FEW, min(25 * k, 10_000), 4 * k)
+        task, count = self.task, _size(k)
         small, given = task.on(few), task.given
         if task.level.anywhere:
             free = np.flatnonzero(layout.site < 0)
@@ -108,13 +114,36 @@ class Arena:
             opened = market.position[np.append(layout.site[layout.site >= 0], len(given) + np.arange(len(free)))]
         else:
             if len(given) > 2 * count:
-                pool_ = summarise(few, count, real=True).points, between(small, layout, radius, count, self.rng)
-                near = [task.cost.in_space(few.earth).nearest(given.places, each).site[0] for each in pool_ if each]
+                wanted = summarise(few, count, real=True).points, between(small, layout, radius, count, self.rng)
+                near = [self._site_tree.query(each.space)[1] for each in wanted]
                 given = given.take(np.unique(np.concatenate([*near, layout.site, range(max(k, task.level.existing))])))
             market = Market(small, given, k, k)
             opened = opened_in(market, layout)
         self.budget.spend(1e7 + len(few) * len(market.sites) * (min(1, 10 / k) if task.cost.norm else 5))
         return market, opened
+
+    def moved(self, layout: Layout, few: Places, move: Callable[[Task, Layout], Layout]) -> Layout:
+        """The layout after a move through space, where its market held only some of the places allowed.
+
+        Among many given sites the move ends on the nearest of them. It is a proposal, for the true cost to judge.
+        """
+        task, existing = self.task.on(few), self.task.level.existing
+        if not task.level.anywhere and len(task.given) <= 2 * _size(len(layout)):
+            return layout
+        self.budget.spend(5e6 + len(few) * (3000 if task.cost.norm or not task.level.anywhere else 30_000))
+        if task.level.anywhere:
+            return move(task, layout)
+        level = replace(task.level, anywhere=True, land=None)
+        loose = Task(level, task.cost if task.cost.norm else task.cost.in_space(few.earth), few)
+        found = move(loose, Layout(layout.beside().places, np.where(layout.site < existing, layout.site, -1)))
+        sites = np.where(found.site < 0, self._site_tree.query(found.places.space)[1], found.site)
+        return self.task.given.take(sites) if len(np.unique(sites)) == len(sites) else layout
+
+    @cached_property
+    def _site_tree(self) -> "KDTree":
+        from scipy.spatial import KDTree
+
+        return KDTree(self.task.given.places.space)
 
     def resized(self, layout: Layout, limit: float, k: int) -> Layout:
         """The layout with k facilities: those that cover most added, or those that cover least closed."""
@@ -125,6 +154,10 @@ class Arena:
         else:
             market, opened = self.around(layout, self.stand_ins(k), limit, k)
         return market.layout(covering_of(market, limit).resized(opened))
+
+
+def _size(k: int) -> int:
+    return max(FEW, min(25 * k, 10_000), 5 * k)
 
 
 def covering_of(market: Market, limit: float) -> Covering:

@@ -1,5 +1,6 @@
 """The most weight within the limit, for a number of facilities."""
 
+from functools import partial
 from typing import NamedTuple
 
 from facilityclust.progress import doing
@@ -87,8 +88,7 @@ def _roughly(arena: Arena, layout: Layout, budget: Budget, enough: float, *, tho
             attempt.descend(budget)
         found, fine = market.layout(attempt.opened), arena.stand_ins(k, 15)
         idle, turn = idle + 1, turn + 1
-        budget.spend(1e7 + len(fine) * (3000 if task.cost.norm else 30_000))
-        for each in (found, widened(task.on(fine), found, limit)):
+        for each in (found, arena.moved(found, fine, partial(widened, limit=limit))):
             if (after := missed_by(arena, each)) < missed:
                 layout, missed, idle = each, after, 0
         doing(f"Searching: coverage {task.points.weight.sum() - missed:,.7g} with {k:,} facilities")

@@ -63,13 +63,15 @@ def refusal(arena: Arena, layout: Layout | None, proved: bool, enough: Layout | 
     else:
         verdict = f"No plan{count} meets {asked}" if proved else f"No plan{count} was found that meets {asked}"
         opening = f"{verdict}. The nearest one leaves out {_rows(task, near, 'cost', floor)}."
-    cures = []
+    # A search on stand-ins may not find the same plan again, so its cures leave it some room.
+    rough = layout is not None and len(weight) > 200 and not arena.whole(limit, len(layout))
+    cures, room = [], 1.03 if rough else 1.0
     if np.isfinite(radius := radius_of(near, weight, spare)):
-        cures.append(f"facilities.limit = {_rounded(radius, ROUND_CEILING)}")
+        cures.append(f"facilities.limit = {_rounded(radius * room, ROUND_CEILING)}")
     if enough is not None:
-        cures.append(f"facilities.k = {len(enough)}")
+        cures.append(f"facilities.k = {int(len(enough) * room)}")
     if level.objective != "worst" and (share := weight[wide <= limit].sum() / weight.sum()) > 0:
-        cures.append(f"facilities.target = {_rounded(share, ROUND_FLOOR)}")
+        cures.append(f"facilities.target = {_rounded(share / room, ROUND_FLOOR)}")
     cure = f"Set {', or '.join(cures)}." if cures else "Add a site that reaches them, or give them a weight of 0."
     return InfeasibleError(f"{opening} {cure}")
 

@@ -111,12 +111,12 @@ def _polished(arena: Arena, layout: Layout) -> tuple[Layout, Floats]:
         few = arena.stand_ins(k)
         if few is task.points:
             tried.append((layout, arena.paid(layout)))
-        layout = tightened(task.on(few), layout)
-        arena.budget.spend(5e6 + len(few) * (3000 if task.cost.norm else 30_000))
+        layout = arena.moved(layout, few, tightened)
         tried.append((layout, paid := arena.paid(layout)))
         if few is task.points or arena.budget.interrupted.is_set():
             break
-        if not arena.learn(paid, Worst.of(paid[arena.rows_of(few)], few.weight, None).radius, k):
+        learnt = arena.learn(paid, Worst.of(paid[arena.rows_of(few)], few.weight, None).radius, k)
+        if not learnt or (len(tried) > 1 and layout is tried[-2][0]):
             break
     return min(tried, key=lambda each: Worst.of(each[1], task.points.weight, task.level.limit))
 
@@ -127,7 +127,8 @@ def _bound(arena: Arena, layout: Layout, paid: Floats, budget: Budget) -> float 
     if np.isinf(paid).any() or budget.interrupted.is_set():
         return None
     radius = Worst.of(paid, task.points.weight, None).radius
-    count = int(min(PAIRS / 6 / max(arena.pairs_a_row(radius), 1), KEPT_PAIRS / len(task.given)))
+    affordable = np.inf if task.cost.norm else KEPT_PAIRS
+    count = int(min(PAIRS / 3 / max(arena.pairs_a_row(radius), 1), affordable / len(task.given)))
     if count <= k:
         return None
     few = summarise(arena.stand_ins(k), count, real=True).points
