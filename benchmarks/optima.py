@@ -31,8 +31,8 @@ FAMILIES = {
     "usa13509": Family("instance == 'usa13509' and k in [25, 100, 1000]", 0.05, 20),
     "pla85900": Family("instance == 'pla85900' and k == 10000", 0.1, 30),
     "tsplib-center": Family(
-        "problem == 'p-center' and (instance == 'u1060' and k in [20, 100] or instance == 'pcb3038' and k in [30, 200])",
-        0.5, 20,
+        "problem == 'p-center' and (instance == 'u1060' and k in [20, 100] or instance == 'pcb3038' "
+        "and k in [30, 200])", 0.5, 20,
     ),
     "p654-anywhere": Family("problem == 'weber'", 0.01),
     "fixed-costs": Family("problem == 'uflp'", 0),

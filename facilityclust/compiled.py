@@ -31,7 +31,8 @@ def kernel(function: Function) -> Function:
 
 def tight_kernel(function: Function) -> Function:
     """A kernel that makes no arrays, and so is spared counting references to those that it passes on."""
-    return _cached(function, numba.njit(nogil=True, error_model="numpy", _nrt=False)(function))
+    options: dict[str, Any] = {"_nrt": False}
+    return _cached(function, numba.njit(nogil=True, error_model="numpy", **options)(function))
 
 
 def _cached(function: Function, compiled: Any) -> Function:

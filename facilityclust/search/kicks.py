@@ -32,11 +32,9 @@ def kicked(instance: Instance, opened: Ints, budget: Budget, rng: np.random.Gene
         after = instance.standing(opened)
         gained = after.excess < before.excess or after.total < before.total * (1 - 1e-10)
         idle = 0 if gained else idle + sum(count for count, _ in done)
-        spread(lambda lane: lane.reset(opened), lanes if len(instance.beyond) > 20_000 else ())  # noqa: B023
-        for lane in lanes:
-            if len(instance.beyond) <= 20_000:
-                lane.reset(opened)
-            budget.spend(lane.collect_work() + 50_000)
+        for state in lanes:
+            state.reset(opened)
+            budget.spend(state.collect_work() + 50_000)
     return opened
 
 

@@ -87,11 +87,11 @@ class Search:
             budget.spend(work + 5 * len(plain.lists.cost))
             self._offer(opened)
             low, high = (fine, high) if plain.standing(opened).excess else (low, fine)
-            if high <= 1.2 * low or budget.over:
-                break
             usual = (self.best.total or 1) / plain.quota.mass.sum()
             fine = max(4 * low, usual) if high == np.inf else (low + high) / 2 if low else high / 4
-        self.instance = plain.fined(min(high, 4 * low or (high if high < np.inf else 0.0)))
+            if high <= 1.2 * low or budget.over:
+                break
+        self.instance = plain.fined(high if high <= 2 * low else fine)
 
     def _core(self, size: float) -> Ints:
         """The open sites, and about `size` times as many of the most promising."""

@@ -48,7 +48,7 @@ def _rows(task: Task, k: int) -> int:
     """How many rows the search for about k facilities works on."""
     points, sites, pairs = task.points, task.given.places, affordable_pairs(task, k)
     fits = len(points) * len(sites) <= pairs and len(points) <= max(MOST_ROWS, 20 * k)
-    if fits or not (points.located and sites.located):
+    if fits or not task.cost.model.uses_positions:
         return len(points)
     width = min(len(sites), max((pairs / 40) ** 0.5, 3 * k))
     return min(max(int(min(pairs / 8 / width, MOST_ROWS / 3)), 4 * k), len(points) - 1)

@@ -15,7 +15,7 @@ def topped_up(market: Market, opened: Ints, k: int, rng: np.random.Generator) ->
     rules, weight = market.rules, market.points.weight
     worth = np.zeros(len(market.sites))
     worth[opened] = 1
-    count = min(max(np.count_nonzero(worth), rules.keep), k)
+    count = min(max(int(worth.sum()), rules.keep), k)
     opened = rules._replace(fewest=count, most=count).best(worth)
     while (lacking := k - len(opened)) > 0:
         (home,), (floor,) = market.cheapest

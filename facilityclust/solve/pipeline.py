@@ -100,7 +100,7 @@ def _value(task: Task, layout: Layout, paid: Floats) -> float:
     level, weight = task.level, task.points.weight
     if level.objective == "worst":
         return float(paid.max(initial=0, where=np.isfinite(paid) & (weight > 0)))
-    if level.objective == "coverage":
+    if level.objective == "coverage" and level.limit is not None:
         return float((weight * (paid <= level.limit)).sum())
     return level.rate * task.merit(layout, None, paid).total
 

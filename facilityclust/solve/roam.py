@@ -8,6 +8,7 @@ import numpy as np
 from facilityclust.parallel import spread
 from facilityclust.progress import doing
 from facilityclust.search.budget import Budget
+from facilityclust.solve.anywhere import is_plain
 from facilityclust.solve.discrete import descend, search
 from facilityclust.solve.market import Market
 from facilityclust.solve.relocate import settled, spots
@@ -26,17 +27,17 @@ def cheapest_anywhere(
     k, real = len(start), task.cost.norm is None or cover is not None
     fine = summarise(task.points, max(25_000, 60 * k), real=real).points
 
-    def improve(task: Task, layout: Layout, cover: Cover | None, budget: Budget) -> Layout:
-        quick = task.cost.norm is not None and task.cost.norm.p == 2 and cover is None
-        size = max(5000, min(50 * k, 100_000), 8 * k) if thorough and quick else max(1500, 12 * k)
-        layout = settled(task, layout, 1e-5, cover)
-        found = stand_ins(
-            task, summarise(task.points, size, real=real).points, layout, cover, budget,
-            lambda *given: _Roam(*given, ks, rng, quick).run(thorough),
-        )  # fmt: skip
-        return settled(task, found, 1e-12 if len(task.points) <= 25_000 and exact else 3e-5, cover)
+    quick = is_plain(task.cost) and cover is None and task.level.land is None
+    size = max(5000, min(50 * k, 100_000), 8 * k) if thorough and quick else max(1500, 12 * k)
+    tolerance = 1e-12 if fine is task.points else 3e-5
 
-    exact = fine is task.points
+    def roam(few: Task, layout: Layout, cover: Cover | None, budget: Budget) -> Layout:
+        return _Roam(few, layout, cover, budget, ks, rng, quick).run(thorough)
+
+    def improve(task: Task, layout: Layout, cover: Cover | None, budget: Budget) -> Layout:
+        layout, coarse = settled(task, layout, 1e-5, cover), summarise(task.points, size, real=real).points
+        return settled(task, stand_ins(task, coarse, layout, cover, budget, roam), tolerance, cover)
+
     if cover is None:
         return improve(task.on(fine), start, None, budget)
     return stand_ins(task, fine, start, cover, budget, improve)
@@ -59,8 +60,8 @@ class _Roam:
         if not thorough:
             return self.best
         self._choose([self.spots], self.budget.part(0.3))
-        idle, pool = 0, list[Layout]()
-        while not self.budget.over and self.merit.total > 0 and (self.budget.timed or idle < self.budget.effort * min(4 + len(self.best) / 3, 10)):
+        idle, pool, patience = 0, list[Layout](), self.budget.effort * min(4 + len(self.best) / 3, 10)
+        while not self.budget.over and self.merit.total > 0 and (self.budget.timed or idle < patience):
             varied = spread(self._varied, self.rng.spawn(VARIATIONS))
             self.budget.spend(VARIATIONS * self.settling)
             pool = [each.take(np.flatnonzero(each.site < 0)) for each in varied] + pool[:VARIATIONS]
