@@ -13,7 +13,7 @@ from facilityclust.solve.choose.groups import HIGHEST, Choice, choose_k
 from facilityclust.solve.cluster import Auto, cluster, discover, filled
 from facilityclust.solve.limits import most_facilities
 from facilityclust.solve.method import Clustering, Method
-from facilityclust.solve.reach import secure
+from facilityclust.solve.reach import repaired, secure
 from facilityclust.solve.relocate import in_order_of, site
 from facilityclust.solve.roam import cheapest_anywhere
 from facilityclust.solve.start import priced_start, quick_start
@@ -34,7 +34,7 @@ class Decision:
 
 def decide(task: Task, method: Method | None, budget: Budget, rng: np.random.Generator) -> Decision:
     """No method means the full search."""
-    level, found = task.level, None
+    level, found, searched = task.level, None, None
     if level.k_min == level.k_max:
         choice = Choice(level.k_min, "k was given.", {})
     elif level.priced or level.limit is not None:
@@ -59,6 +59,9 @@ def decide(task: Task, method: Method | None, budget: Budget, rng: np.random.Gen
     labels = filled(clustering.labels, k, task.points)
     doing(f"Siting {k:,} facilities")
     layout = site(task, labels, k, rough=level.refine and len(task.points) > 25_000)
+    if searched and level.limit is not None:
+        # The search chose k because it had a plan, which a search from the clusters might not find again.
+        layout = in_order_of(task, repaired(task, layout, searched.layout, budget.part(0.5), rng), labels)
     if level.refine:
         doing("Refining the plan")
         improved = _improved(task, layout, (k, k), budget, rng, thorough=False)
@@ -137,6 +140,10 @@ def _improved(
     else:
         layout, lowest = cheapest_on_sites(task, start, ks, cover, budget, rng, thorough=thorough)
         layout = layout.take(np.argsort(layout.site))
+    if level.objective == "worst" and cover and cover.spare:
+        # What is spared is for rows that nothing reaches, not for serving others at a higher cost.
+        paid = assign(task.cost, layout.places, task.points)[1]
+        layout = start if (np.isfinite(paid) & (paid > cover.limit) & (task.points.weight > 0)).any() else layout
     if level.objective == "total":
         bound = None if lowest is None else level.rate * lowest
     return Decision(layout, Choice(len(layout), f"{reason}.", {}), bound)

@@ -12,7 +12,7 @@ from facilityclust.model.places import Places, Records
 from facilityclust.model.problem import Level
 from facilityclust.search.budget import Budget
 from facilityclust.solve.decide import decide
-from facilityclust.solve.reach import arena, secure
+from facilityclust.solve.reach import arena, repaired, secure
 from facilityclust.solve.task import Layout, Task
 
 
@@ -224,3 +224,27 @@ def test_an_interrupt_returns_a_layout_however_large_the_budget(rng, keys, on_ro
     budget.interrupted.set()
     secured, _ = secured_from_the_first_rows(planar(*rng.random((2, 400)), on_rows=on_rows, **keys), budget)
     assert len(secured.layout) >= 9 and budget.spent < 1e8
+
+
+class Toll(CostModel):
+    name = "toll"
+
+    def matrix(self, sites, points):
+        return 7 + sites.distances(points)
+
+
+def test_a_limit_under_every_cost_names_the_least_cost_as_the_cure(rng):
+    task = Task(Level(1, None, limit=5), Cost(Toll(), False), planar([0, 10, 30], 0).points)
+    with pytest.raises(InfeasibleError, match=r"3 rows: '1' \(cost 7\).*Set facilities.limit = 7\.$"):
+        secure(task, None, (1, 3), Budget(1e8), rng, True)
+
+
+def test_a_layout_that_cannot_be_repaired_gives_way_to_the_known_one(rng):
+    # Only a position that no search would try is within the limit.
+    class Hidden(Toll):
+        def matrix(self, sites, points):
+            return np.where(sites.x[:, None] == 123.456, 0, super().matrix(sites, points))
+
+    task = Task(Level(1, 1, limit=5), Cost(Hidden(), False), planar([0, 10], 0).points)
+    start, known = (Layout.free(Places.at(x, 0, level=1)) for x in (0, 123.456))
+    assert repaired(task, start, known, Budget(1e8), rng) is known

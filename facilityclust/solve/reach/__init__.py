@@ -8,7 +8,7 @@ from facilityclust.search.budget import Budget
 from facilityclust.solve.reach.arena import Arena
 from facilityclust.solve.reach.coverage import allowance, meet, missed_by, required, widest
 from facilityclust.solve.reach.fewest import fewest, plenty
-from facilityclust.solve.reach.refusal import goal, out_of_reach, refusal
+from facilityclust.solve.reach.refusal import goal, last_resort, out_of_reach
 from facilityclust.solve.reach.worst import Worst, narrowest
 from facilityclust.solve.start import priced_start, quick_start
 from facilityclust.solve.task import Cover, Layout, Task
@@ -59,16 +59,22 @@ def secure(
     return Secured(layout, cover, bound, reason)
 
 
+def repaired(task: Task, start: Layout, known: Layout, budget: Budget, rng: np.random.Generator) -> Layout:
+    """`start`, moved until it meets the target; or, if that fails, the layout that is known to."""
+    reached = meet(Arena(task, budget, rng), start, budget, thorough=False)
+    return reached.layout if reached.missed <= allowance(task) else known
+
+
 def _met(arena: Arena, start: Layout, budget: Budget, thorough: bool) -> Layout:
     """A layout of the same size that meets the target."""
     spare = allowance(arena.task)
     if missed_by(arena, start) <= spare:
         return start
     if out_of_reach(arena):
-        raise refusal(arena, start, True)
+        return last_resort(arena, start, True)
     reached = meet(arena, start, budget, thorough=thorough)
     if reached.missed > spare and not budget.interrupted.is_set():
-        raise refusal(arena, reached.layout, (reached.bound or 0) > spare)
+        return last_resort(arena, reached.layout, (reached.bound or 0) > spare)
     return reached.layout
 
 
@@ -78,14 +84,15 @@ def _counted(arena: Arena, ks: tuple[int, int], budget: Budget) -> tuple[Layout,
     layout = None if out_of_reach(arena) else plenty(arena)
     if layout is None or missed_by(arena, layout) > spare:
         capped = task.level.k_max is not None
-        raise refusal(arena, quick_start(task, ks[1], arena.rng) if capped else None, layout is None)
+        layout = last_resort(arena, quick_start(task, ks[1], arena.rng) if capped else None, layout is None)
     enough = int(np.clip(len(layout), *ks)) if task.level.priced else ks[0]
     layout, needed = fewest(arena, layout, enough, budget)
     if len(layout) > ks[1]:
         reached = meet(arena, arena.resized(layout, limit, ks[1]), arena.budget.part(0.5))
         if reached.missed > spare and not budget.interrupted.is_set():
-            raise refusal(arena, reached.layout, needed > ks[1] or (reached.bound or 0) > spare, layout)
-        layout = reached.layout
+            layout = last_resort(arena, reached.layout, needed > ks[1] or (reached.bound or 0) > spare, layout)
+        else:
+            layout = reached.layout
     if len(layout) == ks[0] > 1:
         return layout, f"The fewest facilities allowed already bring {goal(task)}."
     if len(layout) <= needed:

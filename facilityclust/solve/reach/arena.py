@@ -37,6 +37,12 @@ class Arena:
         self._summaries: dict[int, Places] = {}
 
     @cached_property
+    def weighty(self) -> "Arena":
+        """Without the rows of no weight, whose wish to be served must not stand in the way of a limit."""
+        task, counted = self.task, self.task.points.weight > 0
+        return self if counted.all() else Arena(task.on(task.points.take(counted)), self.budget, self.rng)
+
+    @cached_property
     def _sampled_costs(self) -> Floats:
         given, points = self.task.given.places, self.task.points
         sites, rows = (each.take(self.rng.integers(len(each), size=300)) for each in (given, points))
@@ -122,7 +128,7 @@ class Arena:
         self.budget.spend(1e7 + len(few) * len(market.sites) * (min(1, 10 / k) if task.cost.norm else 5))
         return market, opened
 
-    def moved(self, layout: Layout, few: Places, move: Callable[[Task, Layout], Layout]) -> Layout:
+    def moved(self, layout: Layout, few: Places, move: Callable[[Task, Layout], Layout], budget: Budget) -> Layout:
         """The layout after a move through space, where its market held only some of the places allowed.
 
         Among many given sites the move ends on the nearest of them. It is a proposal, for the true cost to judge.
@@ -130,7 +136,7 @@ class Arena:
         task, existing = self.task.on(few), self.task.level.existing
         if not task.level.anywhere and len(task.given) <= 2 * _size(len(layout)):
             return layout
-        self.budget.spend(5e6 + len(few) * (3000 if task.cost.norm or not task.level.anywhere else 30_000))
+        budget.spend(5e6 + len(few) * (3000 if task.cost.norm or not task.level.anywhere else 30_000))
         if task.level.anywhere:
             return move(task, layout)
         level = replace(task.level, anywhere=True, land=None)

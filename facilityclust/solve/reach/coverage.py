@@ -51,7 +51,7 @@ def meet(arena: Arena, layout: Layout, budget: Budget, *, thorough: bool = True)
     if spare:
         return _roughly(arena, layout, budget, spare, thorough=True)
     # Where every row counts, the worst case shows progress that the missed weight does not.
-    layout, _ = narrowest(arena, layout, budget, enough=max(limit, 1e-300))
+    layout, _ = narrowest(arena.weighty, layout, budget, enough=max(limit, 1e-300))
     return Reached(layout, missed_by(arena, layout), None)
 
 
@@ -86,9 +86,10 @@ def _roughly(arena: Arena, layout: Layout, budget: Budget, enough: float, *, tho
             attempt.minimise(budget.part(0.25), lambda *_: None, proving=len(task.points) <= 200)
         else:
             attempt.descend(budget)
-        found, fine = market.layout(attempt.opened), arena.stand_ins(k, 15)
+        found, fine = market.layout(attempt.opened), arena.stand_ins(k, 10)
         idle, turn = idle + 1, turn + 1
-        for each in (found, arena.moved(found, fine, partial(widened, limit=limit))):
+        budget.spend(5000 * len(fine))
+        for each in (found, arena.moved(found, fine, partial(widened, limit=limit), budget)):
             if (after := missed_by(arena, each)) < missed:
                 layout, missed, idle = each, after, 0
         doing(f"Searching: coverage {task.points.weight.sum() - missed:,.7g} with {k:,} facilities")

@@ -30,7 +30,7 @@ def plenty(arena: Arena) -> Layout:
             return layout
         summary = summarise(points.take(beyond & ~hopeless), size, real=True)
         few = task.on(summary.points)
-        market = Market(few, _homes(few), 1, 1)
+        market = Market(few, homes(few), 1, 1)
         covering = covering_of(market, limit)
         added = market.layout(covering.grown(np.empty(0, np.int64), len(market.sites), spare - lost))
         layout = layout.beside(added) if task.level.anywhere else task.given.take(np.union1d(layout.site, added.site))
@@ -40,7 +40,7 @@ def plenty(arena: Arena) -> Layout:
         doing(f"Bringing rows within the limit: {len(layout):,} facilities")
 
 
-def _homes(few: Task) -> Layout:
+def homes(few: Task) -> Layout:
     """The cheapest place for a facility of each row."""
     if few.level.anywhere:
         return spots(few, len(few.points))

@@ -1,6 +1,5 @@
 """Saying why no plan meets the limit, and what would work."""
 
-from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
@@ -9,10 +8,11 @@ from facilityclust.arrays import Floats
 from facilityclust.errors import InfeasibleError
 from facilityclust.search.budget import Budget
 from facilityclust.search.cover.radius import radius_of
-from facilityclust.solve.reach.arena import Arena
+from facilityclust.solve.reach.arena import FEW, Arena
 from facilityclust.solve.reach.coverage import allowance, missed_by, required, widest
-from facilityclust.solve.reach.fewest import fewest, plenty
+from facilityclust.solve.reach.fewest import fewest, homes, plenty
 from facilityclust.solve.reach.worst import narrowest
+from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Layout, Task
 
 NAMED = 5
@@ -32,35 +32,46 @@ def goal(task: Task) -> str:
     )
 
 
-def refusal(arena: Arena, layout: Layout | None, proved: bool, enough: Layout | None = None) -> InfeasibleError:
-    """`layout` is the best try with the most facilities allowed, or None if any number is.
+def last_resort(arena: Arena, layout: Layout | None, proved: bool, enough: Layout | None = None) -> Layout:
+    """Look for values that would work, and raise InfeasibleError with them, unless a plan turns up on the way.
 
-    `enough` is a layout that meets the target with more of them, if one is known.
+    `layout` is the best try with the most facilities allowed, or None if any number is. `enough` meets the target
+    with more of them, if that is known.
     """
-    task, budget = arena.task, arena.budget
-    # The search for a plan has spent its share, and a cure is worth as much again.
-    arena.budget = budget = Budget(budget.size / 2, budget.timed, budget.interrupted)
-    level, weight, spare = task.level, task.points.weight, allowance(task)
-    limit, floor = required(task).limit, arena.least_costs
-    hopeless = out_of_reach(arena)
-    if enough is None and not hopeless:
+    # The search for a plan has spent its share, and a cure is worth half as much again.
+    budget = Budget(arena.budget.size / 2, arena.budget.timed, arena.budget.interrupted)
+    task, spare = arena.task, allowance(arena.task)
+    if enough is None and not out_of_reach(arena):
         many = plenty(arena)
         if missed_by(arena, many) <= spare:
-            enough = fewest(arena, many, len(layout or ()) + 1, budget.part(0.4))[0]
+            enough = fewest(arena, many, len(layout or many), budget.part(0.4))[0]
         elif layout is None:
-            layout = many
+            beyond = task.points.take((arena.paid(many) > required(task).limit) & (task.points.weight > 0))
+            nearest = arena.paid(homes(task.on(summarise(beyond, FEW, real=True).points)))
+            paid = np.minimum(arena.paid(many), nearest)
+            raise _refusal(arena, None, None, paid, paid, proved=False)
     if layout is None:
-        assert floor is not None
-        near = wide = floor
-    else:
-        wide = arena.paid(widest(arena, layout, budget.part(0.4)).layout if level.objective != "worst" else layout)
-        near = wide if spare else arena.paid(narrowest(_without_idle_rows(arena), layout, budget)[0])
-    count = "" if layout is None or level.k_max is None else f" with k = {len(layout):,}"
+        assert arena.least_costs is not None
+        raise _refusal(arena, None, enough, arena.least_costs, arena.least_costs, proved=proved)
+    wide = layout if task.level.objective == "worst" else widest(arena, layout, budget.part(0.4)).layout
+    near = wide if spare else narrowest(arena.weighty, layout, budget)[0]
+    for each in (wide, near, enough):
+        if each and len(each) == len(layout) and missed_by(arena, each) <= spare:
+            return each
+    raise _refusal(arena, layout, enough, arena.paid(near), arena.paid(wide), proved=proved)
+
+
+def _refusal(
+    arena: Arena, layout: Layout | None, enough: Layout | None, near: Floats, wide: Floats, *, proved: bool
+) -> InfeasibleError:
+    """`near` is what rows pay in the plan that needs the least limit, and `wide` in the one that covers most."""
+    task, floor = arena.task, arena.least_costs
+    level, weight, spare, limit = task.level, task.points.weight, allowance(task), required(task).limit
     asked = f"facilities.limit = {limit:g}" + (f" and facilities.target = {level.target:g}" if spare else "")
-    if hopeless:
-        assert floor is not None
+    if floor is not None and out_of_reach(arena):
         opening = f"No plan meets {asked}. No site is within the limit of {_rows(task, floor, 'least cost')}."
     else:
+        count = "" if layout is None or level.k_max is None else f" with k = {len(layout):,}"
         verdict = f"No plan{count} meets {asked}" if proved else f"No plan{count} was found that meets {asked}"
         opening = f"{verdict}. The nearest one leaves out {_rows(task, near, 'cost', floor)}."
     # A search on stand-ins may not find the same plan again, so its cures leave it some room.
@@ -70,16 +81,12 @@ def refusal(arena: Arena, layout: Layout | None, proved: bool, enough: Layout | 
         cures.append(f"facilities.limit = {_rounded(radius * room, ROUND_CEILING)}")
     if enough is not None:
         cures.append(f"facilities.k = {int(len(enough) * room)}")
-    if level.objective != "worst" and (share := weight[wide <= limit].sum() / weight.sum()) > 0:
+    # The worst case takes no target. Unrefined, it comes here as a total with a target of 1.
+    takes_target = level.objective != "worst" and (level.refine or level.target != 1)
+    if takes_target and (share := weight[wide <= limit].sum() / weight.sum()) > 0:
         cures.append(f"facilities.target = {_rounded(share / room, ROUND_FLOOR)}")
     cure = f"Set {', or '.join(cures)}." if cures else "Add a site that reaches them, or give them a weight of 0."
     return InfeasibleError(f"{opening} {cure}")
-
-
-def _without_idle_rows(arena: Arena) -> Arena:
-    """Serving rows without weight must not raise the limit that is suggested."""
-    task, counted = arena.task, arena.task.points.weight > 0
-    return arena if counted.all() else Arena(replace(task, points=task.points.take(counted)), arena.budget, arena.rng)
 
 
 def _rows(task: Task, paid: Floats, label: str, floor: Floats | None = None) -> str:

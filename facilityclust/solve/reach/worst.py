@@ -111,7 +111,7 @@ def _polished(arena: Arena, layout: Layout) -> tuple[Layout, Floats]:
         few = arena.stand_ins(k)
         if few is task.points:
             tried.append((layout, arena.paid(layout)))
-        layout = arena.moved(layout, few, tightened)
+        layout = arena.moved(layout, few, tightened, arena.budget)
         tried.append((layout, paid := arena.paid(layout)))
         if few is task.points or arena.budget.interrupted.is_set():
             break
