@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from scipy.spatial import KDTree
 
 PAIRS = 6_000_000
-"""The most pairs within the radius that a covering holds."""
+"""The most pairs within the radius that a covering holds, unless its lists are short."""
 FEW = 1500
 """How many rows, and sites, stand in for more at first."""
 
@@ -69,7 +69,10 @@ class Arena:
         if pairs > PAIRS and task.points.located and task.given.places.located:
             listed = len(task.points) * self.pairs_a_row(radius)
             enough = max(enough, int(pairs / max(listed, 1)))
-            if listed > PAIRS or pairs > affordable_pairs(task, enough):
+            # Short lists mean many facilities, which stand-ins serve worst and steps of the search handle fastest.
+            if listed > PAIRS * (2.5 if listed < 200 * len(task.points) else 1) or pairs > affordable_pairs(
+                task, enough
+            ):
                 return None
         return market_for(task, None, (k, k), enough)[0]
 
