@@ -62,6 +62,8 @@ class Places:
     records: Records | None = None
     rows: Ints | None = None
     """Which of the records these are; None for all of them, in order."""
+    load: Floats | None = None
+    """What each adds to its facility's load, where that is not its weight."""
 
     @classmethod
     def at(
@@ -97,6 +99,10 @@ class Places:
         if which.min(initial=0) >= 0:
             return values[which]
         return np.append(values, np.array([""], object) if values.dtype == object else np.nan)[which]
+
+    @property
+    def loads(self) -> Floats:
+        return self.weight if self.load is None else self.load
 
     @property
     def row_numbers(self) -> Ints:
@@ -141,14 +147,15 @@ class Places:
         else:
             index = np.flatnonzero(which) if which.dtype == bool else np.asarray(which, np.int64)
         rows = index if self.rows is None else self.rows[index]
-        taken = replace(self, x=self.x[index], y=self.y[index], weight=self.weight[index], rows=rows)
+        load = None if self.load is None else self.load[index]
+        taken = replace(self, x=self.x[index], y=self.y[index], weight=self.weight[index], rows=rows, load=load)
         if "space" in vars(self):
             vars(taken)["space"] = self.space.take(index, axis=0)
         return taken
 
-    def weighted(self, weight: Floats) -> "Places":
-        """The same places with other weights."""
-        other = replace(self, weight=weight)
+    def weighted(self, weight: Floats, load: Floats | None = None) -> "Places":
+        """The same places with other weights, which are their loads too unless those are given."""
+        other = replace(self, weight=weight, load=load)
         vars(other).update({key: vars(self)[key] for key in ("space", "tree") if key in vars(self)})
         return other
 

@@ -51,6 +51,24 @@ class Level:
     rate: float = 1.0
     land: Land | None = None
     """Where a facility of the search's choosing may stand. The given sites are already filtered by it."""
+    capacity: float = np.inf
+    """Of a facility that is on no given site."""
+    site_capacities: Floats | None = None
+    """The capacity of each given site, infinite for none; None if they all have `capacity`."""
+    min_load: float = 0.0
+    split: bool = False
+
+    @property
+    def loaded(self) -> bool:
+        """Whether any facility's load is bounded."""
+        own = self.site_capacities is not None and bool(np.isfinite(self.site_capacities).any())
+        return own or self.min_load > 0 or (self.capacity < np.inf and (self.anywhere or self.site_capacities is None))
+
+    def capacities(self, site: Ints) -> Floats:
+        """Of facilities on these sites, where -1 is no given site."""
+        if self.site_capacities is None:
+            return np.full(len(site), self.capacity, float)
+        return np.append(self.site_capacities, self.capacity)[site]
 
     @property
     def kept(self) -> int:

@@ -10,7 +10,10 @@ from facilityclust.model.problem import Problem
 
 @dataclass(frozen=True, eq=False)
 class Tier:
-    """The open facilities of one level, and which of them serves each row below. One entry a row."""
+    """The open facilities of one level, and which of them serves each row below. One entry a line.
+
+    A line is a row, unless rows are split: see `row`.
+    """
 
     facilities: Places
     """On given sites they keep the sites' records; anywhere, they are numbered from 1."""
@@ -30,6 +33,10 @@ class Tier:
     """The rows with no facility, by the reason."""
     covered: Bools | None = None
     """With a limit: whether each row's cost is within it."""
+    row: Ints | None = None
+    """Where rows are split: the row of each line, ascending. `cluster`, `leaf` and `unserved` still go by row."""
+    share: Floats | None = None
+    """With `row`: each line's part of its row. A part with no facility did not fit."""
     linkage: Floats | None = None
     """The method's dendrogram, in scipy's form."""
     leaf: Ints | None = None

@@ -83,6 +83,8 @@ def _task(problem: Problem, stages: Sequence[Stage]) -> tuple[Ints | None, Task]
     """The rows that take part, or None for all; and their task, once k fits and the model answers."""
     (level,), (stage,), points = problem.levels, stages, problem.demand.places
     rows = np.flatnonzero(~np.isnan(points.x)) if problem.demand.unplaced else None
+    if problem.demand.load is not points.weight:
+        points = points.weighted(points.weight, problem.demand.load)
     points = points if rows is None else points.take(rows)
     task = Task(level, Cost(stage.model, points.earth), points)
     check_k(task)

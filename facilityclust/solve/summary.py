@@ -25,9 +25,8 @@ def summarise(points: Places, size: int, *, real: bool) -> Summary:
     if len(points) <= size or not points.located:
         return Summary(points, np.arange(len(points)))
     cell, centroids, weight, rows = cells(points.tree, points.weight, size)
-    if real:
-        return Summary(points.take(rows).weighted(weight), cell)
-    return Summary(Places.in_space(centroids, points.earth, weight=weight, level=points.level), cell)
+    few = points.take(rows) if real else Places.in_space(centroids, points.earth, level=points.level)
+    return Summary(few.weighted(weight, None if points.load is None else sums_by(cell, points.load)), cell)
 
 
 def summarise_clusters(points: Places, labels: Ints, size: int) -> tuple[Places, Ints]:
