@@ -71,6 +71,12 @@ class Level:
         return np.append(self.site_capacities, self.capacity)[site]
 
     @property
+    def offered_capacities(self) -> Floats:
+        """That of each given site, then that of a facility elsewhere if there may be one."""
+        given = np.arange(0 if self.sites is None else len(self.sites))
+        return self.capacities(np.append(given, -1) if self.anywhere else given)
+
+    @property
     def kept(self) -> int:
         """How many of the existing facilities must stay open."""
         return max(self.existing - self.max_closures, 0)

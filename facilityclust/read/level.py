@@ -22,17 +22,24 @@ class Sites(NamedTuple):
     places: Places
     costs: Floats
     """Each one's own fixed cost; NaN where it has none."""
+    capacities: Floats
+    """Likewise."""
 
     @classmethod
     def of(cls, places: Places, table: Table | None) -> "Sites":
-        if table is None or not table.matches("fixed_cost"):
-            return cls(places, np.full(len(places), np.nan))
-        column = table.find("fixed_cost", "fixed_cost")
-        costs = table.numbers(column)
-        if (wrong := (costs < 0) | np.isinf(costs)).any():
-            problem = "but a fixed cost must be a finite number of 0 or more. Correct it, or leave it blank."
-            raise table.fault(wrong, column, problem)
-        return cls(places, costs[places.row_numbers])
+        return cls(places, _own(places, table, "fixed_cost"), _own(places, table, "capacity"))
+
+
+def _own(places: Places, table: Table | None, key: str) -> Floats:
+    """The column in which sites override the scenario's key of the same name."""
+    if table is None or not table.matches(key):
+        return np.full(len(places), np.nan)
+    column = table.find(key, key)
+    values = table.numbers(column)
+    if (wrong := (values < 0) | np.isinf(values)).any():
+        problem = f"but a {key.replace('_', ' ')} must be a finite number of 0 or more. Correct it, or leave it blank."
+        raise table.fault(wrong, column, problem)
+    return values[places.row_numbers]
 
 
 def level_of(
@@ -51,11 +58,20 @@ def level_of(
         site_costs = np.where(np.isnan(given.costs), fixed_cost, given.costs)
         if keys.fixed_cost is None and (sites is None or np.isnan(given.costs).any()):
             tell("Facilities with no fixed_cost of their own count as free. Set facilities.fixed_cost if they are not.")
+    capacity, site_capacities = keys.capacity or np.inf, None
+    if given and not np.isnan(given.capacities).all():
+        site_capacities = np.where(np.isnan(given.capacities), capacity, given.capacities)
+        if keys.capacity is None and (sites is None or np.isnan(given.capacities).any()):
+            tell(
+                "Facilities with no capacity of their own count as unlimited. Set facilities.capacity if they are not."
+            )
     level = Level(
         *keys.k_range(), given.places if given else None, keys.refine, keys.choose, anywhere=sites is None,
         existing=count, max_closures=keys.max_closures, objective=keys.objective, limit=keys.limit, target=keys.target,
         fixed_cost=fixed_cost, site_costs=site_costs, rate=keys.rate or 1.0, land=land,
+        capacity=capacity, site_capacities=site_capacities, min_load=keys.min_load, split=keys.split,
     )  # fmt: skip
+    _check_loads(keys, level)
     _check_money(keys, level, model)
     return level
 
@@ -72,10 +88,13 @@ def _given(keys: FacilitiesSection, sites: Sites, existing: Sites | None, land: 
     if existing:
         twin = twins(existing.places, places)
         offered[twin[twin >= 0]] = False
-        own = np.where(np.isnan(existing.costs), np.append(sites.costs, np.nan)[twin], existing.costs)
-        sites = Sites(joined(existing.places, places, twin, offered), np.append(own, sites.costs[offered]))
+        costs, capacities = (
+            np.append(np.where(np.isnan(own), np.append(listed, np.nan)[twin], own), listed[offered])
+            for own, listed in ((existing.costs, sites.costs), (existing.capacities, sites.capacities))
+        )
+        sites = Sites(joined(existing.places, places, twin, offered), costs, capacities)
     elif land:
-        sites = Sites(places.take(offered), sites.costs[offered])
+        sites = Sites(places.take(offered), sites.costs[offered], sites.capacities[offered])
     if land and not inside:
         raise InputError(
             f"{land.source} holds none of the {len(places):,} sites. Check both files' CRS, or widen facilities.within."
@@ -86,6 +105,21 @@ def _given(keys: FacilitiesSection, sites: Sites, existing: Sites | None, land: 
             f"Set k to {len(sites.places):,} or less, add sites, or widen facilities.within."
         )
     return sites
+
+
+def _check_loads(keys: FacilitiesSection, level: Level) -> None:
+    if level.split and not level.loaded:
+        raise InputError(
+            "facilities.split = true cannot act: with no capacity or min_load, no row gains from being shared. "
+            "Set one of them, or remove split."
+        )
+    if level.min_load > (most := level.offered_capacities.max()):
+        raise InputError(
+            f"facilities.min_load = {level.min_load:.12g} is above the largest capacity, {most:.12g}, so no facility "
+            f"could open. Set min_load to {most:.12g} or less, or raise the capacity."
+        )
+    if keys.capacity and not level.anywhere and keys.capacity not in level.offered_capacities:
+        tell(f"Every site has a capacity of its own, which stands in place of facilities.capacity = {keys.capacity:g}.")
 
 
 def _check_money(keys: FacilitiesSection, level: Level, model: CostModel | None) -> None:

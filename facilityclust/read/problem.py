@@ -81,14 +81,22 @@ def _demand(table: Table, keys: DemandSection, positions: Positions, optional: b
             "columns that hold them."
         )
     weight = _amounts(table, keys.weight, "weight") if keys.weight else np.ones(table.length)
+    load = _amounts(table, keys.load, "load") if keys.load else None
+    if load is not None and keys.vehicle_capacity:
+        weight = _trips(load, keys.vehicle_capacity)
     if not weight.any(where=placed):
+        cure = "weight to another column, or remove it to count each row once" if keys.weight else "load to another"
         raise InputError(
-            f"{table.source}: '{keys.weight}' is 0 on every row with a position: nothing needs serving. "
-            "Set demand.weight to another column, or remove it to count each row once."
+            f"{table.source}: '{keys.weight or keys.load}' is 0 on every row with a position: nothing needs serving. "
+            f"Set demand.{cure}."
         )
-    load = _amounts(table, keys.load, "load") if keys.load else weight
-    places = _places(table, keys, positions, positions.crs, weight, level=0)
-    return Demand(places, load, positions.crs.name, positions.unplaced)
+    places = replace(_places(table, keys, positions, positions.crs, weight, level=0), load=load)
+    return Demand(places, places.loads, positions.crs.name, positions.unplaced)
+
+
+def _trips(load: Floats, vehicle_capacity: float) -> Floats:
+    # In floating point 2.1 / 0.3 is a hair over 7, which must not cost an eighth trip.
+    return np.ceil(load / vehicle_capacity * (1 - 1e-12))
 
 
 def _sites(table: Table, keys: Source, demand_crs: Crs, optional: bool) -> Places:

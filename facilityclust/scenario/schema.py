@@ -54,6 +54,18 @@ class Source(Layer):
 class DemandSection(Source):
     weight: Text | None = Field(default=None, description="Name the column that holds each row's weight.")
     load: Text | None = Field(default=None, description="Name the column that holds each row's load.")
+    vehicle_capacity: Positive | None = Field(default=None, description="Give the load that one trip carries.")
+
+    @model_validator(mode="after")
+    def _trips_have_one_source(self) -> Self:
+        if self.vehicle_capacity is None:
+            return self
+        told = f"vehicle_capacity = {self.vehicle_capacity:g} turns each row's load into trips"
+        if self.load is None:
+            raise ValueError(f"{told}. Set load{' instead of weight' if self.weight else ''} to the column of loads.")
+        if self.weight is not None:
+            raise ValueError(f'{told}, which are its weight, but weight = "{self.weight}" is set too. Remove one.')
+        return self
 
 
 class CostSection(Section):
@@ -92,6 +104,9 @@ class FacilitiesSection(Section):
     target: float | None = Field(
         default=None, gt=0, le=1, description="Give the share of the weight to be within the limit: 0.95 for 95%."
     )
+    capacity: Positive | None = Field(default=None, description="Give the most load that one facility can take.")
+    min_load: Amount = Field(default=0.0, description="Give the least load that an open facility must take.")
+    split: bool = False
     fixed_cost: Amount | None = Field(default=None, description="Give the money that one open facility costs.")
     rate: Positive | None = Field(default=None, description="Give the money for one unit of weight × cost.")
     effort: Positive = Field(default=1.0, description="1 is the usual search, and 10 is ten times as long.")
