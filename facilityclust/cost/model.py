@@ -51,6 +51,10 @@ class CostModel(Plugin):
         """The same cost as a formula of distance, if it is one. The core then never calls `matrix`."""
         return None
 
+    def describe(self) -> str | None:
+        """One sentence on what the cost counts, for the summary and the terminal. Called after `prepare`."""
+        return None
+
     def unit_on(self, earth: bool) -> str:
         """The unit, for a model whose unit depends on whether positions are on the Earth or planar."""
         return self.unit
