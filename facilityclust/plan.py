@@ -17,7 +17,6 @@ from facilityclust.model.solution import Solution
 from facilityclust.progress import doing
 from facilityclust.write.areas import STYLES, service_areas
 from facilityclust.write.csv import write_csv
-from facilityclust.write.figures import carriers
 from facilityclust.write.folder import (
     AREAS,
     ASSIGNMENTS,
@@ -29,6 +28,7 @@ from facilityclust.write.folder import (
     replace_files,
 )
 from facilityclust.write.geojson import write_geojson
+from facilityclust.write.lines import carriers
 from facilityclust.write.summary import summarise
 from facilityclust.write.tables import as_table, assignment_rows, facility_columns, merge_rows
 
@@ -106,7 +106,7 @@ class Plan:
         table = as_table(facility_columns(solution))
         writers: dict[str, Writer] = {
             FACILITIES: lambda file: write_csv(file, len(table), lambda rows: table[rows]),
-            ASSIGNMENTS: lambda file: write_csv(file, len(points), assignment_rows(solution)),
+            ASSIGNMENTS: lambda file: write_csv(file, len(tier.facility), assignment_rows(solution)),
         }
         if (linkage := self.dendrogram) is not None:
             writers[DENDROGRAM] = lambda file: write_csv(file, len(linkage), merge_rows(linkage))

@@ -1,9 +1,11 @@
 """`facilityclust check`."""
 
+import math
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from facilityclust.cli.request import Request, takes_request
-from facilityclust.cli.text import counted, figure, say
+from facilityclust.cli.text import counted, figure, say, weight_name
 
 if TYPE_CHECKING:
     from facilityclust.job import Job
@@ -23,6 +25,8 @@ def check(request: Request) -> None:
 def _facts(job: "Job") -> dict[str, Any]:
     import numpy as np
 
+    from facilityclust.cost.checked import Cost
+
     demand, level = job.problem.demand, job.problem.levels[0]
     places = demand.places
     located = int(np.count_nonzero(~np.isnan(places.x)))
@@ -30,6 +34,7 @@ def _facts(job: "Job") -> dict[str, Any]:
         "rows": len(places),
         "unserved": sum(map(len, demand.unplaced.values())),
         "weight": float(places.weight.sum()),
+        **_loads(demand, level),
         "located": located,
         "crs": demand.crs if located else None,
         "extent": [float(end(at)) for end in (np.nanmin, np.nanmax) for at in (places.x, places.y)]
@@ -41,16 +46,25 @@ def _facts(job: "Job") -> dict[str, Any]:
         "sites": None if level.anywhere or level.sites is None else len(level.sites),
         "existing": level.existing,
         "unit": job.stages[0].model.unit_on(places.earth),
+        "cost_description": Cost(job.stages[0].model, places.earth).describe(),
         "scenario": job.resolved(),
     }
+
+
+def _loads(demand: "Demand", level: "Level") -> dict[str, Any]:
+    """The load to be served, the most room that k allows (None for no end), and the least k with room for it."""
+    load = float(demand.load.sum() - sum(demand.load[rows].sum() for rows in demand.unplaced.values()))
+    room = level.most_room()
+    return {"load": load, "room": room if math.isfinite(room) else None, "least_k": level.fewest_to_hold(load)}
 
 
 def _show(job: "Job", facts: dict[str, Any]) -> None:
     from facilityclust.cli.report import unserved_lines
 
     demand, scenario = job.problem.demand, facts["scenario"]
-    records, column = demand.places.records, scenario["demand"].get("weight")
+    records, column = demand.places.records, weight_name(scenario)
     assert records is not None
+    loading = scenario["demand"].get("load") or ("the weight" if job.problem.levels[0].loaded else None)
     level, rules = job.problem.levels[0], scenario["facilities"]
     where = "anywhere" if facts["sites"] is None else f"among {counted(facts['sites'], 'site')}"
     cost, seconds = dict(scenario["cost"]), job.problem.time_limit
@@ -61,9 +75,12 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
         f"Columns:    {', '.join(records.columns)}",
         f"Positions:  {_positions(demand, facts)}",
         f"Weight:     {column or '1 for each row'}, {figure(facts['weight'], 7)} in all",
+        *([f"Load:       {loading}, {figure(facts['load'], 7)} to serve"] if loading else []),
         f"Facilities: {_how_many(level)}, {where}",
         *_rules(level, rules, facts["unit"]),
+        *_capacity(level, facts),
         f"Cost:       {_with_options(cost.pop('model'), cost)}, in {facts['unit']}",
+        *([f"            {facts['cost_description']}"] if facts["cost_description"] else []),
         f"Method:     {_with_options(rules['method'], rules['options'])}",
         f"Search:     {search}",
         "The scenario is ready to run.",
@@ -90,8 +107,7 @@ def _rules(level: "Level", keys: dict[str, Any], unit: str) -> list[str]:
     if level.priced:
         costs = [] if level.site_costs is None else [level.site_costs.min(), level.site_costs.max()]
         costs += [level.fixed_cost] if level.anywhere or not costs else []
-        span = " to ".join(dict.fromkeys(figure(end(costs), 7) for end in (min, max)))
-        lines.append(f"Fixed cost: {span} for each facility")
+        lines.append(f"Fixed cost: {_span(costs)} for each facility")
     if keys["rate"]:
         lines.append(f"Rate:       {figure(level.rate, 7)} per weight × {unit}")
     if level.existing:
@@ -100,6 +116,25 @@ def _rules(level: "Level", keys: dict[str, Any], unit: str) -> list[str]:
     if within := keys.get("within"):
         lines.append(f"Land:       inside {within if isinstance(within, str) else within['file']}")
     return lines
+
+
+def _capacity(level: "Level", facts: dict[str, Any]) -> list[str]:
+    lines, offered = [], level.offered_capacities
+    if math.isfinite(offered.min()):
+        room = "" if facts["room"] is None else f"; room for at most {figure(facts['room'], 7)}"
+        least = facts["least_k"]
+        needs = f"needs at least {counted(least, 'facility', 'facilities')}" if least else "is more than all sites hold"
+        lines += [f"Capacity:   {_span(offered)} for each facility{room}", f"Least k:    the load {needs}"]
+    if level.min_load:
+        lines.append(f"Least load: {figure(level.min_load, 7)} for each facility")
+    if level.loaded:
+        lines.append(f"Split:      {'facilities may share a row' if level.split else 'no, each row goes whole'}")
+    return lines
+
+
+def _span(values: Collection[float]) -> str:
+    ends = (min(values), max(values))
+    return " to ".join(dict.fromkeys(figure(end, 7) if math.isfinite(end) else "unlimited" for end in ends))
 
 
 def _how_many(level: "Level") -> str:

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from facilityclust.cli.text import counted, figure
+from facilityclust.arrays import Bools
+from facilityclust.cli.text import counted, figure, weight_name
 from facilityclust.plan import Plan
-from facilityclust.write.figures import OPTIMAL, carriers
+from facilityclust.write.figures import OPTIMAL, capacities
+from facilityclust.write.lines import by_line, carriers, rows_in
 
 
 def value_name(scenario: Mapping[str, Any], unit: str) -> str:
@@ -20,11 +22,12 @@ def value_name(scenario: Mapping[str, Any], unit: str) -> str:
 
 def headlines(plan: Plan) -> list[str]:
     solution, summary, unit = plan.solution, plan.summary, plan.unit
-    tier, level, column = solution.tiers[0], solution.problem.levels[0], summary["scenario"]["demand"].get("weight")
+    tier, level, column = solution.tiers[0], solution.problem.levels[0], weight_name(summary["scenario"])
     served = carriers(solution) >= 0
-    weight, paid = solution.problem.demand.places.weight[served], tier.cost[served]
+    weight, paid = by_line(tier, solution.problem.demand.places.weight)[served], tier.cost[served]
     weighing = f" with a weight of {figure(weight.sum())} ({column})" if column else ""
-    lines = [f"{counted(plan.k, 'facility serves', 'facilities serve')} {counted(served.sum(), 'row')}{weighing}."]
+    rows = counted(rows_in(tier, served), "row")
+    lines = [f"{counted(plan.k, 'facility serves', 'facilities serve')} {rows}{weighing}.", *_loads(plan, served)]
     if level.existing:
         kept = int(((tier.site >= 0) & (tier.site < level.existing)).sum())
         lines.append(f"Existing: {kept:,} kept, {level.existing - kept:,} closed. New: {plan.k - kept:,}.")
@@ -36,14 +39,28 @@ def headlines(plan: Plan) -> list[str]:
     else:
         lines += [f"Covered: {figure(plan.value, 7)} {column or 'rows'}.", _proof(plan), total]
     if level.limit is not None:
-        beyond = int((tier.cost > level.limit).sum())
+        beyond = rows_in(tier, tier.cost > level.limit)
         share = _percent(summary["covered_share"], 4, up=False)
         outside = f"; {counted(beyond, 'row is', 'rows are')} beyond it" if beyond else ""
-        lines.append(f"{share} of the weight is within the limit of {figure(level.limit, 7)} {unit}{outside}.")
+        within = "served within" if level.loaded else "within"
+        lines.append(f"{share} of the weight is {within} the limit of {figure(level.limit, 7)} {unit}{outside}.")
     if weight.sum() > 0:
         mean, highest = figure(np.average(paid, weights=weight)), figure(paid[weight > 0].max())
         lines.append(f"The {'weighted ' if column else ''}mean is {mean} {unit}, and the highest {highest} {unit}.")
+    lines += [tier.description] if tier.description else []
     return [*lines, f"Method: {tier.method}, in {summary['seconds']:.1f} s."]
+
+
+def _loads(plan: Plan, served: Bools) -> list[str]:
+    """How full the facilities are, and how many rows they share."""
+    tier, room, lines = plan.solution.tiers[0], capacities(plan.solution), []
+    if room is not None and room.sum() > 0:
+        load = by_line(tier, plan.solution.problem.demand.load)[served].sum()
+        full = figure(100 * load / room.sum(), 3)
+        lines.append(f"The load of {figure(load, 7)} fills {full}% of their capacity of {figure(room.sum(), 7)}.")
+    if tier.row is not None and (shared := int((np.bincount(tier.row[served]) > 1).sum())):
+        lines.append(f"{counted(shared, 'row is', 'rows are')} split between facilities.")
+    return lines
 
 
 def _total(summary: Mapping[str, Any], unit: str) -> str:

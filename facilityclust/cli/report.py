@@ -9,7 +9,9 @@ from facilityclust.arrays import Ints
 from facilityclust.cli.headlines import headlines
 from facilityclust.cli.text import counted, figure, say, show_table
 from facilityclust.model.places import Places
+from facilityclust.model.solution import Tier
 from facilityclust.plan import Plan
+from facilityclust.write.lines import by_line, rows_in, without_facility
 from facilityclust.write.tables import facility_columns
 
 MOST_FACILITIES = 20
@@ -19,7 +21,7 @@ CURVE_NEIGHBOURS = 3
 
 def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
     solution = plan.solution
-    if lines := unserved_lines(solution.problem.demand.places, solution.tiers[0].unserved):
+    if lines := unserved_lines(solution.problem.demand.places, without_facility(solution), solution.tiers[0]):
         say(*lines, "")
     _show_facilities(plan)
     if (level := solution.problem.levels[0]).k_min != level.k_max:
@@ -29,15 +31,17 @@ def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
     say(f"Wrote {', '.join(path.name for path in written)} to {folder}.")
 
 
-def unserved_lines(demand: Places, unserved: Mapping[str, Ints]) -> list[str]:
-    """How many rows go unserved, and for each reason the first few of them."""
+def unserved_lines(demand: Places, unserved: Mapping[str, Ints], tier: Tier | None = None) -> list[str]:
+    """How many rows go unserved, and for each reason the first few. With a tier, `unserved` holds its lines."""
     reasons = {reason: rows for reason, rows in unserved.items() if len(rows)}
     if not reasons:
         return []
     every = np.concatenate(list(reasons.values()))
-    share = demand.weight[every].sum() / demand.weight.sum()
-    lines = [f"Unserved: {len(every):,} of {counted(len(demand), 'row')}, {figure(100 * share, 3)}% of the weight."]
-    for reason, rows in reasons.items():
+    count, weight = (rows_in(tier, every), by_line(tier, demand.weight)) if tier else (len(every), demand.weight)
+    percent = figure(100 * weight[every].sum() / weight.sum(), 3)
+    lines = [f"Unserved: {figure(count, 7)} of {counted(len(demand), 'row')}, {percent}% of the weight."]
+    for reason, own in reasons.items():
+        rows = own if tier is None or tier.row is None else tier.row[own]
         ids = ", ".join(map(demand.describe, rows[:MOST_IDS]))
         more = f" and {len(rows) - MOST_IDS:,} more" if len(rows) > MOST_IDS else ""
         lines.append(f"  {reason}: {ids}{more}")
@@ -61,6 +65,10 @@ def _show_facilities(plan: Plan) -> None:
         f"max {plan.unit}": "max_cost",
     }
     level = plan.solution.problem.levels[0]
+    figures |= {"load": "load"} if level.loaded else {}
+    if "capacity" in columns:
+        columns["utilisation"] *= 100
+        figures |= {"capacity": "capacity", "% full": "utilisation"}
     figures |= {"fixed cost": "fixed_cost"} if level.priced else {}
     cells |= {header: [figure(value) for value in columns[key][shown]] for header, key in figures.items()}
     if level.existing:

@@ -4,7 +4,7 @@ import math
 import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -35,8 +35,13 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals else f"{value:,.0f}"
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+def counted(count: float, one: str, many: str = "") -> str:
+    return f"{figure(count, 7)} {one if count == 1 else many or one + 's'}"
+
+
+def weight_name(scenario: Mapping[str, Any]) -> str | None:
+    """What a unit of weight is called; None if each row counts once."""
+    return "trips" if scenario["demand"].get("vehicle_capacity") else scenario["demand"].get("weight")
 
 
 def console(stream: TextIO, width: int | None = None) -> "Console":

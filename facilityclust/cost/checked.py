@@ -108,6 +108,12 @@ class Cost:
         )
         return costs
 
+    def describe(self) -> str | None:
+        """The prepared model's sentence on what a cost counts, if it has one."""
+        with self.blamed():
+            sentence = self.model.describe()
+        return str(sentence) if sentence else None
+
     def measures_between(self, points: Places) -> bool:
         """Whether a demand point can stand for a site, so that there is a cost from point to point."""
         with self.blamed():

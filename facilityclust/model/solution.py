@@ -7,6 +7,9 @@ from facilityclust.arrays import Bools, Floats, Ints
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
 
+NO_ROOM = "it did not fit in any facility"
+"""Why a line has no facility, where `Tier.unserved` gives no other reason."""
+
 
 @dataclass(frozen=True, eq=False)
 class Tier:
@@ -41,6 +44,8 @@ class Tier:
     """The method's dendrogram, in scipy's form."""
     leaf: Ints | None = None
     """With a dendrogram: each row's leaf, or -1 for a row that the method never saw."""
+    description: str | None = None
+    """The cost model's sentence on what a cost counts."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -130,6 +130,7 @@ def _tier(
         cost=_for_all(np.where(facility < 0, np.nan, paid), rows, size, np.nan),
         cluster=_for_all(clustering.labels if clustering else facility, rows, size, -1),
         unit=task.cost.unit,
+        description=task.cost.describe(),
         method=method,
         nearest=decision.labels is None and task.cost.by_distance,
         unserved={

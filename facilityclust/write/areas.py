@@ -19,8 +19,9 @@ GRID_DEGREES = 1e-8
 def service_areas(points: Places, tier: Tier, style: str, carriers: Ints | None = None) -> Shapes:
     """For each facility, a valid, anticlockwise MultiPolygon in degrees; None if it has no rows with a position.
 
-    A row that has a facility, but -1 among the `carriers`, is kept outside.
+    A row that has a facility, but -1 among the `carriers`, is kept outside. A split row is in each of its areas.
     """
+    points = points if tier.row is None else points.take(tier.row)
     placed = ~np.isnan(points.x)
     facility = np.where(placed, tier.facility if carriers is None else carriers, -1)
     beyond = placed & (facility < 0) & (tier.facility >= 0)

@@ -2,30 +2,24 @@
 
 import numpy as np
 
-from facilityclust.arrays import Floats, Ints
+from facilityclust.arrays import Floats
 from facilityclust.model.solution import Solution
+from facilityclust.write.lines import by_line, carriers
 
 OPTIMAL = 1e-6
 """A gap under this is rounding."""
 
 
-def carriers(solution: Solution) -> Ints:
-    """The facility that each row counts toward, or -1. Under coverage, a row beyond the limit counts nowhere."""
-    tier = solution.tiers[0]
-    if solution.objective != "coverage" or tier.covered is None:
-        return tier.facility
-    return np.where(tier.covered, tier.facility, -1)
-
-
 def covered_share(solution: Solution) -> float | None:
     """The share of the weight within the limit, leaving aside rows that go unserved for lack of a position."""
-    demand, covered = solution.problem.demand, solution.tiers[0].covered
-    if covered is None:
+    demand, tier = solution.problem.demand, solution.tiers[0]
+    if tier.covered is None:
         return None
     weight = demand.places.weight.copy()
     for rows in demand.unplaced.values():
         weight[rows] = 0
-    return float((weight * covered).sum() / weight.sum())
+    weight = by_line(tier, weight)
+    return float((weight * tier.covered).sum() / weight.sum())
 
 
 def fixed_costs(solution: Solution) -> Floats | None:
@@ -34,9 +28,19 @@ def fixed_costs(solution: Solution) -> Floats | None:
     return level.fixed_costs(solution.tiers[0].site) if level.priced else None
 
 
+def capacities(solution: Solution) -> Floats | None:
+    """Each facility's, NaN where it is unlimited; None if no site has one."""
+    level = solution.problem.levels[0]
+    if np.isinf(level.offered_capacities).all():
+        return None
+    own = level.capacities(solution.tiers[0].site)
+    return np.where(np.isinf(own), np.nan, own)
+
+
 def serving_cost(solution: Solution) -> float:
     """Rate × weight × cost, over the rows that count toward a facility."""
-    paid = solution.tiers[0].cost * solution.problem.demand.places.weight
+    tier = solution.tiers[0]
+    paid = tier.cost * by_line(tier, solution.problem.demand.places.weight)
     return solution.problem.levels[0].rate * float(paid.sum(where=carriers(solution) >= 0))
 
 

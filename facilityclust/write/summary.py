@@ -11,7 +11,7 @@ from facilityclust import __version__
 from facilityclust.model.solution import Solution
 from facilityclust.write.figures import covered_share, fixed_costs, gap, serving_cost
 from facilityclust.write.folder import GENERATOR
-from facilityclust.write.tables import unserved_rows
+from facilityclust.write.lines import rows_in, without_facility
 
 INTERRUPTED = "The search was interrupted: this is the best plan that it had found."
 
@@ -22,14 +22,15 @@ def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, f
     placed = not (np.isnan(first.facilities.x).all() and np.isnan(solution.problem.demand.places.x).all())
     return {
         "format": 1,
-        "rows": len(first.facility),
-        "unserved": int(np.count_nonzero(first.facility < 0)),
-        "unserved_reasons": {reason: len(rows) for reason, rows in unserved_rows(solution).items()},
+        "rows": len(solution.problem.demand.places),
+        "unserved": rows_in(first, first.facility < 0),
+        "unserved_reasons": {reason: rows_in(first, lines) for reason, lines in without_facility(solution).items()},
         "interrupted": solution.interrupted,
         "remarks": [*([INTERRUPTED] if solution.interrupted else []), *solution.remarks],
         "objective": solution.objective,
         "value": _figure(solution.value),
         "unit": first.unit,
+        "cost_description": first.description,
         "bound": _figure(solution.bound),
         "gap": gap(solution),
         "fixed_cost": 0.0 if fixed is None else float(fixed.sum()),

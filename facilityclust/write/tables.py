@@ -12,7 +12,8 @@ from facilityclust.arrow import from_numpy, texts
 from facilityclust.compiled import kernel
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
-from facilityclust.write.figures import carriers, fixed_costs
+from facilityclust.write.figures import capacities, fixed_costs
+from facilityclust.write.lines import by_line, carriers, without_facility
 
 Columns = dict[str, NDArray[Any]]
 
@@ -22,7 +23,8 @@ def facility_columns(solution: Solution) -> Columns:
     (tier,) = solution.tiers
     demand, facilities, k = solution.problem.demand, tier.facilities, len(tier.facilities)
     count, (weight, load, total, highest) = np.zeros(k, np.int64), np.zeros((4, k))
-    _tally(carriers(solution), tier.cost, demand.places.weight, demand.load, count, weight, load, total, highest)
+    carried, weights, loads = carriers(solution), by_line(tier, demand.places.weight), by_line(tier, demand.load)
+    _tally(carried, tier.cost, weights, loads, count, weight, load, total, highest)
     x, y = _in_crs(facilities, demand.crs)
     columns: Columns = {
         "id": facilities.ids,
@@ -30,16 +32,20 @@ def facility_columns(solution: Solution) -> Columns:
         "x": x,
         "y": y,
         "parent": np.full(k, None),
-        "count": count,
+        "count": count if tier.share is None else np.bincount(carried + 1, tier.share, k + 1)[1:],
         "weight": weight,
         "load": load,
         "mean_cost": np.divide(total, weight, out=np.full(k, np.nan), where=weight > 0),
         "max_cost": np.where(count > 0, highest, np.nan),
     }
     extras = facilities.records.extras if facilities.records else ()
+    if (capacity := capacities(solution)) is not None:
+        columns["capacity"] = capacity
+        columns["utilisation"] = np.divide(load, capacity, out=np.full(k, np.nan), where=capacity > 0)
     if (fixed := fixed_costs(solution)) is not None:
         columns["fixed_cost"] = fixed
-        extras = tuple(name for name in extras if name.casefold() != "fixed_cost")
+    read = {"capacity", "fixed_cost"} & set(columns)
+    extras = tuple(name for name in extras if name.casefold() not in read)
     if existing := solution.problem.levels[0].existing:
         columns["existing"] = (tier.site >= 0) & (tier.site < existing)
     own = tuple(columns)
@@ -52,26 +58,30 @@ def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
     """A function that gives any stretch of the assignments, so that they need never be held whole."""
     tier, places = solution.tiers[0], solution.problem.demand.places
     ids = places.records.ids if places.records else None
-    names, reasons = texts(tier.facilities.ids), unserved_rows(solution)
+    names, reasons = texts(tier.facilities.ids), without_facility(solution)
     notes = texts(reasons)
 
-    def stretch(rows: slice) -> pa.Table:
-        numbers = np.arange(rows.start, rows.stop) if places.rows is None else places.rows[rows]
-        facility, note = tier.facility[rows], np.full(len(numbers), -1)
+    def stretch(lines: slice) -> pa.Table:
+        rows = np.arange(lines.start, lines.stop) if tier.row is None else tier.row[lines]
+        numbers = rows if places.rows is None else places.rows[rows]
+        facility, note = tier.facility[lines], np.full(len(numbers), -1)
         for code, which in enumerate(reasons.values()):
-            first, last = np.searchsorted(which, (rows.start, rows.stop))
-            note[which[first:last] - rows.start] = code
+            first, last = np.searchsorted(which, (lines.start, lines.stop))
+            note[which[first:last] - lines.start] = code
         unserved = facility < 0
+        share = (~unserved).astype(np.int64)
+        if tier.share is not None:
+            share = np.where(tier.share[lines] < 1, tier.share[lines], share)
         columns = {
             "id": from_numpy(numbers + 1).cast(pa.string()) if ids is None else ids.take(from_numpy(numbers)),
             "facility": names.take(from_numpy(facility, unserved)),
-            "cost": from_numpy(tier.cost[rows], unserved),
-            "share": from_numpy((~unserved).astype(np.int64)),
+            "cost": from_numpy(tier.cost[lines], unserved),
+            "share": from_numpy(share),
             "cluster": from_numpy(tier.cluster[rows]),
             "note": notes.take(from_numpy(note, note < 0)),
         }
         if tier.covered is not None:
-            columns["covered"] = from_numpy(tier.covered[rows])
+            columns["covered"] = from_numpy(tier.covered[lines])
         if tier.leaf is not None:
             columns["leaf"] = from_numpy(tier.leaf[rows])
         return pa.Table.from_arrays(list(columns.values()), names=list(columns))
@@ -87,12 +97,6 @@ def merge_rows(linkage: Floats) -> Callable[[slice], pa.Table]:
         return as_table({"left": left, "right": right, "height": linkage[rows, 2], "leaves": leaves})
 
     return stretch
-
-
-def unserved_rows(solution: Solution) -> dict[str, Ints]:
-    """The demand rows with no facility, in order, by the reason."""
-    reasons = {**solution.problem.demand.unplaced, **solution.tiers[0].unserved}
-    return {reason: np.sort(rows) for reason, rows in reasons.items() if len(rows)}
 
 
 def as_table(columns: Columns) -> pa.Table:

@@ -1,0 +1,41 @@
+"""The lines of an assignment: one for each row, or for each part of a split row."""
+
+import numpy as np
+
+from facilityclust.arrays import Bools, Floats, Ints
+from facilityclust.model.solution import NO_ROOM, Solution, Tier
+
+
+def by_line(tier: Tier, amounts: Floats) -> Floats:
+    """Each row's weight or load, shared out among its lines."""
+    return amounts if tier.row is None or tier.share is None else amounts[tier.row] * tier.share
+
+
+def rows_in(tier: Tier, lines: Ints | Bools) -> float:
+    """How many rows these lines make up. A whole number is an int."""
+    if tier.share is None:
+        return int(np.count_nonzero(lines)) if lines.dtype == bool else len(lines)
+    rows = round(float(tier.share[lines].sum()), 9)
+    return int(rows) if rows.is_integer() else rows
+
+
+def carriers(solution: Solution) -> Ints:
+    """The facility that each line counts toward, or -1. Under coverage, one beyond the limit counts nowhere."""
+    tier = solution.tiers[0]
+    if solution.objective != "coverage" or tier.covered is None:
+        return tier.facility
+    return np.where(tier.covered, tier.facility, -1)
+
+
+def without_facility(solution: Solution) -> dict[str, Ints]:
+    """The lines with no facility, in order, by the reason. Those for which the tier gives none did not fit."""
+    tier = solution.tiers[0]
+    lines = np.flatnonzero(tier.facility < 0)
+    rows, unexplained, found = lines if tier.row is None else tier.row[lines], np.ones(len(lines), bool), {}
+    for reason, listed in {**solution.problem.demand.unplaced, **tier.unserved}.items():
+        if reason != NO_ROOM:
+            own = np.isin(rows, listed)
+            found[reason] = lines[own]
+            unexplained &= ~own
+    found[NO_ROOM] = lines[unexplained]
+    return {reason: own for reason, own in found.items() if len(own)}
