@@ -108,3 +108,19 @@ def test_a_plugins_options_are_worded_alike(values, said):
 
     with pytest.raises(InputError, match=f"s.toml: {said}"):
         validate(Options, values, "s.toml", "cost")
+
+
+@pytest.mark.parametrize(
+    ("written", "overrides", "key", "left"),
+    [
+        ('choose = "bic"', {"facilities.k": 8}, "choose", "auto"),
+        ('choose = "bic"', {"facilities.k": {"max": 8}}, "choose", "bic"),
+        ('method = "ga"\noptions.a = 1', {"facilities.method": "mst"}, "options", {}),
+        ('method = "ga"\noptions.a = 1', {"facilities.method": "ga"}, "options", {"a": 1}),
+        ("effort = 3", {"facilities.time_limit": 5}, "effort", 1),
+        ("time_limit = 3", {"facilities.effort": 5}, "time_limit", None),
+    ],
+)
+def test_an_override_drops_only_the_keys_that_it_leaves_idle(path, written, overrides, key, left):
+    path.write_text(f'[demand]\nfile = "d.csv"\n[facilities]\n{written}\n')
+    assert getattr(load_scenario(path, overrides).scenario.facilities, key) == left

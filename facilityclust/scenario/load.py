@@ -28,6 +28,7 @@ def load_scenario(target: Path, overrides: Mapping[str, Any]) -> ScenarioFile:
     """The scenario in a .toml file, or the default one for a data file. Overrides have dotted keys."""
     written = target.suffix.lower() == ".toml"
     values = _read_toml(target) if written else {"demand": {"file": str(target)}}
+    values = _giving_way(values, overrides)
     for key, value in overrides.items():
         values = _with(values, key.split("."), value)
     file = scenario_of(values, str(target))
@@ -62,6 +63,20 @@ def _read_toml(path: Path) -> dict[str, Any]:
             f"{path} is not valid TOML: {error}. Write each key once, as key = value, "
             'with text in "straight quotes" and / in paths.'
         ) from None
+
+
+def _giving_way(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The file's values, less those that the overrides leave with nothing to act on."""
+    if not isinstance(own := values.get("facilities"), dict):
+        return values
+    method = own.get("method", "auto")
+    displaced = {
+        "choose": isinstance(_plain(overrides.get("facilities.k")), int),
+        "options": overrides.get("facilities.method", method) != method,
+        "effort": overrides.get("facilities.time_limit") is not None,
+        "time_limit": overrides.get("facilities.effort") is not None,
+    }
+    return values | {"facilities": {key: value for key, value in own.items() if not displaced.get(key)}}
 
 
 def _with(section: Any, key: list[str], value: Any) -> Any:
