@@ -44,6 +44,8 @@ class _NoPositionsError(Exception):
 
 def check_method(method: Method, points: Places, cost: Cost) -> None:
     """Raise InputError if a method would have neither positions nor costs between the points to go by."""
+    if not points.located and method.needs_positions:
+        raise _refusal(method, points)
     if not points.located and not cost.measures_between(points):
         raise _refusal(method, points, ", or a cost between every two of them")
 

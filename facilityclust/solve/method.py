@@ -1,6 +1,7 @@
 """The contract that every method plugin fills."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,6 +25,9 @@ class Clustering:
 
 class Method(Plugin):
     """Groups demand into clusters. The core then sites, refines and assigns under the true cost."""
+
+    needs_positions: ClassVar[bool] = False
+    """True if it works in space whatever the cost, so that input without positions is refused at once."""
 
     def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering | Ints:
         """Group the points, by their weights, into k clusters. Draw all randomness from `rng`."""

@@ -29,6 +29,7 @@ class Birch(Method):
     """BIRCH: one pass into a tree of fixed memory, then Ward's method on its leaves and a refining pass."""
 
     name = "birch"
+    needs_positions = True
 
     branching: Annotated[int, Field(ge=3, le=200, description="The most children of a node, B.")] = 8
     leaf_size: Annotated[int, Field(ge=2, le=200, description="The most entries in a leaf, L.")] = 8

@@ -18,6 +18,7 @@ class Cure(Method):
     """CURE: merges a sample by scattered representatives, so clusters may be long or of unequal size."""
 
     name = "cure"
+    needs_positions = True
 
     sample: Annotated[
         int | None, Field(ge=1, description="Draws from the demand; by default 5,000, or 20 k if more.")
