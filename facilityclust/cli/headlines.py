@@ -91,11 +91,11 @@ def _unproved(plan: Plan) -> str:
         return "facilities.refine is off"
     if solution.interrupted:
         return "the search was interrupted"
-    if level.priced and level.k_min != level.k_max and level.objective != "total":
+    if solution.bound is not None:
+        return "the only bound found is 0; more effort may raise it"
+    if level.priced and level.k_min != level.k_max and level.limit is not None and level.objective != "total":
         return "fixed costs decided k; give k for a bound"
-    if solution.bound is None and solution.objective == "total":
-        return "the search ran on a summary of this large input"
-    return "the search found no bound; more effort, or fewer rows or sites, may give one"
+    return "the search ran on a summary of this large input; fewer rows or sites would give a bound"
 
 
 def _percent(share: float, digits: int, *, up: bool) -> str:

@@ -24,8 +24,8 @@ def session(*, quiet: bool = False, thread_count: int | None = None) -> Iterator
         raise _stop(f"Error: {error}", BAD_INPUT) from None
     except InfeasibleError as error:
         raise _stop(f"No plan: {error}", INFEASIBLE) from None
-    except KeyboardInterrupt:
-        raise _stop("Interrupted.", INTERRUPTED) from None
+    except KeyboardInterrupt as stop:
+        raise _stop(f"Interrupted. {stop}".strip(), INTERRUPTED) from None
 
 
 def _stop(message: str, code: int) -> typer.Exit:

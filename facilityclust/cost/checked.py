@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -31,6 +32,13 @@ class Cost:
         """The cost as a formula of distance, if it is one."""
         self.by_distance = model.grows_with_distance if norm is None else norm.p == 2
         """Whether the nearest site in a straight line is always a cheapest one."""
+        self._ceiling = np.inf
+
+    def capped(self, ceiling: float) -> "Cost":
+        """The same cost, except that a point with weight is unreachable from where it would pay over the ceiling."""
+        other = copy(self)
+        other.norm, other._ceiling = None, ceiling
+        return other
 
     @classmethod
     def in_space(cls, earth: bool, *, squared: bool = False) -> "Cost":
@@ -149,6 +157,8 @@ class Cost:
                 f"{name} returned {costs[site, point]:g} from {_pair(sites, site, points, point)}. "
                 "A cost must be zero or more; return infinity where a point is unreachable."
             )
+        if self._ceiling < np.inf:
+            return np.where((costs > self._ceiling) & (points.weight > 0), np.inf, costs)
         return costs
 
     def _failing_pair(self, sites: Places, points: Places) -> str:
