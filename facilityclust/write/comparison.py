@@ -25,7 +25,7 @@ class Trial:
     value: float | None = None
     value_before_refinement: float | None = None
     seconds: float | None = None
-    unserved: int | None = None
+    unserved: float | None = None
     note: str | None = None
 
 
