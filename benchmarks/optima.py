@@ -38,6 +38,13 @@ FAMILIES = {
     "fixed-costs": Family("problem == 'uflp'", 0),
     "maximal-cover": Family("problem == 'max-cover'", 0),
     "set-cover": Family("problem == 'set-cover'", 0),
+    "or-library-capacitated": Family("family == 'pmedcap'", 0, 5),
+    "sao-jose": Family("instance in ['SJC1', 'SJC2', 'SJC3a', 'SJC4a']", 0.1, 15),
+    "p3038": Family("instance in ['p3038_600', 'p3038_1000']", 1.5, 60),
+    "split-warehouses": Family(
+        "problem == 'cflp-split' and (instance in ['cap41', 'cap64', 'cap113'] or "
+        "parameter in ['8000', '6000', '5750'])", 0.05, 20,
+    ),
 }  # fmt: skip
 
 

@@ -62,7 +62,11 @@ def instance(folder: Path, case: Any) -> tuple[pd.DataFrame, dict[str, Any], flo
             _read(folder, f"warehouse/{case.instance}/{each}") for each in ("sites", "demand", "costs")
         )
         keys["cost"] = Given(pairs.pivot(index="site", columns="demand", values="cost").to_numpy(float))
-        demand, keys["sites"] = _scattered(demand), _scattered(sites.drop(columns="capacity"))
+        if case.problem == "uflp":
+            sites = sites.drop(columns="capacity")
+        else:
+            sites, keys["split"] = sites.fillna({"capacity": float(case.parameter)}), True
+        demand, keys["sites"] = _scattered(demand), _scattered(sites)
     else:
         demand = _read(folder, f"points/{case.instance}")
         if case.convention == "floor" and len(demand) < ROUNDED_UP_TO:
@@ -72,6 +76,8 @@ def instance(folder: Path, case: Any) -> tuple[pd.DataFrame, dict[str, Any], flo
     keys |= {name: name for name in ("weight", "load") if name in demand}
     if case.problem == "weber":
         del keys["sites"]
+    elif case.problem == "capacitated-p-median":
+        keys["capacity"] = float(case.parameter)
     elif case.problem == "p-center":
         # Published radii are rounded to two decimals.
         keys["objective"], best = "worst", best + 0.005 * (case.convention == "exact")

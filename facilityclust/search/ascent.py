@@ -24,6 +24,12 @@ class Rounded(NamedTuple):
     """How wide the corners are rounded."""
     anchor: Floats
     """The last fractional plan. Rounding toward it, as an augmented Lagrangian does, leaves no bias."""
+    load: Floats
+    room: Floats
+    toll: Floats
+    """In and out: the price of a unit of load at each site, which keeps its takings within its room."""
+    hopeless: float
+    """A closed site with less surplus than this is not worth a better toll."""
     share: Floats
     """Out: how far each site is open."""
 
@@ -33,7 +39,7 @@ def ascend(rounded: Rounded, offers: Floats, steps: int) -> int:
     """L-BFGS with backtracking, preconditioned by the rows' scales. Returns the number of evaluations."""
     n, scale = len(offers), rounded.scale
     moves, changes, curves = np.zeros((MEMORY, n)), np.zeros((MEMORY, n)), np.zeros(MEMORY)
-    alphas, rows, surplus = np.zeros(MEMORY), np.empty((n, 3)), np.empty(len(rounded.share))
+    alphas, rows, surplus = np.zeros(MEMORY), np.empty((n, 4)), np.empty(len(rounded.share))
     slope, new_slope, way, trial = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
     value, calls, kept, stride = (
         _evaluate(rounded, offers, rows, surplus, slope),
@@ -102,24 +108,60 @@ def _add(a: Floats, times: float, b: Floats) -> None:
 
 
 @tight_kernel
+def round_rows(offers: Floats, scale: Floats, row_width: float, load: Floats, rows: Floats) -> None:
+    """Fill `rows` with where each row's rounded corner starts, its inverse width and width, and the load."""
+    for i in range(len(offers)):
+        width = row_width * scale[i]
+        rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3] = offers[i] + width / 2, 1 / width, width, load[i]
+
+
+@tight_kernel
+def takings(lists: Lists, site: int, rows: Floats, room: float, tolls: Floats, enough: float) -> float:
+    """What a site makes from the offers within its room. Updates its toll, by Newton's steps in a bracket.
+
+    Any toll gives an upper bound, so it stops once that is below `enough`.
+    """
+    own, costs = lists.other[lists.start[site] : lists.start[site + 1]], lists.cost[lists.start[site] :]
+    toll, low, high, total = tolls[site], -1.0, np.inf, 0.0
+    if room == np.inf:
+        for at in range(len(own)):
+            excess = max(rows[own[at], 0] - costs[at], 0.0)
+            inside = min(excess, rows[own[at], 2])
+            total += inside * rows[own[at], 1] * (excess - inside / 2)
+        return total
+    for _ in range(25):
+        total = taken = bend = 0.0
+        for at in range(len(own)):
+            i = own[at]
+            excess = max(rows[i, 0] - costs[at] - toll * rows[i, 3], 0.0)
+            inside = min(excess, rows[i, 2])
+            part = inside * rows[i, 1]
+            total += part * (excess - inside / 2)
+            taken += part * rows[i, 3]
+            bend += rows[i, 3] * rows[i, 3] * rows[i, 1] * (0 < inside == excess)
+        tolls[site] = toll
+        if (toll == 0 and taken <= room) or abs(taken - room) <= 1e-4 * room or total + toll * room < enough:
+            break
+        low, high = (toll, high) if taken > room else (low, toll)
+        step = max(toll + (taken - room) / bend, 0.0) if bend > 0 else 0.0
+        toll = step if low < step < high else (max(low, 0.0) + high) / 2 if high < np.inf else toll + total / taken
+    return total + tolls[site] * room
+
+
+@tight_kernel
 def _evaluate(rounded: Rounded, offers: Floats, rows: Floats, surplus: Floats, slope: Floats) -> float:
     (start, row, cost), rules, share = rounded.lists, rounded.rules, rounded.share
     value = 0.0
+    round_rows(offers, rounded.scale, rounded.row_width, rounded.load, rows)
     for i in range(len(offers)):
-        width = rounded.row_width * rounded.scale[i]
-        rows[i, 0], rows[i, 1], rows[i, 2] = offers[i] + width / 2, 1 / width, width
+        width = rows[i, 2]
         over = (rows[i, 0] - rounded.least[i]) / width
         part = min(max(over, 0.0), 1.0)
         value += offers[i] - width * part * (over - part / 2)
         slope[i] = 1 - part
     for site in range(len(share)):
-        own, costs = row[start[site] : start[site + 1]], cost[start[site] :]
-        total = 0.0
-        for at in range(len(own)):
-            excess = max(rows[own[at], 0] - costs[at], 0.0)
-            inside = min(excess, rows[own[at], 2])
-            total += inside * rows[own[at], 1] * (excess - inside / 2)
-        surplus[site] = total - rules.price[site]
+        enough = rules.price[site] + rounded.hopeless if rounded.anchor[site] == 0 else -np.inf
+        surplus[site] = takings(rounded.lists, site, rows, rounded.room[site], rounded.toll, enough) - rules.price[site]
     # The standing sites get a level of their own if too few of them would stay open.
     _fill(rounded, surplus, True, True, rules.fewest, rules.most)
     if rules.keep and _open_among(rounded, surplus, True, False, np.nan)[0] < rules.keep:
@@ -128,10 +170,10 @@ def _evaluate(rounded: Rounded, offers: Floats, rows: Floats, surplus: Floats, s
     for site in range(len(share)):
         value += rounded.site_width / 2 * (share[site] - rounded.anchor[site]) ** 2 - share[site] * surplus[site]
         if share[site] > 0:
-            own, costs = row[start[site] : start[site + 1]], cost[start[site] :]
+            own, costs, toll = row[start[site] : start[site + 1]], cost[start[site] :], rounded.toll[site]
             for at in range(len(own)):
                 i = own[at]
-                slope[i] -= share[site] * min(max((rows[i, 0] - costs[at]) * rows[i, 1], 0.0), 1.0)
+                slope[i] -= share[site] * min(max((rows[i, 0] - costs[at] - toll * rows[i, 3]) * rows[i, 1], 0.0), 1.0)
     return value
 
 

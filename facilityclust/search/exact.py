@@ -1,11 +1,13 @@
 """Prove a plan best, or better it, where the prices leave few enough pairs for HiGHS."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from facilityclust.arrays import Ints
 from facilityclust.search.budget import Budget
 from facilityclust.search.dual import Dual
-from facilityclust.search.instance import Instance
+from facilityclust.search.instance import Instance, Standing
 from facilityclust.search.mip import Program
 from facilityclust.search.rules import Rules
 
@@ -18,27 +20,48 @@ def open_sites(program: Program, rules: Rules) -> Ints:
     return is_open
 
 
-def prove(instance: Instance, dual: Dual, opened: Ints, budget: Budget, most_pairs: float) -> tuple[Ints, float] | None:
-    """HiGHS's plan and bound; None if too many pairs could be part of a plan as cheap as this one."""
-    excess, total = instance.standing(opened)
+class Proof(NamedTuple):
+    opened: Ints
+    bound: float
+    site: Ints | None
+    """Each row's site, or m for none, if HiGHS found a plan."""
+
+
+def prove(
+    instance: Instance, dual: Dual, opened: Ints, best: Standing, budget: Budget, most_pairs: float
+) -> Proof | None:
+    """HiGHS's plan and bound; None if too many pairs could be part of a plan as good as the `best`."""
+    (excess, total), loads = best, instance.loads
     slack = np.inf if excess else total - dual.bound + 1e-9 * total
+    # A small share of a dear pair adds little, so split rows rule out sites but no pairs.
+    allowance = np.inf if loads and loads.split else slack
     handicap = dual.handicaps()
     sites = np.union1d(np.flatnonzero(handicap <= slack), opened)
     if len(sites) > most_pairs / 4:
         return None
-    lists = instance.lists.among(sites, dual.offers + slack)
+    lists = instance.lists.among(sites, dual.offers + allowance)
     site = np.repeat(np.arange(len(sites)), np.diff(lists.start))
-    possible = handicap[sites][site] + lists.cost - dual.offers[lists.other] <= slack
+    possible = handicap[sites][site] + lists.cost - dual.offers[lists.other] <= allowance
     if np.count_nonzero(possible) > most_pairs:
         return None
     site, row, cost = site[possible], lists.other[possible].astype(np.int64), lists.cost[possible]
     edge, mass, allowed = instance.quota
-    unlisted = np.flatnonzero(np.isfinite(instance.least) & (instance.least - dual.offers <= slack))
+    unlisted = np.flatnonzero(np.isfinite(instance.least) & (instance.least - dual.offers <= allowance))
     program, pairs = Program(), np.arange(len(site))
     is_open = open_sites(program, instance.rules.among(sites))
-    serves, elsewhere = program.variables(cost), program.variables(instance.least[unlisted])
+    whole = bool(loads and not loads.split)
+    serves, elsewhere = program.variables(cost, whole=whole), program.variables(instance.least[unlisted], whole=whole)
     program.require(len(mass), 1, 1, (row, serves, 1), (unlisted, elsewhere, 1))
     program.require(len(pairs), -np.inf, 0, (pairs, serves, 1), (pairs, is_open[site], -1))
+    if loads:
+        unit, every = loads.load.mean() or 1.0, np.arange(len(sites))
+        carried = site, serves, loads.load[row] / unit
+        program.require(
+            len(sites), -np.inf, 0, carried, (every, is_open, -np.minimum(loads.room[sites], loads.load.sum()) / unit)
+        )
+        # Rows off the lists could fill a facility too, so the floor holds only where there are none.
+        if loads.floor and (instance.least >= instance.beyond).all():
+            program.require(len(sites), 0, np.inf, carried, (every, is_open, -loads.floor / unit))
     if mass.any():
         far, unit = cost > edge[row], mass[mass > 0].mean()
         lost = mass[unlisted] * (instance.least >= edge)[unlisted]
@@ -46,5 +69,9 @@ def prove(instance: Instance, dual: Dual, opened: Ints, budget: Budget, most_pai
             1, -np.inf, allowed / unit, (0, serves[far], mass[row[far]] / unit), (0, elsewhere, lost / unit)
         )
     values, bound = program.solve(budget, np.isin(sites, opened).astype(float), proving=True)
-    found = opened if values is None else sites[values[is_open] > 0.5]
-    return found, bound if excess else min(bound, total)
+    bound = bound if excess else min(bound, total)
+    if values is None:
+        return Proof(opened, bound, None)
+    serving, chosen = np.full(len(mass), instance.lists.size), values[serves] > 0.5
+    serving[row[chosen]] = sites[site[chosen]]
+    return Proof(sites[values[is_open] > 0.5], bound, serving)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facilityclust.arrays import Floats, Ints
+from facilityclust.search.loads import Loads
 from facilityclust.search.pairs import Lists
 from facilityclust.search.rules import Rules
 
@@ -44,10 +45,13 @@ class Instance:
     quota: Quota
     fine: float = 0.0
     """What the costs include for each unit of missed mass, to steer the search toward the quota."""
+    loads: Loads | None = None
+    """Where loads are bounded, a row no longer simply takes its cheapest open site."""
 
     def among(self, sites: Ints) -> "Instance":
         """The instance with only these sites."""
-        return replace(self, lists=self.lists.among(sites), rules=self.rules.among(sites))
+        loads = self.loads and self.loads.among(sites)
+        return replace(self, lists=self.lists.among(sites), rules=self.rules.among(sites), loads=loads)
 
     def fined(self, fine: float) -> "Instance":
         """This unfined instance, with a fine on missed mass."""

@@ -94,10 +94,7 @@ class Search:
         self.instance = plain.fined(high if high <= 2 * low else fine)
 
     def _core(self, size: float) -> Ints:
-        """The open sites, and about `size` times as many of the most promising."""
-        dual, count = self.dual, int(size * len(self.opened)) + 30
-        promise = dual.surplus + dual.worth * (dual.share + self.rng.random(len(dual.share)) * 0.01)
-        return np.union1d(self.opened, np.argsort(-promise)[:count])
+        return self.dual.promising(self.opened, size, self.rng)
 
     def _descended(self, opened: Ints, core: Ints) -> Ints:
         core = np.union1d(core, opened)
@@ -121,7 +118,9 @@ class Search:
 
     def _prove(self) -> bool:
         part = self.budget.part(0.5)
-        outcome = prove(self.instance, self.dual, self.opened, part, min(1500 + part.work_left / 4e5, 60_000))
+        outcome = prove(
+            self.instance, self.dual, self.opened, self.best, part, min(1500 + part.work_left / 4e5, 60_000)
+        )
         if outcome:
-            self._offer(*outcome)
+            self._offer(outcome.opened, outcome.bound)
         return outcome is not None

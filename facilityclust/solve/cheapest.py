@@ -38,10 +38,18 @@ def market_for(task: Task, start: Layout | None, ks: tuple[int, int], k: int) ->
         if task not in _MARKETS or _MARKETS[task][0] != rows:
             _MARKETS[task] = rows, Market(task.on(summarise(points, rows, real=True).points), given, *ks)
         return _MARKETS[task][1].for_counts(*ks), whole
-    few = summarise(points, rows, real=True).points
-    near = task.cost.in_space(points.earth).nearest(given.places, summarise(few, width, real=True).points).site[0]
+    few = task.on(summarise(points, rows, real=True).points)
+    return Market(few, thinned(few, width, ks, start), *ks), False
+
+
+def thinned(task: Task, width: int, ks: tuple[int, int], start: Layout | None) -> Layout:
+    """About `width` of the given sites, near the demand, with the existing ones and those of `start`."""
+    given, points = task.given, task.points
+    if width >= len(given) or not (given.places.located and points.located):
+        return given
+    near = task.cost.in_space(points.earth).nearest(given.places, summarise(points, width, real=True).points).site[0]
     needed = [near, np.arange(max(task.level.existing, ks[0])), *([] if start is None else [start.site])]
-    return Market(task.on(few), given.take(np.unique(np.concatenate(needed))), *ks), False
+    return given.take(np.unique(np.concatenate(needed)))
 
 
 def _rows(task: Task, k: int) -> int:

@@ -17,7 +17,7 @@ from facilityclust.solve.reach import repaired, secure
 from facilityclust.solve.relocate import in_order_of, site
 from facilityclust.solve.roam import cheapest_anywhere
 from facilityclust.solve.start import priced_start, quick_start
-from facilityclust.solve.task import Cover, Layout, Task
+from facilityclust.solve.task import Cover, Layout, Lines, Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,8 @@ class Decision:
     """The method's, if one ran."""
     labels: Ints | None = None
     """Each point's facility, where the clusters are the service areas. Otherwise it is the cheapest."""
+    lines: Lines | None = None
+    """Who serves whom, where loads decided that."""
 
 
 def decide(task: Task, method: Method | None, budget: Budget, rng: np.random.Generator) -> Decision:
@@ -39,8 +41,12 @@ def decide(task: Task, method: Method | None, budget: Budget, rng: np.random.Gen
         choice = Choice(level.k_min, "k was given.", {})
     elif level.priced or level.limit is not None:
         ks = max(level.k_min, level.kept), most_facilities(task, level.k_max)
-        searched = _improved(task, None, ks, budget if method is None else budget.part(0.7), rng, thorough=True)
-        if method is None and level.refine:
+        # With no limit to meet, fixed costs settle only the count, and the worst case is made least afterwards.
+        counts_only = level.objective == "worst" and level.limit is None
+        sizing = replace(task, level=replace(level, objective="total")) if counts_only else task
+        final = method is None and not counts_only
+        searched = _improved(sizing, None, ks, budget if final else budget.part(0.7), rng, thorough=True)
+        if final and level.refine:
             return searched
         choice = searched.choice
     else:
@@ -135,15 +141,17 @@ def _improved(
             # Breaking a tie is worth less time than the objective itself.
             budget = budget.part(min(1, 0.15 * budget.size / max(budget.left, 1e-9)))
     start = start or priced_start(task, ks, rng)
+    capped = level.objective == "worst" and level.limit is None and cover is not None and cover.spare > 0
+    if capped and cover:
+        # A tie may leave other rows unserved, but no more of them. A row beyond the worst case counts as one.
+        task, cover = replace(task, cost=task.cost.capped(cover.limit)), None
     if level.anywhere:
         layout, lowest = cheapest_anywhere(task, start, ks, cover, budget, rng, thorough=thorough), None
     else:
         layout, lowest = cheapest_on_sites(task, start, ks, cover, budget, rng, thorough=thorough)
         layout = layout.take(np.argsort(layout.site))
-    if level.objective == "worst" and cover and cover.spare:
-        # What is spared is for rows that nothing reaches, not for serving others at a higher cost.
-        paid = assign(task.cost, layout.places, task.points)[1]
-        layout = start if (np.isfinite(paid) & (paid > cover.limit) & (task.points.weight > 0)).any() else layout
+    if capped:
+        layout = min(layout, start, key=task.merit)
     if level.objective == "total":
         bound = None if lowest is None else level.rate * lowest
     return Decision(layout, Choice(len(layout), f"{reason}.", {}), bound)

@@ -9,10 +9,15 @@ from facilityclust.solve.task import Task
 MOST_FACILITIES = 200_000
 
 
-def most_facilities(task: Task, wanted: int | None) -> int:
-    """As many as are wanted, or all if None, as far as the sites and the distinct places allow."""
+def most_facilities(task: Task, wanted: int | None, *, shared: bool = False) -> int:
+    """As many as are wanted, or all if None, as far as the sites and the distinct places allow.
+
+    Facilities that are `shared` may serve one place together.
+    """
     level = task.level
     most = min(wanted or MOST_FACILITIES, MOST_FACILITIES if level.anywhere else len(task.given), MOST_FACILITIES)
+    if shared:
+        return most if level.split else min(most, len(task.points) + level.kept)
     return min(most, _distinct(task, most) + level.kept)
 
 
@@ -22,7 +27,9 @@ def check_k(task: Task) -> None:
     k = level.k_min
     if not level.anywhere and k > len(task.given):
         raise InputError(f"facilities.k = {k:,} is more than the {len(task.given):,} sites. Lower k, or add sites.")
-    if k > (distinct := _distinct(task, k)) + level.kept:
+    if k > (distinct := _distinct(task, k)) + level.kept and not (
+        level.loaded and k <= most_facilities(task, k, shared=True)
+    ):
         source = points.records.source if points.records else "the demand"
         raise InputError(
             f"facilities.k = {k:,} is more than the {distinct:,} distinct places in {source}. "

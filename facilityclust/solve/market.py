@@ -89,17 +89,20 @@ class Market:
         room = int(1.5 * len(self.sites) * np.mean([len(each.cost) for each in sample])) + 1000
         return joined((each for batch in chunks(len(parts), 16) for each in spread(build, parts[batch])), room)
 
-    def instance(self, opened: Ints, cover: Cover | None, margin: float = 0.4) -> Instance:
-        """The problem for plans like this one.
+    def reach(self, opened: Ints, margin: float) -> tuple[Floats, Floats, Floats]:
+        """Each point's second cheapest open site plus `margin` of a step; that step; and its cheapest, or zero.
 
-        A point lists the sites up to its second cheapest open one, and `margin` of the usual step from
-        first to second in its cluster. So every single move from the plan is priced exactly.
+        The step is the usual one from first to second in the point's cluster.
         """
         (label, _), (first, second) = self.ranking(opened)
-        weight, both = self.points.weight, np.isfinite(second)
+        both = np.isfinite(second)
         steps = sums_by(label[both] + 1, second[both] - first[both], len(opened) + 1)
         step = (steps / np.maximum(np.bincount(label + 1, minlength=len(steps)), 1))[label + 1]
-        reach = second + margin * step
+        return second + margin * step, step, np.where(label >= 0, first, 0)
+
+    def instance(self, opened: Ints, cover: Cover | None, margin: float = 0.4) -> Instance:
+        """The problem for plans like this one. Its lists price every single move from the plan exactly."""
+        (reach, step, first), weight = self.reach(opened, margin), self.points.weight
         if len(self.sites) * len(weight) <= COMPLETE_PAIRS:
             reach[:] = np.inf
         capped = np.zeros(len(weight), bool)
@@ -121,7 +124,7 @@ class Market:
         if cover.spare:
             quota = Quota(weight * cover.limit, weight, cover.spare + SLACK * weight.sum())
             return Instance(lists, least, beyond, self.rules, quota)
-        worth = (np.where(label >= 0, first, 0) @ weight + self.rules.price[opened].sum()) / len(opened)
+        worth = ((first * weight).sum() + self.rules.price[opened].sum()) / len(opened)
         beyond = beyond + (weight > 0) * np.ceil(1e-9 + 5 * worth)
         quota = Quota(weight * cover.limit, (weight > 0).astype(float), 0.0)
         return Instance(lists, np.where(capped, beyond, least), beyond, self.rules, quota)

@@ -4,25 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from facilityclust.arrays import Floats, Ints
+from facilityclust.arrays import Ints
 from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
-from facilityclust.model.join import with_new
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
-from facilityclust.model.solution import Solution, Tier
+from facilityclust.model.solution import Solution
 from facilityclust.progress import doing
 from facilityclust.search.budget import Budget
-from facilityclust.solve.assign import assign, reasons
+from facilityclust.solve.assign import assign
+from facilityclust.solve.capacity import decide_within_loads
 from facilityclust.solve.cluster import check_method, filled
-from facilityclust.solve.decide import Decision, decide
+from facilityclust.solve.decide import decide
+from facilityclust.solve.ground import grounded
 from facilityclust.solve.interrupt import interruptible
 from facilityclust.solve.limits import check_k
 from facilityclust.solve.method import Method
+from facilityclust.solve.reach.coverage import required
 from facilityclust.solve.relocate import site
-from facilityclust.solve.task import Layout, Task
+from facilityclust.solve.task import Layout, Lines, Task
+from facilityclust.solve.tier import tier_of
 
 WORK = 3e9
 """What the search may spend at an effort of 1: about three seconds of one core."""
@@ -52,18 +54,24 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
     timed = problem.time_limit is not None
     budget = Budget(problem.time_limit or problem.effort * WORK, timed, effort=problem.effort)
     with interruptible(budget.interrupted):
-        decision = decide(task, stage.method, budget, np.random.default_rng(problem.seed))
+        decider = decide_within_loads if task.level.loaded else decide
+        decision = decider(task, stage.method, budget, np.random.default_rng(problem.seed))
     doing(f"Assigning {len(task.points):,} rows")
-    facility, paid = assign(task.cost, decision.layout.places, task.points, decision.labels)
-    value, choice, clustering = _value(task, decision.layout, paid), decision.choice, decision.clustering
-    tier = _tier(problem, rows, task, decision, facility, paid, stage.method.name if stage.method else "auto")
+    lines = decision.lines or _lines(task, decision.layout, decision.labels)
+    if budget.interrupted.is_set() and _misses_target(task, lines):
+        raise KeyboardInterrupt("No plan that meets the constraints had been found yet.")
+    value, choice, clustering = _value(task, decision.layout, lines), decision.choice, decision.clustering
+    tier = tier_of(problem, rows, task, decision, lines, stage.method.name if stage.method else "auto")
 
     def unrefined() -> float:
-        if clustering is None or decision.labels is not None:
+        if clustering is None or not task.level.refine:
             return value
+        if task.level.loaded:
+            level = replace(task.level, refine=False, k_min=choice.k, k_max=choice.k)
+            return solve(replace(problem, levels=(level,)), stages).value
         labels = filled(clustering.labels, choice.k, task.points)
         layout = site(task, labels, choice.k)
-        return _value(task, layout, assign(task.cost, layout.places, task.points, labels)[1])
+        return _value(task, layout, _lines(task, layout, labels))
 
     remarks = [clustering.remark] if clustering and clustering.remark else []
     curve = choice.curve_with(value) if task.level.objective == "total" else ((choice.k, value),)
@@ -95,66 +103,24 @@ def _task(problem: Problem, stages: Sequence[Stage]) -> tuple[Ints | None, Task]
     task.cost.matrix(bare if level.anywhere else task.given.places.take(slice(2)), sample)
     if stage.method:
         check_method(stage.method, points, task.cost)
-    return rows, task
+    return rows, grounded(task)
 
 
-def _value(task: Task, layout: Layout, paid: Floats) -> float:
-    level, weight = task.level, task.points.weight
+def _misses_target(task: Task, lines: Lines) -> bool:
+    weight = task.points.weight[lines.row] * lines.share
+    return task.level.limit is not None and required(task).excess(lines.cost, weight) > 0
+
+
+def _lines(task: Task, layout: Layout, labels: Ints | None) -> Lines:
+    facility, paid = assign(task.cost, layout.places, task.points, labels)
+    return Lines(np.arange(len(paid)), facility, np.ones(len(paid)), paid)
+
+
+def _value(task: Task, layout: Layout, lines: Lines) -> float:
+    level, paid, served = task.level, lines.cost, lines.facility >= 0
+    weight = task.points.weight[lines.row] * lines.share
     if level.objective == "worst":
-        return float(paid.max(initial=0, where=np.isfinite(paid) & (weight > 0)))
+        return float(paid.max(initial=0, where=served & (weight > 0)))
     if level.objective == "coverage" and level.limit is not None:
         return float((weight * (paid <= level.limit)).sum())
-    return level.rate * task.merit(layout, None, paid).total
-
-
-def _tier(
-    problem: Problem,
-    rows: Ints | None,
-    task: Task,
-    decision: Decision,
-    facility: Ints,
-    paid: Floats,
-    method: str,
-) -> Tier:
-    size, layout, clustering, limit = (
-        len(problem.demand.places),
-        decision.layout,
-        decision.clustering,
-        task.level.limit,
-    )
-    lost = reasons(task.cost, task.points, np.flatnonzero(facility < 0))
-    tier = Tier(
-        facilities=_named(task, layout),
-        site=layout.site,
-        facility=_for_all(facility, rows, size, -1),
-        cost=_for_all(np.where(facility < 0, np.nan, paid), rows, size, np.nan),
-        cluster=_for_all(clustering.labels if clustering else facility, rows, size, -1),
-        unit=task.cost.unit,
-        description=task.cost.describe(),
-        method=method,
-        nearest=decision.labels is None and task.cost.by_distance,
-        unserved={
-            **problem.demand.unplaced,
-            **{why: own if rows is None else rows[own] for why, own in lost.items()},
-        },
-        covered=None if limit is None else _for_all(paid <= limit, rows, size, False),
-    )
-    if clustering is None or (dendrogram := clustering.dendrogram) is None:
-        return tier
-    leaf = np.arange(len(task.points)) if dendrogram.leaf is None else dendrogram.leaf
-    return replace(tier, linkage=dendrogram.linkage, leaf=_for_all(leaf, rows, size, -1))
-
-
-def _named(task: Task, layout: Layout) -> Places:
-    level = task.level
-    if not level.anywhere:
-        return layout.places
-    return with_new(level.sites, layout.places, layout.site) if level.sites else replace(layout.places, rows=None)
-
-
-def _for_all(values: NDArray, rows: Ints | None, size: int, missing: float) -> NDArray:
-    if rows is None:
-        return values
-    whole = np.full(size, missing, values.dtype)
-    whole[rows] = values
-    return whole
+    return level.rate * float((weight * np.where(served, paid, 0)).sum() + task.prices(layout).sum())

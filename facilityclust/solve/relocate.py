@@ -27,6 +27,11 @@ def site(task: Task, labels: Ints, k: int, *, rough: bool = False) -> Layout:
     A cluster that cannot keep the limit gets the facility that comes closest.
     """
     level = task.level
+    if len(empty := np.flatnonzero(np.bincount(labels + 1, minlength=k + 1)[1:] == 0)):
+        # Existing facilities can outnumber the rows. A copy of a row, with no weight, stands in each idle cluster.
+        rows = np.append(np.arange(len(labels)), np.zeros_like(empty))
+        task = task.on(task.points.take(rows).weighted(np.append(task.points.weight, np.zeros(len(empty)))))
+        labels = np.append(labels, empty)
     if rough and not is_plain(task.cost) and task.points.located:
         few, labels = summarise_clusters(task.points, labels, max(50_000, 20 * k))
         task = task.on(few)
@@ -122,11 +127,11 @@ def widened(task: Task, layout: Layout, limit: float) -> Layout:
         if len(others := np.setdiff1d(np.arange(len(layout)), team)):
             wanting &= cost.nearest(layout.places.take(others), points).cost[0] > limit
         labels = np.where(wanting, np.append(team, -1)[cost.nearest(layout.places.take(team), points).site[0]], -1)
-        moved = _moved(task, layout, labels, Aim(reach=limit, lured=task.level.anywhere), 1e-3)
-        missed = task.merit(moved, cover).excess
+        tried = moved(task, layout, labels, Aim(reach=limit, lured=task.level.anywhere), 1e-3)
+        missed = task.merit(tried, cover).excess
         idle = 0 if missed < least else idle + 1
         if missed <= least:
-            layout, least = moved, missed
+            layout, least = tried, missed
     return layout
 
 
@@ -190,7 +195,7 @@ def _alternated(
                 break
         former = labels, aim
         moving = np.where(stale[labels], labels, -1) if task.level.anywhere else labels
-        layout = _moved(task, layout, moving, aim, precision)
+        layout = moved(task, layout, moving, aim, precision)
         (labels,), (paid,) = cost.nearest(layout.places, points)
         if (now := rank(layout, paid)) <= least:
             best, least = layout, now
@@ -210,7 +215,7 @@ def _busy(layout: Layout, labels: Ints, paid: Floats | None) -> Ints:
     return labels
 
 
-def _moved(task: Task, layout: Layout, labels: Ints, aim: Aim, precision: float) -> Layout:
+def moved(task: Task, layout: Layout, labels: Ints, aim: Aim, precision: float) -> Layout:
     """One step: each facility goes to the best place for its rows. One with no rows has no wish to move."""
     level, given = task.level, task.given
     clusters = Clusters.of(task.cost, task.points, labels, len(layout), aim)

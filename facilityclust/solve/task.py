@@ -41,6 +41,16 @@ class Layout:
         return Layout(places, np.concatenate([each.site for each in every]))
 
 
+class Lines(NamedTuple):
+    """One line for each part of a row, in the order of the rows. Facility -1 leaves that part out."""
+
+    row: Ints
+    facility: Ints
+    share: Floats
+    cost: Floats
+    """For one unit of weight; infinite where there is no facility."""
+
+
 class Cover(NamedTuple):
     """Rows that cost more than `limit` may weigh `spare` in all. With none to spare, every row with weight counts."""
 

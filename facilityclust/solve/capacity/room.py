@@ -1,0 +1,102 @@
+"""Whether the facilities have room for the load at all, and what would give it to them."""
+
+import heapq
+
+import numpy as np
+
+from facilityclust.arrays import Bools, Floats
+from facilityclust.errors import InfeasibleError
+from facilityclust.search.loads import TOLERANCE
+from facilityclust.solve.limits import MOST_FACILITIES, most_facilities
+from facilityclust.solve.task import Layout, Task
+
+PACKED_ROWS = 20_000
+"""A trial packing places this many of the largest rows one by one, and takes the rest as evenly divisible."""
+
+
+def rooms(task: Task, k: int) -> Floats:
+    """The capacities of the roomiest k facilities allowed: those that must stay, then the largest."""
+    level = task.level
+    given = level.capacities(task.given.site)
+    existing = np.sort(given[: level.existing])[::-1]
+    others = np.append(
+        existing[level.kept :], np.full(k, level.capacity) if level.anywhere else given[level.existing :]
+    )
+    return np.append(existing[: level.kept], np.sort(others)[::-1])[:k]
+
+
+def reachable(task: Task) -> Bools:
+    """The rows that some site could serve, and so need room."""
+    if task.cost.norm is not None:
+        return np.ones(len(task.points), bool)
+    if task.level.anywhere or len(task.given) * len(task.points) > 2e8:
+        some = task.given.places if not task.level.anywhere else task.points
+        some = some.take(np.arange(0, len(some), 1 + len(some) // 200))
+        bare = Layout.free(some).beside().places if task.level.anywhere else some
+        return np.isfinite(task.cost.nearest(bare, task.points).cost[0])
+    return np.isfinite(task.cost.nearest(task.given.places, task.points).cost[0])
+
+
+def allowed_counts(task: Task) -> tuple[int, int | None, float]:
+    """The level's range of k, narrowed to what the loads allow; and the load that must be served.
+
+    Raises InfeasibleError if nothing is left of the range.
+    """
+    level, points, needs = task.level, task.points, reachable(task)
+    load, most = points.loads[needs], most_facilities(task, level.k_max, shared=True)
+    total, fewest, highest = float(load.sum()), max(level.k_min, level.kept), level.k_max
+    if level.min_load:
+        if fewest * level.min_load > total * (1 + TOLERANCE):
+            fewer = int(total * (1 + TOLERANCE) // level.min_load)
+            raise InfeasibleError(
+                f"The load is {total:,.7g}, but {fewest:,} facilities with facilities.min_load = {level.min_load:,.7g} "
+                f"need {fewest * level.min_load:,.7g}. Lower min_load to under {rounded(total / fewest, up=False)}"
+                + (f", or set k to {fewer:,} or less." if fewer >= max(level.kept, 1) else ".")
+            )
+        most = highest = min(most, int(total * (1 + TOLERANCE) // level.min_load))
+    if level.objective == "coverage":
+        return fewest, highest, 0.0
+    room = rooms(task, most)
+    if not level.split and len(load) and load.max() > room.max() * (1 + TOLERANCE):
+        row, others = int(np.where(needs, points.loads, 0).argmax()), int((load > room.max()).sum()) - 1
+        raise InfeasibleError(
+            f"The row {points.describe(row)} has a load of {load.max():,.7g}, but the largest capacity is "
+            f"{room.max():,.7g}{f'; {others:,} more rows are over it too' if others else ''}. Raise the capacity to "
+            f"{rounded(load.max())}, or set facilities.split = true."
+        )
+    if room.sum() < total * (1 - TOLERANCE):
+        raise InfeasibleError(
+            f"The load is {total:,.7g}, but the capacity of {'the largest ' * (np.ptp(room) > 0)}{most:,} "
+            f"facilit{'y' if most == 1 else 'ies'} is {room.sum():,.7g} in all. {_cures(task, load, most)}"
+        )
+    return max(fewest, int(np.searchsorted(room.cumsum(), total * (1 - TOLERANCE))) + 1), highest, total
+
+
+def rounded(value: float, *, up: bool = True) -> str:
+    """To four figures, on the side that still works."""
+    unit = 10.0 ** (np.floor(np.log10(value)) - 3) if value > 0 else 1.0
+    return f"{(np.ceil(value / unit - 1e-9) if up else np.floor(value / unit + 1e-9)) * unit:,.10g}"
+
+
+def _cures(task: Task, load: Floats, k: int) -> str:
+    """A k and a capacity at which a trial packing fits."""
+    level, total = task.level, load.sum()
+    largest = np.empty(0) if level.split else np.sort(load)[::-1][:PACKED_ROWS]
+    room = rooms(task, min(MOST_FACILITIES, len(load) + int(total / level.capacity) + k))
+    more = int(np.searchsorted(room.cumsum(), total * (1 - TOLERANCE))) + 1
+    while more <= len(room) and _left(room[:more], largest).min() < -TOLERANCE * room[0]:
+        more += 1 + more // 100
+    small = 0.0 if level.split or len(largest) == len(load) else largest[-1]
+    capacity = max(total / k + small, -_left(np.zeros(k), largest).min())
+    cures = [f"set k to {more:,}"] if more <= len(room) and not level.min_load else []
+    cures += [] if cures or level.min_load or level.anywhere else ["add sites"]
+    sentence = ", or ".join([*cures, f"raise each capacity to {rounded(capacity)}"])
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _left(room: Floats, loads: Floats) -> Floats:
+    """The room left after each load in turn goes to the facility with the most."""
+    heap = sorted((-room).tolist())
+    for load in loads.tolist():
+        heapq.heapreplace(heap, heap[0] + load)
+    return -np.array(heap)
