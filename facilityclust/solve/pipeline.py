@@ -15,6 +15,7 @@ from facilityclust.progress import doing
 from facilityclust.search.budget import Budget
 from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity import decide_within_loads
+from facilityclust.solve.capacity.room import allowed_counts
 from facilityclust.solve.cluster import check_method, filled
 from facilityclust.solve.decide import decide
 from facilityclust.solve.ground import grounded
@@ -45,7 +46,9 @@ def warm_up() -> None:
 
 def check(problem: Problem, stages: Sequence[Stage]) -> None:
     """Raise what `solve` would raise before its search."""
-    _task(problem, stages)
+    _, task = _task(problem, stages)
+    if task.level.loaded:
+        allowed_counts(task)
 
 
 def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:

@@ -51,3 +51,5 @@ def test_the_terminal_says_what_minutes_count_and_check_says_how_much_room_there
     facts = json.loads(cli("check", *flags, "--json").stdout)
     assert (facts["load"], facts["room"], facts["least_k"]) == (11, 14, 2)
     assert "needs at least 2 facilities" in cli("check", *flags).stdout
+    for command in ("run", "check"):
+        assert "load is 11" in cli(command, *flags, "--set", "facilities.capacity=6", "-k", 1, code=3).output

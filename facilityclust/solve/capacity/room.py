@@ -66,7 +66,7 @@ def allowed_counts(task: Task) -> tuple[int, int | None, float]:
         )
     if room.sum() < total * (1 - TOLERANCE):
         raise InfeasibleError(
-            f"The load is {total:,.7g}, but the capacity of {'the largest ' * (np.ptp(room) > 0)}{most:,} "
+            f"The load is {total:,.7g}, but the capacity of {'the largest ' * bool(np.ptp(room))}{most:,} "
             f"facilit{'y' if most == 1 else 'ies'} is {room.sum():,.7g} in all. {_cures(task, load, most)}"
         )
     return max(fewest, int(np.searchsorted(room.cumsum(), total * (1 - TOLERANCE))) + 1), highest, total
