@@ -1,0 +1,19 @@
+"""Every shipped example runs as it stands."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+EXAMPLES = sorted((Path(__file__).parents[1] / "scenarios").glob("*/*.toml"))
+
+
+@pytest.mark.parametrize("scenario", EXAMPLES, ids=lambda path: path.stem)
+def test_an_example_runs_and_accounts_for_every_row(cli, scenario):
+    summary = json.loads(cli("run", scenario, "--json", "--set", "facilities.effort=0.1").stdout)
+    rows, facilities = pd.read_csv("plan/assignments.csv"), pd.read_csv("plan/facilities.csv")
+    assert rows.id.nunique() == summary["rows"] == pytest.approx(facilities["count"].sum() + summary["unserved"])
+    assert summary["unserved"] < 0.05 * summary["rows"]
+    if "capacity" in facilities:
+        assert not (facilities.load > facilities.capacity * (1 + 1e-9)).any()
