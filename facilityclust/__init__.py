@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from facilityclust.cost.model import CostModel as CostModel
     from facilityclust.errors import InfeasibleError as InfeasibleError
     from facilityclust.errors import InputError as InputError
+    from facilityclust.files import opened as opened
     from facilityclust.hooks import hookimpl as hookimpl
     from facilityclust.model.places import Places as Places
     from facilityclust.parallel import chunks as chunks
@@ -66,6 +67,7 @@ _HOMES = {
     "filled": "solve.cluster",
     "hookimpl": "hooks",
     "kernel": "compiled",
+    "opened": "files",
     "place": "api",
     "read_table": "read.for_plugins",
     "root": "solve.dendrogram",

@@ -43,6 +43,13 @@ class CostModel(Plugin):
         """Positions worth trying when facilities may go anywhere, beside those of the demand."""
         return None
 
+    def snap(self, places: Places) -> Places:
+        """The nearest positions where a facility can stand, for a model that allows only some, such as roads.
+
+        When facilities may go anywhere, every position that the search tries passes through here.
+        """
+        return places
+
     def explain(self, points: Places) -> list[str] | None:
         """For each of these points, why no facility reaches it."""
         return None

@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,6 +14,14 @@ from facilityclust.space.earth import to_space
 _GEOS = threading.Lock()
 _NUDGES = (0.0, 1e-15, 1e-13, 1e-11, 1e-9, 1e-8)
 """Rounding can leave a point of the shore just outside. These are steps inland, as shares of the coordinates."""
+
+
+class Ground(Protocol):
+    """What the search asks of the positions that are allowed: polygons, or a cost model's own."""
+
+    def contains(self, x: Floats, y: Floats) -> Bools: ...
+
+    def snapped(self, x: Floats, y: Floats) -> tuple[Floats, Floats]: ...
 
 
 class _Shore(NamedTuple):
@@ -66,6 +74,14 @@ class Land:
             still = ~self.contains(x[off], y[off])
             off, space = off[still], space[still]
         return x.reshape(shape), y.reshape(shape)
+
+    def scattered(self) -> tuple[Floats, Floats]:
+        """Positions all over the land: along its outline, and on a grid within."""
+        low, high = np.reshape(self.shape.bounds, (2, 2))
+        x, y = (axis.ravel() for axis in np.meshgrid(*np.linspace(low, high, 200).T))
+        x, y = self._moved(x, y, "INVERSE")
+        inside, shore = self.contains(x, y), self._moved(self._shore.start[:, 0], self._shore.start[:, 1], "INVERSE")
+        return np.append(x[inside], shore[0]), np.append(y[inside], shore[1])
 
     def _nearest(self, space: Floats, nudge: float) -> Floats:
         """The nearest points of the outline, in its own CRS."""

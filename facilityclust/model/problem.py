@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from facilityclust.arrays import Floats, Ints
-from facilityclust.model.land import Land
+from facilityclust.model.land import Ground
 from facilityclust.model.places import Places
 
 
@@ -50,7 +50,7 @@ class Level:
     site_costs: Floats | None = None
     """The fixed cost of each given site; None if they all have `fixed_cost`."""
     rate: float = 1.0
-    land: Land | None = None
+    land: Ground | None = None
     """Where a facility of the search's choosing may stand. The given sites are already filtered by it."""
     capacity: float = np.inf
     """Of a facility that is on no given site."""

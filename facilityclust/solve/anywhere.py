@@ -6,7 +6,7 @@ import numpy as np
 
 from facilityclust.arrays import Floats, Ints
 from facilityclust.cost.checked import Cost
-from facilityclust.model.land import Land
+from facilityclust.model.land import Ground
 from facilityclust.model.places import Places
 from facilityclust.solve.aim import TOTAL, Aim, Clusters
 from facilityclust.solve.pattern import RING, Trials, best_of, cut_search, frames, pattern_search, shifted
@@ -28,8 +28,9 @@ def is_plain(cost: Cost) -> bool:
 
 
 def site_anywhere(
-    cost: Cost, points: Places, labels: Ints, k: int, aim: Aim = TOTAL, land: Land | None = None, *, rough: bool = False
-) -> Places:
+    cost: Cost, points: Places, labels: Ints, k: int, aim: Aim = TOTAL, land: Ground | None = None, *,
+    rough: bool = False,
+) -> Places:  # fmt: skip
     """A facility for each of k clusters, none of them empty. `rough` is enough to start a search from."""
     norm, plain = cost.norm or Norm().on(points.earth), is_plain(cost)
     centres = best_centres(norm, points.space, points.weight, labels, k, 0 if rough else 500 if plain else 10)
@@ -53,7 +54,7 @@ def on_rows(facilities: Places, points: Places, labels: Ints) -> Places:
     return replace(facilities, x=x, y=y)
 
 
-def move_anywhere(clusters: Clusters, land: Land | None, start: Places, precision: float) -> Places:
+def move_anywhere(clusters: Clusters, land: Ground | None, start: Places, precision: float) -> Places:
     """A position for each cluster, none of them empty, that is on the land and no worse than a start that is.
 
     `precision` is a share of the cluster's radius.
@@ -98,7 +99,7 @@ def _confined(clusters: Clusters, start: Places, half: Floats, precision: float)
     return Places.in_space(centres, start.earth, level=start.level)
 
 
-def _ashore(land: Land, places: Places, radius: Floats) -> Trials:
+def _ashore(land: Ground, places: Places, radius: Floats) -> Trials:
     """Rings that reach the shore on every side, since the nearest shore need not be the best."""
     shore = Places.at(*land.snapped(places.x, places.y), earth=places.earth)
     gap = np.linalg.norm(shore.space - places.space, axis=1)[:, None]

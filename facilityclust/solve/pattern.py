@@ -3,7 +3,7 @@
 import numpy as np
 
 from facilityclust.arrays import Floats, Ints
-from facilityclust.model.land import Land
+from facilityclust.model.land import Ground
 from facilityclust.model.places import Places
 from facilityclust.solve.aim import Clusters, Scores
 from facilityclust.space.cuts import CUTS, cut_each, squares
@@ -14,7 +14,7 @@ Trials = tuple[Floats, Floats]
 """x and y, with a row for each cluster."""
 
 
-def best_of(clusters: Clusters, land: Land | None, *trials: Places | Trials) -> tuple[Places, Ints]:
+def best_of(clusters: Clusters, land: Ground | None, *trials: Places | Trials) -> tuple[Places, Ints]:
     """Each cluster's best trial once they are on the land, and which it was; the first, among equals."""
     pairs = [(each.x, each.y) if isinstance(each, Places) else each for each in trials]
     x, y = (np.column_stack(axis) for axis in zip(*pairs, strict=True))
@@ -24,7 +24,7 @@ def best_of(clusters: Clusters, land: Land | None, *trials: Places | Trials) -> 
     return Places.at(sites.x[best], sites.y[best], earth=sites.earth, level=sites.level), choice
 
 
-def pattern_search(clusters: Clusters, land: Land | None, start: Places, radius: Floats, precision: float) -> Places:
+def pattern_search(clusters: Clusters, land: Ground | None, start: Places, radius: Floats, precision: float) -> Places:
     """Move each facility downhill, until the step is `precision` of its cluster's radius.
 
     One ring of trials keeps to the axes and diagonals, the creases of the Manhattan and Chebyshev norms.
