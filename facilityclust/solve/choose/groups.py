@@ -10,6 +10,7 @@ from facilityclust.errors import InputError
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
 from facilityclust.progress import doing
+from facilityclust.solve.choose.allowed import allowed
 from facilityclust.solve.choose.ladder import climb, rungs
 from facilityclust.solve.choose.on_table import curve_on_table
 from facilityclust.solve.choose.scores import Survey, knee
@@ -106,5 +107,5 @@ def _quick_plans(
     fits = climb(grouping, ks, int(cost.norm is not None and level.anywhere), rng)
     plans = [grouping.places(fits[k].centres) for k in ks]
     judges = summarise(points, max(5000 if cost.norm is None else 100_000, 10 * ks[-1]), real=cost.norm is None).points
-    paid = (cost.nearest(plan, judges).cost[0] for plan in plans)
-    return plans, np.minimum.accumulate([np.where(np.isfinite(each), each, 0) @ judges.weight for each in paid])
+    layouts = allowed(Task(level, cost, points), plans, rng)
+    return plans, level.rate * np.minimum.accumulate([Task(level, cost, judges).merit(each).total for each in layouts])
