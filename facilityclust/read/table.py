@@ -1,5 +1,6 @@
 """A table with named columns, whatever the format that it came in."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -178,8 +179,8 @@ class Table:
 
 
 def folded(name: str) -> str:
-    """A header without its letter case and spaces."""
-    return "".join(name.casefold().split())
+    """A header without its letter case and spaces. An underscore within it counts as a space."""
+    return re.sub(r"\s|(?<=[^\W_])_(?=[^\W_])", "", name.casefold())
 
 
 def holds_numbers(cells: pa.ChunkedArray) -> bool:

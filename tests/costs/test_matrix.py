@@ -189,3 +189,14 @@ def test_the_table_is_an_input_that_no_plan_overwrites(put):
     plan = solve(put("plan/assignments.csv", LONG), k=1)
     with pytest.raises(InputError, match="is an input"):
         plan.write("plan")
+
+
+def test_an_id_with_its_accent_coded_apart_is_not_left_unserved(put):
+    with pytest.raises(InputError, match="write them alike"):
+        solve(put("c.csv", "demand,site,cost\na,s,1\nZu\u0308rich,s,2\n"), pd.DataFrame({"id": ["a", "Zürich"]}), k=1)
+
+
+def test_two_spellings_of_a_site_are_mentioned(cli, put):
+    table = put("c.csv", LONG.replace("b,south", "b,South"))
+    said = cli("check", put("d.csv", "id\na\nb\n"), "--set", "cost.model=matrix", "--set", f"cost.file={table}")
+    assert "line 5: 'South' and 'south' count as two sites" in said.stderr

@@ -1,6 +1,7 @@
 """Matching the table's ids with those of the places."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
@@ -30,6 +31,17 @@ class Ids:
             for code, label in enumerate(self.labels)
         ]
 
+    def mention_lookalikes(self) -> None:
+        """A slip in one line of the table would otherwise pass for one more site."""
+        first: dict[str, str] = {}
+        for code, label in enumerate(self.labels):
+            if (other := first.setdefault(_loosely(label), label)) != label:
+                tell(
+                    f"{self.source}, {self.locate(code)}: '{label}' and '{other}' count as two sites. "
+                    "If they are one, write them alike."
+                )
+                return
+
     def find(self, places: Places) -> NDArray[np.int64]:
         """Each place's code, or -1. A file's row is looked up by its text only once."""
         if places.records is None:
@@ -54,6 +66,7 @@ def check_ids(rows: Ids, demand: Places, columns: Ids, sites: Places) -> None:
         )
     _check(rows, demand, "demand")
     _check(columns, sites, "site")
+    columns.mention_lookalikes()
 
 
 def _check(ids: Ids, places: Places, word: str) -> None:
@@ -90,5 +103,5 @@ def _check(ids: Ids, places: Places, word: str) -> None:
 
 
 def _loosely(text: str) -> str:
-    """An id without what spreadsheets change: spaces, letter case, leading zeros and a trailing .0."""
-    return re.sub(r"^0+(?=.)|\.0+$", "", text.strip().casefold())
+    """An id without what spreadsheets change: spaces, letter case, the coding of accents, leading zeros and a .0."""
+    return re.sub(r"^0+(?=.)|\.0+$", "", unicodedata.normalize("NFKC", text).strip().casefold())
