@@ -2,12 +2,21 @@
 
 import re
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from facilityclust.cli import app
+
+
+@pytest.fixture(autouse=True)
+def road_cache(tmp_path_factory, monkeypatch):
+    """Keeps road networks out of the user's cache: the folder of this test's own, which does not exist yet."""
+    root = tmp_path_factory.getbasetemp() / f"cache-{uuid4().hex}"
+    monkeypatch.setenv("FACILITYCLUST_CACHE_DIR", str(root))
+    return root / "roads"
 
 
 @pytest.fixture

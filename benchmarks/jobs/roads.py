@@ -56,6 +56,7 @@ def _segments(file: Path, tiles: int) -> Segments:
         np.append(one.way + copy[:, 0] * ways, tiles**2 * ways + np.arange(len(new))),
         np.vstack([np.tile(one.kmh, (tiles**2, 1)), np.full((len(new), 2), 60.0)]),
         np.append(np.tile(one.local, tiles**2), np.zeros(len(new), bool)),
+        np.append(np.tile(one.joinable, tiles**2), np.zeros(len(new), bool)),
     )
 
 

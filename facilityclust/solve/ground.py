@@ -23,10 +23,10 @@ def grounded(task: Task) -> Task:
     ground = _Confined(task, level.land if isinstance(level.land, Land) else None)
     if level.sites is not None:
         given = task.given.places
-        beside = replace(ground.nearest(given.x, given.y), level=task.points.level)
-        for index in np.flatnonzero(np.isinf(task.cost.matrix(given, task.points.take(slice(1)))[:, 0])):
-            if np.isinf(task.cost.matrix(given.take(slice(index, index + 1)), task.points)).all():
-                gap = given.take(slice(index, index + 1)).distances(beside)[0, index]
+        for index in np.flatnonzero(np.isinf(task.cost.matrix(given, task.points.take(slice(1))))).tolist():
+            one = given.take(slice(index, index + 1))
+            if np.isinf(task.cost.matrix(one, task.points)).all():
+                gap = one.distances(ground.nearest(one.x, one.y))[0, 0]
                 tell(
                     f"The existing facility {level.sites.describe(index)} reaches no row. It is {gap:,.3g}"
                     f"{' km' * given.earth} from where the cost model '{task.cost.model.name}' lets one stand."

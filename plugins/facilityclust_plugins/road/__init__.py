@@ -1,6 +1,6 @@
 """Driving minutes on an OpenStreetMap extract, with no server."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -33,6 +33,9 @@ class Road(CostModel):
     ] = "outbound"
     max_snap_km: Annotated[float, Field(gt=0, description="A place farther from every road is not reached.")] = 2.0
     snap_speed_kmh: Annotated[Speed, Field(description="On the straight line between a place and its road.")] = 15.0
+    not_joined: Annotated[
+        Sequence[Literal["tunnel", "motorway"]], Field(description="Roads that are driven, but that no place joins.")
+    ] = ("tunnel",)
     speeds: Annotated[
         Mapping[str, Amount], Field(description="Km/h by highway class, where no limit is mapped; 0 closes a class.")
     ] = {}
@@ -40,7 +43,9 @@ class Road(CostModel):
 
     def prepare(self, demand: Places, sites: Places | None) -> None:
         self._check(demand)
-        network = network_in(self.network, self.speeds, self.top_speed_kmh)
+        network = network_in(
+            self.network, speeds=dict(self.speeds), top_kmh=self.top_speed_kmh, not_joined=self.not_joined
+        )
         self._atlas, self._link_km = Atlas(network.pieces, network.links.km), network.links.km
         ways = (True, False) if self.round_trip else (self.direction == "outbound",)
         self._routers = [Router(network.links, network.up, network.down, outbound=way) for way in ways]

@@ -24,9 +24,9 @@ class Segments(NamedTuple):
     lat: NDArray[np.float64]
     way: NDArray[np.int64]
     kmh: NDArray[np.float64]
-    """For each way, forward and backward."""
+    """Forward and backward. This and the rest are for each way."""
     local: NDArray[np.bool_]
-    """For each way."""
+    joinable: NDArray[np.bool_]
 
 
 def read_segments(path: Path, rule: Callable[[Tags], Driving | None]) -> Segments:
@@ -50,7 +50,7 @@ def read_segments(path: Path, rule: Callable[[Tags], Driving | None]) -> Segment
     nodes, table = node[pairs], np.array(rules, float)
     barred = np.isin(nodes, barriers)
     nodes[barred] = nodes.max() + 1 + np.arange(barred.sum())
-    return Segments(nodes, lon[pairs], lat[pairs], way[first], table[:, :2], table[:, 2] > 0)
+    return Segments(nodes, lon[pairs], lat[pairs], way[first], table[:, :2], table[:, 2] > 0, table[:, 3] > 0)
 
 
 def _read(path: Path, rule: Callable[[Tags], Driving | None]) -> tuple[NDArray[np.int64], list[Driving], list[int]]:

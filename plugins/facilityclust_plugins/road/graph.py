@@ -71,6 +71,8 @@ def graph_of(segments: Segments) -> tuple[Links, Arcs, Pieces]:
         ends, length, pace, strong, _through(ends, length, allowed, strong, segments.local[way[first]])
     )
     kept = ~_scraps(ends, length, allowed, strong)[link]
+    if (kept & segments.joinable[way]).any():
+        kept &= segments.joinable[way]
     return links, arcs, _cut(Pieces(link[kept], along[kept], segments.lon[kept], segments.lat[kept]))
 
 

@@ -12,9 +12,10 @@ import numpy as np
 from facilityclust import kernel
 from facilityclust_plugins.road.graph import Arcs, Floats, Ints
 
-SETTLED = 300
+SETTLED = 40
 """A search for a route that spares a shortcut gives up here. A needless shortcut changes no time."""
 DEPTH, SLACK = 0.25, 0.1
+"""In shortcuts for each arc removed: the price of a level of depth, and how far a vertex may jump the queue."""
 OUT, IN = 0, 1
 
 

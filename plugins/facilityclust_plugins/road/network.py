@@ -1,14 +1,14 @@
 """A road network that is ready for queries, and its cache on disk."""
 
 import hashlib
+import json
 import os
 import tempfile
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from io import BufferedReader
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -37,11 +37,11 @@ class Network(NamedTuple):
         return cls(links._replace(leave=leave, arrive=arrive, through=through), up, down, pieces)
 
 
-def network_in(path: Path, speeds: Mapping[str, float], top_kmh: float) -> Network:
-    """From the cache if it is there and sound; else built, and cached if that can be written."""
+def network_in(path: Path, **rules: Any) -> Network:
+    """From the cache if it is there and sound; else built, and cached if that can be written. `rules` go to `driving`."""
     with opened(path) as stream:
         digest = hashlib.file_digest(cast(BufferedReader, stream), "sha256")
-    digest.update(repr((sorted(speeds.items()), float(top_kmh))).encode())
+    digest.update(json.dumps(rules, sort_keys=True).encode())
     for source in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(source.read_bytes())
     root = os.environ.get("FACILITYCLUST_CACHE_DIR") or user_cache_path("facilityclust")
@@ -51,7 +51,7 @@ def network_in(path: Path, speeds: Mapping[str, float], top_kmh: float) -> Netwo
         return _load(file)
     if path.stat().st_size > SLOW_BYTES:
         tell(f"Building the road network of {path.name}. Later runs find it in the cache.")
-    network = Network.of(*graph_of(read_segments(path, partial(driving, speeds=speeds, top_kmh=top_kmh))))
+    network = Network.of(*graph_of(read_segments(path, partial(driving, **rules))))
     with suppress(OSError):
         _save(file, network)
     return network

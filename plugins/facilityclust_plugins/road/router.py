@@ -74,8 +74,8 @@ def doors(links: Links, joins: Joins, leaving: bool, most_off_km: float, off_pac
 def _block(
     links: Links, up: Ladder, down: Ladder, sites: Joins, points: Joins, most_off_km: float, off_pace: float, desk: Desk
 ) -> Floats:
-    source, to_source = doors(links, sites, np.bool_(True), most_off_km, off_pace)
-    target, from_target = doors(links, points, np.bool_(False), most_off_km, off_pace)
+    source, to_source = doors(links, sites, True, most_off_km, off_pace)
+    target, from_target = doors(links, points, False, most_off_km, off_pace)
     slot, order = desk.slot[0], desk.lists[0]
     count = _above(down, target.ravel(), slot, order, desk.lists[2], desk.lists[3])
     size = 0

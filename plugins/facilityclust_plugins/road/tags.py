@@ -1,7 +1,7 @@
 """What OpenStreetMap's tags say about driving a car or a van, after the wiki's pages on each key."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 Tags = Mapping[str, str]
@@ -42,9 +42,12 @@ class Driving(NamedTuple):
     backward_kmh: float
     local: bool
     """Closed to through traffic."""
+    joinable: bool
 
 
-def driving(tags: Tags, speeds: Mapping[str, float], top_kmh: float) -> Driving | None:
+def driving(
+    tags: Tags, speeds: Mapping[str, float], top_kmh: float, not_joined: Collection[str] = ()
+) -> Driving | None:
     """None for a way that cannot be driven. `speeds` are the scenario's own, by class."""
     kind = tags.get("highway", "")
     usual = speeds.get(kind, SPEEDS_KMH.get(kind))
@@ -60,7 +63,8 @@ def driving(tags: Tags, speeds: Mapping[str, float], top_kmh: float) -> Driving 
         limit = min(limit, usual) if kind in BY_PERMISSION_KMH else limit
         found.append(0.0 if access == "closed" else min(limit, top_kmh))
         local &= access in ("local", "closed")
-    return Driving(found[0], found[1], local) if any(found) else None
+    sealed = {"tunnel": tags.get("tunnel") == "yes", "motorway": kind in ("motorway", "motorway_link")}
+    return Driving(found[0], found[1], local, not any(sealed[each] for each in not_joined)) if any(found) else None
 
 
 def blocks(tags: Tags) -> bool:
