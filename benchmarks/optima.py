@@ -48,11 +48,11 @@ FAMILIES = {
 }  # fmt: skip
 
 
-def _solved(folder: Path, case: NamedTuple, time_limit: float | None) -> tuple[float, float, float]:
+def _solved(folder: Path, case: NamedTuple, time_limit: float | None, seed: int) -> tuple[float, float, float]:
     """The gap to the published value and to the bound, in percent, and the seconds."""
     demand, keys, best = instance(folder, case)
     started = time.perf_counter()
-    plan = facilityclust.place(demand, **keys, **({"time_limit": time_limit} if time_limit else {}))
+    plan = facilityclust.place(demand, **keys, seed=seed, **({"time_limit": time_limit} if time_limit else {}))
     seconds, sign = time.perf_counter() - started, -1 if case.problem == "max-cover" else 1
     if case.problem == "set-cover":
         return 100 * (plan.k / best - 1), np.nan, seconds
@@ -66,6 +66,7 @@ def main() -> int:
     parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="holds the folder benchmarks")
     parser.add_argument("--each", action="store_true", help="also print each case")
     parser.add_argument("--no-time-limit", action="store_true", help="use the default effort throughout")
+    parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_args()
     if unknown := set(asked.families) - set(FAMILIES):
         parser.error(f"there is no family {unknown.pop()}")
@@ -76,9 +77,9 @@ def main() -> int:
     for name in asked.families or FAMILIES:
         query, percent, limit = FAMILIES[name]
         cases, limit, results = list(known.query(query).itertuples()), None if asked.no_time_limit else limit, []
-        _solved(folder, cases[0], 0.2)  # Loads the kernels, or compiles them.
+        _solved(folder, cases[0], 0.2, 0)  # Loads the kernels, or compiles them.
         for case in cases:
-            results.append(_solved(folder, case, limit))
+            results.append(_solved(folder, case, limit, asked.seed))
             if asked.each:
                 print(case.instance, case.k, "gap {:.4f}%, bound {:.3f}%, {:.1f} s".format(*results[-1]), flush=True)
         gaps, proofs, seconds = np.array(results).T

@@ -79,25 +79,29 @@ class Level:
 
     def fewest_to_hold(self, load: float) -> int | None:
         """The fewest facilities whose capacities add up to this load; None if all the sites fall short."""
-        room, needed = self._rooms(), load * (1 - 1e-12)
+        room, needed = np.append(0.0, self._roomiest().cumsum()), load * (1 - 1e-12)
         if room[-1] >= needed:
             return max(int(np.searchsorted(room, needed)), self.kept, 1)
         return len(room) - 1 + max(math.ceil((needed - room[-1]) / self.capacity), 1) if self.anywhere else None
 
     def most_room(self) -> float:
         """The most load that the facilities can take between them, at the highest k."""
-        room = self._rooms()
+        room = np.append(0.0, self._roomiest().cumsum())
         k = math.inf if self.k_max is None else self.k_max
         more = k - (len(room) - 1) if self.anywhere else 0
         return float(room[-1] + more * self.capacity if more > 0 else room[int(min(k, len(room) - 1))])
 
-    def _rooms(self) -> Floats:
-        """The most that 0, 1, 2... given sites hold, for as long as they must open or beat a facility elsewhere."""
+    def rooms(self, k: int) -> Floats:
+        """The capacities of the roomiest k facilities allowed, or of as many as there are."""
+        return np.append(self._roomiest(), np.full(k * self.anywhere, self.capacity))[:k]
+
+    def _roomiest(self) -> Floats:
+        """The capacities of the given sites that must open, then of those that beat a facility elsewhere."""
         given = self.capacities(np.arange(0 if self.sites is None else len(self.sites)))
         existing = np.sort(given[: self.existing])[::-1]
         others = np.sort(np.append(existing[self.kept :], given[self.existing :]))[::-1]
         others = others[others > self.capacity] if self.anywhere else others
-        return np.concatenate([[0.0], existing[: self.kept], others]).cumsum()
+        return np.append(existing[: self.kept], others)
 
     @property
     def kept(self) -> int:

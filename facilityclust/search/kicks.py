@@ -22,9 +22,9 @@ def kicked(instance: Instance, opened: Ints, budget: Budget, rng: np.random.Gene
     lanes = [State.of(instance, by_row, opened, int(seed)) for seed in rng.integers(1 << 61, size=LANES)]
     logs = np.empty((LANES, 20 * len(opened) + 5 * MOST_FLIPS), np.int64)
     first, idle = lanes[0], 0
-    while not budget.over and idle < patience * (len(opened) + 5):
+    while not budget.over and idle < patience * (len(opened) + 25):
         work = int(min(max(SLICE, 300 * len(instance.beyond)), budget.work_left / LANES + 1))
-        trials, before = int(patience * (len(opened) + 5) / LANES) + 1, instance.standing(opened)
+        trials, before = int(patience * (len(opened) + 25) / LANES) + 1, instance.standing(opened)
         done = spread(lambda lane: _kick(lanes[lane], work, trials, logs[lane]), range(LANES))  # noqa: B023
         for lane in range(1, LANES):
             _replay(first, logs[lane, : done[lane][1]])

@@ -182,7 +182,11 @@ class PackingSearch:
         """Descend by swaps, from the best plan at first, and then from fresh roundings of the prices."""
         now = self._rounded() if turn and self.dual.stage else self.best
         self._focus((4, 8, 16)[turn % 3])
-        part, failures, seen = self.budget.part(0.5 if self.budget.left > 0.2 * self.budget.size else 1), 0, set()
+        part, failures, seen = (
+            self.budget.part(0.5 if self.budget.left > 0.2 * self.budget.size else 1),
+            0,
+            set[bytes](),
+        )
         patience = (6 + 2 * len(now.opened)) * (2 if now is self.best else 1)
 
         def tried(proposal: tuple[Ints, Floats]) -> Packing:

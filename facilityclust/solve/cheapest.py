@@ -75,7 +75,9 @@ def cheapest_on_sites(
     rate = task.level.rate
 
     def report(total: float, bound: float) -> None:
-        proof = f", at most {100 * (total / bound - 1):.3g}% above the best possible" if whole and bound > 0 else ""
+        proof = (
+            f", at most {max(100 * (total / bound - 1), 0):.3g}% above the best possible" if whole and bound > 0 else ""
+        )
         doing(f"{'Searching' if thorough else 'Bounding'}: total {rate * total:,.7g}{proof}")
 
     own, whole = market_for(task, start, ks, len(start))

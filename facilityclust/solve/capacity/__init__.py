@@ -12,7 +12,7 @@ from facilityclust.solve.capacity.allocate import Allocation, allocate, loads_of
 from facilityclust.solve.capacity.goals import Goals, Outcome
 from facilityclust.solve.capacity.grow import grown, roomy
 from facilityclust.solve.capacity.pack import resited
-from facilityclust.solve.capacity.room import allowed_counts, rooms, rounded
+from facilityclust.solve.capacity.room import allowed_counts, rounded
 from facilityclust.solve.choose.groups import HIGHEST, Choice
 from facilityclust.solve.decide import Decision, decide
 from facilityclust.solve.limits import most_facilities
@@ -93,7 +93,7 @@ def _afresh(budget: Budget) -> Budget:
 
 def _fits(task: Task, decision: Decision) -> bool:
     facility, paid = assign(task.cost, decision.layout.places, task.points, decision.labels)
-    if task.level.objective == "coverage":
+    if task.level.objective == "coverage" and task.level.limit is not None:
         facility = np.where(paid <= task.level.limit, facility, -1)
     carried = sums_by(facility + 1, task.points.loads, len(decision.layout) + 1)[1:]
     return not loads_of(task, decision.layout).misfit(carried).any()
@@ -120,7 +120,9 @@ def _refusal(goals: Goals, nearest: Allocation, budget: Budget) -> InfeasibleErr
     """Names the rules, the rows that do not fit, and a k or capacity of a plan that was really found."""
     task, level, k = goals.task, goals.level, len(nearest.layout)
     row, facility, share, _ = nearest.lines
-    rules = ["the capacity"] * bool(np.isfinite(rooms(task, k)).any()) + ["facilities.min_load"] * bool(level.min_load)
+    rules = ["the capacity"] * bool(np.isfinite(task.level.rooms(k)).any()) + ["facilities.min_load"] * bool(
+        level.min_load
+    )
     rules += [f"facilities.limit = {level.limit:g}"] * (level.limit is not None) if level.limit is not None else []
     said = f"No plan with k = {k:,} was found that keeps to {' and '.join(rules)}."
     if len(left := np.unique(row[nearest.crowded])):
@@ -152,7 +154,8 @@ def _most_carried(task: Task, k: int) -> float:
     free = weight[load == 0].sum()
     order = order[load[order] > 0]
     return float(
-        free + np.interp(rooms(task, k).sum(), np.append(0, load[order].cumsum()), np.append(0, weight[order].cumsum()))
+        free
+        + np.interp(task.level.rooms(k).sum(), np.append(0, load[order].cumsum()), np.append(0, weight[order].cumsum()))
     )
 
 

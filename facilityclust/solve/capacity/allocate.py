@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.arrays import Bools, Floats, Ints
+from facilityclust.arrays import Bools, Floats, Ints, sums_by
 from facilityclust.compiled import kernel
 from facilityclust.cost.checked import BLOCK
 from facilityclust.parallel import chunks, spread
@@ -66,7 +66,7 @@ def allocate(
     offer, toll = _Offers(task, layout, terms, home), np.zeros(k) if toll is None else toll
     shared = None
     for turn in range(60):
-        if not offer.widen(toll, shared, 3**turn * ROWS_EACH * k / n if banded else 1):
+        if not offer.widen(toll, shared, 3**turn * ROWS_EACH * k / n if banded else 3):
             break
         shared = in_shares(offer.options, loads, toll)
         toll = shared.toll
@@ -93,7 +93,7 @@ def judged(
         cheapest = task.cost.nearest(layout.places, points.take(left)).cost[0]
         crowded[left] = np.isfinite(terms.charged(cheapest, points.weight[left]) if terms.leave else cheapest)
         unreached = int(np.isinf(cheapest).sum())
-    carried = np.bincount(facility + 1, share * points.loads, k + 1)[1:]
+    carried = sums_by(facility + 1, share * points.loads, k + 1)[1:]
     misfit = abs(loads_of(task, layout).misfit(carried)).sum()
     total = (share * np.where(left, 0, charged)).sum() + task.prices(layout).sum()
     if terms.leave is None:
@@ -149,7 +149,7 @@ class _Offers:
         if shared is not None:
             pays = shared.cost + load[shared.row] * np.append(toll, 0)[shared.facility]
             better = lowest[shared.row] < pays - 1e-9 * (abs(pays) + abs(shared.cost))
-            if not better.any() and not (shared.misfit and len(self.keys) < min(n * k, 3 * self.grown) and band < 3):
+            if not better.any() and not (shared.misfit and band < 3):
                 return False
         wanted = np.isfinite(cost)
         if band < 1:
@@ -158,7 +158,7 @@ class _Offers:
             wanted[:, -1] |= wanted.sum(axis=1) > 1
         keys = np.append(self.keys, (np.arange(n)[:, None] * (k + 1) + facility)[wanted])
         self.keys, first = np.unique(keys, return_index=True)
-        self.costs, self.grown = np.append(self.costs, cost[wanted])[first], len(self.keys)
+        self.costs = np.append(self.costs, cost[wanted])[first]
         start = np.searchsorted(self.keys, np.arange(n + 1) * (k + 1))
         self.options = Lists(start, (self.keys % (k + 1)).astype(np.uint32), self.costs)
         return True

@@ -36,9 +36,9 @@ def pack(
     """The best allocation found, and a bound on its total by the terms. Unless `thorough` it stays near `start`."""
     level, k, n = task.level, len(start), len(task.points)
     whole_rows = not level.split and n <= max(FEW_ROWS * k, 400) and n <= 60_000
-    exact = whole_rows or n <= (max(2000, 100 * k) if level.anywhere else 20_000) or not task.cost.model.uses_positions
+    exact = whole_rows or n <= (max(2000, 40 * k) if level.anywhere else 20_000) or not task.cost.model.uses_positions
     # A summary's rows are no customers, and so may be split.
-    few = task if exact else task.on(summarise(task.points, max(2000, 100 * k), real=True).points)
+    few = task if exact else task.on(summarise(task.points, max(2000, 40 * k), real=True).points)
     shared, best, bound = allocate(few, start, terms, budget, rng, split=True), None, None
     if level.anywhere or not whole_rows:
         shared = _relocated(few, shared, terms, budget.part(0.15 if thorough else 0.5), rng, True)

@@ -14,17 +14,6 @@ PACKED_ROWS = 20_000
 """A trial packing places this many of the largest rows one by one, and takes the rest as evenly divisible."""
 
 
-def rooms(task: Task, k: int) -> Floats:
-    """The capacities of the roomiest k facilities allowed: those that must stay, then the largest."""
-    level = task.level
-    given = level.capacities(task.given.site)
-    existing = np.sort(given[: level.existing])[::-1]
-    others = np.append(
-        existing[level.kept :], np.full(k, level.capacity) if level.anywhere else given[level.existing :]
-    )
-    return np.append(existing[: level.kept], np.sort(others)[::-1])[:k]
-
-
 def reachable(task: Task) -> Bools:
     """The rows that some site could serve, and so need room."""
     if task.cost.norm is not None:
@@ -56,7 +45,7 @@ def allowed_counts(task: Task) -> tuple[int, int | None, float]:
         most = highest = min(most, int(total * (1 + TOLERANCE) // level.min_load))
     if level.objective == "coverage":
         return fewest, highest, 0.0
-    room = rooms(task, most)
+    room = task.level.rooms(most)
     if not level.split and len(load) and load.max() > room.max() * (1 + TOLERANCE):
         row, others = int(np.where(needs, points.loads, 0).argmax()), int((load > room.max()).sum()) - 1
         raise InfeasibleError(
@@ -82,7 +71,7 @@ def _cures(task: Task, load: Floats, k: int) -> str:
     """A k and a capacity at which a trial packing fits."""
     level, total = task.level, load.sum()
     largest = np.empty(0) if level.split else np.sort(load)[::-1][:PACKED_ROWS]
-    room = rooms(task, min(MOST_FACILITIES, len(load) + int(total / level.capacity) + k))
+    room = task.level.rooms(min(MOST_FACILITIES, len(load) + int(total / level.capacity) + k))
     more = int(np.searchsorted(room.cumsum(), total * (1 - TOLERANCE))) + 1
     while more <= len(room) and _left(room[:more], largest).min() < -TOLERANCE * room[0]:
         more += 1 + more // 100
