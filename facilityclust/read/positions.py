@@ -9,7 +9,7 @@ from facilityclust.arrays import Bools, Floats, Ints
 from facilityclust.errors import InputError
 from facilityclust.progress import tell
 from facilityclust.read.crs import PLANAR, WGS84, Crs, crs_named, to_lonlat
-from facilityclust.read.table import Geometry, Table, blanks, folded
+from facilityclust.read.table import LARGEST, Geometry, Table, blanks, folded
 from facilityclust.scenario.schema import Source
 from facilityclust.space.earth import to_space
 
@@ -60,7 +60,7 @@ def read_positions(table: Table, keys: Source, fallback: Crs | None = None, *, o
     blank = np.isnan(x) | np.isnan(y)
     x[blank] = y[blank] = np.nan
     if crs == PLANAR:
-        lon, lat, outside, zero = x, y, np.isinf(x) | np.isinf(y), np.zeros_like(blank)
+        lon, lat, outside, zero = x, y, np.maximum(np.abs(x), np.abs(y)) > LARGEST, np.zeros_like(blank)
     else:
         lon, lat, outside = to_lonlat(x, y, crs)
         zero = _stray_zeros((x == 0) & (y == 0), lon, lat, blank | outside)
@@ -142,7 +142,7 @@ def _stray_zeros(zero: Bools, lon: Floats, lat: Floats, unusable: Bools) -> Bool
 def _out_of_range(table: Table, x: Floats, y: Floats, outside: Bools, crs: Crs) -> InputError:
     row = int(outside.argmax())
     if crs == PLANAR:
-        cure = "Write finite numbers, or leave the position blank."
+        cure = f"Write finite numbers within ±{LARGEST:g}, or leave the position blank."
     elif crs.angular:
         cure = (
             "Longitude runs from -180 to 180, and latitude from -90 to 90. Correct the row; "

@@ -20,7 +20,7 @@ from facilityclust.read.ids import id_column, read_ids
 from facilityclust.read.land import read_land
 from facilityclust.read.level import Sites, level_of
 from facilityclust.read.positions import USUAL_NAMES, Positions, read_positions
-from facilityclust.read.table import Table
+from facilityclust.read.table import LARGEST, Table
 from facilityclust.read.unplaced import own_sites
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.scenario.schema import DemandSection, Layer, Source
@@ -123,10 +123,10 @@ def _amounts(table: Table, name: str, key: str) -> Floats:
     """A column in which every row has a finite number of 0 or more."""
     column = table.find(name, key)
     values = table.numbers(column)
-    if not (values.min() >= 0 and values.max() < np.inf):
+    if not (values.min() >= 0 and values.max() <= LARGEST):
         raise table.fault(
-            ~(np.isfinite(values) & (values >= 0)),
+            ~((values >= 0) & (values <= LARGEST)),
             column,
-            f"but a {key} must be a finite number of 0 or more. Correct it, or write 0 for none.",
+            f"but a {key} must be a finite number from 0 to {LARGEST:g}. Correct it, or write 0 for none.",
         )
     return values

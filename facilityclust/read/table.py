@@ -16,6 +16,9 @@ from facilityclust.errors import InputError, suggest
 from facilityclust.progress import tell
 from facilityclust.read import numbers
 
+LARGEST = 1e30
+"""No position or weight is larger. Such a number is a mark for missing data, and sums of its squares could overflow."""
+
 
 @dataclass(frozen=True, eq=False)
 class Geometry:

@@ -15,13 +15,23 @@ ENDLESS = 1 << 62
 
 def descend(state: State, most_flips: int = ENDLESS) -> None:
     """Move until no opening, closing or swap of one site helps."""
-    _descend_everywhere(state, most_flips)
+    now, stint = state.now, 1000 + 20 * int(state.now["open"][0])
+    while True:
+        before = now["total"][0]
+        _descend_everywhere(state, min(most_flips, stint))
+        if most_flips <= stint or now["flips"][0] + 2 <= stint:
+            return
+        # A huge cost that passes through the running sums leaves errors that look like savings, for ever.
+        state.reset(state.sites)
+        if now["total"][0] >= before:
+            return
 
 
 def descend_over(instance: Instance, opened: Ints, most_flips: int = ENDLESS) -> tuple[Ints, int]:
     """`descend` on an instance of any size, and its work: it moves among the sites that price well."""
     few = instance.lists.size <= 40 * len(opened) or len(instance.lists.cost) < 300_000
     core, work = np.arange(instance.lists.size) if few else np.sort(opened), 0
+    last = np.inf
     while True:
         part = instance if few else instance.among(core)
         state = State.of(part, part.lists.by_row(len(part.beyond)), np.searchsorted(core, opened))
@@ -32,8 +42,9 @@ def descend_over(instance: Instance, opened: Ints, most_flips: int = ENDLESS) ->
         saving = savings(state, instance.lists, instance.rules)
         saving[core], work = 0, work + 2 * len(instance.lists.cost)
         better = np.flatnonzero(saving > state.now["noise"][0])
-        if not len(better):
+        if not len(better) or state.now["total"][0] >= last:
             return opened, work
+        last = state.now["total"][0]
         # The best tend to stand together, so others are taken from all over.
         best = better[np.argsort(-saving[better])[: 2 * len(opened) + 10]]
         core = np.unique(np.concatenate([opened, best, better[:: 1 + len(better) // (10 * len(opened) + 50)]]))

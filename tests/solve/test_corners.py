@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from facilityclust import place
+from facilityclust import CostModel, InputError, place
 from facilityclust.solve import pipeline
 
 
@@ -83,3 +83,28 @@ def test_the_curve_counts_the_rate_and_the_existing_facilities(sites):
     summary = place(rows, crs="planar", existing=far, rate=10, k={"min": 1, "max": 4}, **sites).summary
     curve = {point["k"]: point["value"] for point in summary["curve"]}
     assert curve[1] == pytest.approx(99_090) and curve[4] == pytest.approx(60) and not summary["remarks"]
+
+
+class Marked(CostModel):
+    """Writes a huge figure, and not infinity, where there is no route."""
+
+    name = "marked"
+
+    def matrix(self, sites, points):
+        rng = np.random.default_rng(2)
+        costs = np.where(rng.random((7, 20)) < 0.3, 1e21, rng.random((7, 20)))
+        return costs[np.ix_(sites.x.astype(int), points.x.astype(int))]
+
+
+def test_the_descent_ends_though_huge_costs_spoil_its_sums():
+    plan = place(along(*range(20)), crs="planar", sites=along(*range(7), prefix="s"), cost=Marked(), k=4, effort=0.05)
+    assert plan.value < 20
+
+
+def test_marks_for_missing_data_are_refused():
+    with pytest.raises(InputError, match="out of range"):
+        place(along(0, 1, -3.4e38), crs="planar", k=1)
+    with pytest.raises(InputError, match="a weight must be"):
+        place(along(0, 1).assign(w=[1, 1.7e308]), crs="planar", weight="w", k=1)
+    with pytest.raises(InputError, match="Leave it blank if the pair is unreachable"):
+        by_table(np.array([[1, 2.0**63]]), [1, 1], k=1)

@@ -75,7 +75,7 @@ def choose_k(level: Level, cost: Cost, points: Places, most: int, rng: np.random
         tried = rungs(lowest, max(highest, beyond))
         scores = score(Survey(points, tried, rng))
         best = int(scores[: np.searchsorted(tried, highest, "right")].argmax())
-        k, rise = tried[best], scores[best] / max(scores[-1], 1e-300)
+        k, rise = tried[best], float(scores[best]) / max(float(scores[-1]), 1e-300)
         near = rungs(tried[max(best - 1, 0)], min(tried[min(best + 1, len(tried) - 1)], highest))
         if len(near) > 3:
             k = near[int(score(Survey(points, near, rng)).argmax())]

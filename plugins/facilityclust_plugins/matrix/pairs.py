@@ -12,6 +12,8 @@ from facilityclust_plugins.matrix.store import Costs, stored
 
 # The last is what pandas calls an index with no name in Parquet.
 _ROW_HEADS = ("demand", "id", "__index_level_0__")
+# A higher figure is a router's mark for no route, and ordinary costs would vanish in a sum with it.
+_DEAREST = 1e15
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,9 @@ def _pairs(
     table: Table, column: str, demand: Ids, point: NDArray[np.int32], sites: Ids, site: NDArray[np.int32], cure: str
 ) -> Pairs:
     cost = table.numbers(column)
-    if (negative := cost < 0).any():
-        raise table.fault(negative, column, "but a cost must be 0 or more. Leave it blank if the pair is unreachable.")
+    if (wrong := (cost < 0) | ((cost > _DEAREST) & np.isfinite(cost))).any():
+        problem = f"but a cost must be 0 or more, and at most {_DEAREST:g}. Leave it blank if the pair is unreachable."
+        raise table.fault(wrong, column, problem)
     cost[np.isnan(cost)] = np.inf
     costs, clash = stored(site, point, cost, len(sites.labels), len(demand.labels))
     if clash is not None:
