@@ -12,8 +12,11 @@ import numpy as np
 from facilityclust import kernel
 from facilityclust_plugins.road.graph import Arcs, Floats, Ints
 
-SETTLED = 40
-"""A search for a route that spares a shortcut gives up here. A needless shortcut changes no time."""
+SETTLED = 20
+"""How far a search for routes that spare shortcuts may go, for each neighbour. A needless shortcut changes no time.
+
+A fixed limit fails on a large grid, where needless shortcuts breed more.
+"""
 DEPTH, SLACK = 0.25, 0.1
 """In shortcuts for each arc removed: the price of a level of depth, and how far a vertex may jump the queue."""
 OUT, IN = 0, 1
@@ -106,12 +109,12 @@ def _shortcuts(
             out = after[out, OUT]
         heap.clear()
         heap.append((0.0, start))
-        best[start], touched[0], seen, settled = 0.0, start, 1, 0
-        while open_ends and heap and settled < SETTLED:
+        best[start], touched[0], seen, steps = 0.0, start, 1, SETTLED * (1 + open_ends)
+        while open_ends and heap and steps:
             time, here = heappop(heap)
             if time > best[here]:
                 continue
-            settled, arc = settled + 1, first[here, OUT]
+            steps, arc = steps - 1, first[here, OUT]
             while arc >= 0:
                 there, later = ends[arc, IN], time + minutes[arc]
                 if later <= limit and later < best[there] and there != vertex:

@@ -21,7 +21,7 @@ from facilityclust_plugins.road.tags import driving
 
 KEPT = 12
 """How many networks the cache holds. The one that was used longest ago goes first."""
-SLOW_BYTES = 20_000_000
+SLOW_BYTES = 5_000_000
 
 
 class Network(NamedTuple):
@@ -38,7 +38,7 @@ class Network(NamedTuple):
 
 
 def network_in(path: Path, **rules: Any) -> Network:
-    """From the cache if it is there and sound; else built, and cached if that can be written. `rules` go to `driving`."""
+    """From the cache if it is there and sound; else built, and cached if possible. `rules` go to `driving`."""
     with opened(path) as stream:
         digest = hashlib.file_digest(cast(BufferedReader, stream), "sha256")
     digest.update(json.dumps(rules, sort_keys=True).encode())
