@@ -105,6 +105,8 @@ def test_bad_input_is_one_clear_message(put):
         place(pd.DataFrame({"x": [0], "y": [0]}), crs="planar", cost=cost, k=1)
     with pytest.raises(InputError, match="'primray'"):
         place(frame((0, 0)), cost=cost | {"speeds": {"primray": 50}}, k=1)
+    with pytest.raises(InputError, match="primary = -5"):
+        place(frame((0, 0)), cost=cost | {"speeds": {"primary": -5}}, k=1)
     with pytest.raises(InputError, match="rate"):
         place(frame((0, 0)), cost=cost, fixed_cost=5)
 

@@ -15,7 +15,6 @@ from facilityclust_plugins.road.router import Router
 from facilityclust_plugins.road.tags import BY_PERMISSION_KMH, SPEEDS_KMH
 
 Speed = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Road(CostModel):
@@ -27,7 +26,7 @@ class Road(CostModel):
 
     network: Annotated[Path, Field(description="The extract: .osm.pbf or .osm.")]
     round_trip: Annotated[bool, Field(description="Count the way there and the way back.")] = False
-    stop_minutes: Annotated[Amount, Field(description="Added once to each trip.")] = 0.0
+    stop_minutes: Annotated[float, Field(ge=0, allow_inf_nan=False, description="Added once to each trip.")] = 0.0
     direction: Annotated[
         Literal["outbound", "inbound"], Field(description="outbound: from the facility. inbound: to it.")
     ] = "outbound"
@@ -37,7 +36,7 @@ class Road(CostModel):
         Sequence[Literal["tunnel", "motorway"]], Field(description="Roads that are driven, but that no place joins.")
     ] = ("tunnel",)
     speeds: Annotated[
-        Mapping[str, Amount], Field(description="Km/h by highway class, where no limit is mapped; 0 closes a class.")
+        Mapping[str, float], Field(description="Km/h by highway class, where no limit is mapped; 0 closes a class.")
     ] = {}
     top_speed_kmh: Annotated[Speed, Field(description="The vehicle drives no faster, whatever the limit.")] = 130.0
 
@@ -102,6 +101,9 @@ class Road(CostModel):
             )
         for kind in sorted(self.speeds.keys() - (classes := SPEEDS_KMH | BY_PERMISSION_KMH).keys()):
             raise InputError(f"cost.speeds names '{kind}', which is no class of road. Use one of {', '.join(classes)}.")
+        for kind, speed in self.speeds.items():
+            if not 0 <= speed < np.inf:
+                raise InputError(f"cost.speeds.{kind} = {speed:g} is no speed. Give km/h, or 0 to close the class.")
 
     def _registered(self, places: Places, what: str) -> Register:
         register, pieces = Register(self._atlas, places), self._atlas.pieces
