@@ -23,7 +23,7 @@ def session(*, quiet: bool = False, thread_count: int | None = None) -> Iterator
     except InputError as error:
         raise _stop(f"Error: {error}", BAD_INPUT) from None
     except InfeasibleError as error:
-        raise _stop(f"No plan: {error}", INFEASIBLE) from None
+        raise _stop(str(error) if str(error).startswith("No plan") else f"No plan: {error}", INFEASIBLE) from None
     except KeyboardInterrupt as stop:
         raise _stop(f"Interrupted. {stop}".strip(), INTERRUPTED) from None
 

@@ -99,7 +99,7 @@ class Survey:
             return np.log([fits[k].total / size + 1e-300 for k in self.ks])
 
         logs = np.array(spread(reference, self.rng.spawn(REFERENCES)))
-        gaps = logs.mean(axis=0) - np.log(self.errors / self.points.weight.sum())
+        gaps = logs.mean(axis=0) - np.log(self.errors / self.points.weight.sum() + 1e-300)
         error = logs.std(axis=0)[gaps.argmax()] * np.sqrt(1 + 1 / REFERENCES)
         return np.minimum(gaps, gaps.max() - error)
 

@@ -73,7 +73,8 @@ def _refusal(
     else:
         count = "" if layout is None or level.k_max is None else f" with k = {len(layout):,}"
         verdict = f"No plan{count} meets {asked}" if proved else f"No plan{count} was found that meets {asked}"
-        opening = f"{verdict}. The nearest one leaves out {_rows(task, near, 'cost', floor)}."
+        which = "The nearest one" if spare else "The one with the lowest worst case"
+        opening = f"{verdict}. {which} leaves out {_rows(task, near, 'cost', floor)}."
     # A search on stand-ins may not find the same plan again, so its cures leave it some room.
     rough = layout is not None and len(weight) > 200 and not arena.whole(limit, len(layout))
     cures, room = [], 1.03 if rough else 1.0
