@@ -65,39 +65,40 @@ def _main_lines(shared: Allotment) -> Ints:
 def whole(options: Lists, loads: Loads, shared: Allotment) -> Allotment:
     """Round an allotment in shares so that it still fits, if that is easy.
 
-    A split row goes where most of it is. Large ones are pinned there; where small ones then overfill a facility,
-    it is offered that much less room, and the rest are shared out again.
+    Split rows go whole to one of their facilities, the largest first, and are pinned there. The rest are then shared
+    out again, with a margin left at each facility that was overfilled, as far as there is room to spare.
     """
-    k, load, work = len(loads.room), loads.load, shared.work
-    room, floors, pinned = loads.room.copy(), np.full(k, loads.floor), np.zeros(k + 1)
-    owner, best = np.repeat(np.arange(len(load)), np.diff(options.start)), None
-    spare = min(np.minimum(room, load.sum()).sum() - load.sum(), load.sum() - k * loads.floor) / k
-    large = max(min(spare / 4, 0.004 * load.sum() / k), 0)
-    for turn in range(60):
-        found = rounded(loads, shared)
-        facility, misfit = found.facility, loads.misfit(sums_by(found.facility, load, k + 1)[:k])
-        best = found if best is None or (found.misfit, found.total) < (best.misfit, best.total) else best
-        split = np.flatnonzero(shared.share[_main_lines(shared)] < 1 - 1e-9)
-        # Where many rows are split, sharing out again says little of how they pack.
-        if not len(split) or len(split) > 20 + len(load) / 15 or (not found.misfit and (facility[split] < k).all()):
-            break
-        split = split[np.argsort(-load[split], kind="stable")]
-        heavy = split[load[split] > large * (turn < 20)]
-        if not len(heavy):
-            heavy = split[facility[split] == k]
-            room, floors = room - np.maximum(misfit, 0), floors - np.minimum(misfit, 0)
-        keep = np.ones(len(owner), bool)
-        for i in heavy[: max(1 + len(heavy) // 2, len(heavy) - 3 * (40 - turn) * k // 100)]:
-            pairs = np.arange(options.start[i], options.start[i + 1])
+    k, load, best = len(loads.room), loads.load, rounded(loads, shared)
+    # Where many rows are split, sharing out again says little of how they pack.
+    if len(shared.row) == len(load) or len(shared.row) > 20 + 1.07 * len(load):
+        return best
+    facility, cost, work = best.facility.copy(), best.cost.copy(), shared.work
+    free, margin = np.flatnonzero(np.diff(options.start) > 1), np.zeros(k)
+    spare = max(min(np.minimum(loads.room, load.sum()).sum() - load.sum(), load.sum() - k * loads.floor) / k, 0)
+    split = np.unique(shared.row[shared.share < 1 - 1e-9])
+    for _ in range(25):
+        carried = sums_by(facility, load, k + 1) - sums_by(facility[split], load[split], k + 1)
+        for i in split[np.argsort(-load[split], kind="stable")]:
+            pairs = slice(options.start[i], options.start[i + 1])
             own = options.other[pairs]
-            fits = pinned[own] + load[i] <= np.append(loads.room, np.inf)[own]
+            over = np.maximum(carried[own] + load[i] - np.append(loads.room, np.inf)[own], 0)
             priced = options.cost[pairs] + load[i] * np.append(shared.toll, 0)[own]
-            chosen = np.lexsort((priced, own != facility[i], own == k, ~fits))[0]
-            keep[pairs], pinned[own[chosen]] = own == own[chosen], pinned[own[chosen]] + load[i]
-        owner = owner[keep]
-        options = Lists(np.searchsorted(owner, np.arange(len(load) + 1)), options.other[keep], options.cost[keep])
-        room = np.maximum(room, np.minimum(pinned[:k], loads.room))
-        shared = in_shares(options, loads._replace(room=room), shared.toll, floors)
-        work += shared.work + 60 * len(owner)
-    assert best is not None
+            chosen = np.lexsort((over, priced > priced.min() + 1e-9 * abs(priced.min())))[0]
+            facility[i], cost[i] = own[chosen], options.cost[pairs][chosen]
+            carried[facility[i]] += load[i]
+        misfit = loads.misfit(carried[:k])
+        found = best._replace(facility=facility.copy(), cost=cost.copy(), misfit=float(abs(misfit).sum()))
+        best = min(best, found, key=lambda each: (each.misfit, each.total))
+        free = np.setdiff1d(free, split[facility[split] < k], assume_unique=True)
+        if not found.misfit or not len(free) or not len(split):
+            break
+        usual = float(np.median(load[free]))
+        margin = np.clip(margin + np.sign(misfit) * (np.minimum(abs(misfit), 4 * usual) + usual / 2), -spare, spare)
+        pinned = sums_by(facility, load, k + 1)[:k] - sums_by(facility[free], load[free], k + 1)[:k]
+        room = np.maximum(loads.room - pinned - np.maximum(margin, 0), 0)
+        floors = np.clip(loads.floor - pinned - np.minimum(margin, 0), 0, room)
+        shared = in_shares(options.among(free), Loads(load[free], room), shared.toll, floors)
+        line, work = _main_lines(shared), work + shared.work + 30 * len(load)
+        facility[free], cost[free] = shared.facility[line], shared.cost[line]
+        split = free[shared.share[line] < 1 - 1e-9]
     return best._replace(work=work)

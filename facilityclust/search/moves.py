@@ -118,7 +118,7 @@ def _best_move(walk: Walk, i: int, barred: int) -> tuple[int, float, float]:
             own = cost[pair] + fine * change(walk, site, walk.load[i])
             if own < lowest:
                 best, paid, lowest = site, cost[pair], own
-    walk.now[0].work += 20
+    walk.now[0].work += 20 + (start[i + 1] - start[i]) // 2
     return best, paid, lowest
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.arrays import Floats, Ints, signed
-from facilityclust.compiled import kernel
+from facilityclust.arrays import Bools, Floats, Ints, signed
+from facilityclust.compiled import tight_kernel
 from facilityclust.search.pairs import Lists
 
 
@@ -23,115 +23,193 @@ class Shares(NamedTuple):
     work: int
 
 
+class _Network(NamedTuple):
+    """Node k is the sink, which takes between `least` and `most` from each facility. Costs are for a unit of load."""
+
+    options: Lists
+    owner: Ints
+    load: Floats
+    least: Floats
+    most: Floats
+    price: Floats
+    flow: Floats
+    taken: Floats
+    excess: Floats
+    used: Ints
+    """The pairs that carry load to facility f lie between `bounds[f, 0]` and `bounds[f, 1]`."""
+    place: Ints
+    exits: Ints
+    """Between `bounds[f, 2]` and `bounds[f, 3]`: a facility, and the pairs by which load goes there most cheaply."""
+    rise: Floats
+    bounds: Ints
+    stale: Bools
+    far: Floats
+    trail: Ints
+    """For each node: the node before it on its path, the pair left, the pair entered, a spare, and the path's steps."""
+    seen: Ints
+
+
 def transport(options: Lists, load: Floats, least: Floats, most: Floats, price: Floats) -> Shares:
     """`options` lists each row's facilities, with the cost of serving the whole row. `price` is a first guess."""
-    owner = np.repeat(np.arange(len(load)), np.diff(options.start))
+    k, lengths = len(most), np.diff(options.start)
+    owner = np.repeat(np.arange(len(load)), lengths)
     unit = np.where(load > 0, load, 1.0)[owner]
     price = np.append(np.clip(price, np.where(least > 0, -np.inf, 0), np.where(np.isinf(most), 0, np.inf)), 0.0)
-    flow, slots = np.zeros(len(owner)), np.append(0, np.bincount(options.other, minlength=len(most)).cumsum())
-    short, work = _route(options._replace(cost=options.cost / unit), owner, load, least, most, slots, price, flow)
-    return Shares(flow / unit, price[:-1] - price[-1], short, work + 25 * len(owner) + 40_000)
+    pairs = np.bincount(options.other, minlength=k)
+    exits = np.minimum(pairs * lengths.max(), k)
+    bounds = np.column_stack([pairs.cumsum() - pairs] * 2 + [exits.cumsum() - exits] * 2)
+    network = _Network(
+        options._replace(cost=options.cost / unit), owner, load, least, most, price, np.zeros(len(owner)), np.empty(k),
+        np.zeros(k + 1), np.empty_like(owner), np.empty_like(owner), np.empty((exits.sum(), 3), np.int64),
+        np.empty(exits.sum()), bounds, np.ones(k, bool), np.full(k + 1, np.inf), np.full((k + 1, 5), -1),
+        np.empty(k + 1, np.int64),
+    )  # fmt: skip
+    tiny = 1e-14 * float(load.sum())
+    work = _route(network, tiny) + 25 * len(owner) + 60_000
+    short = float(network.excess[network.excess > 100 * tiny].sum())
+    return Shares(network.flow / unit, price[:-1] - price[-1], short, work)
 
 
-@kernel
-def _route(
-    options: Lists, owner: Ints, load: Floats, least: Floats, most: Floats, slots: Ints, price: Floats, flow: Floats
-) -> tuple[float, int]:
-    """Node k is the sink, which takes between `least` and `most` from each facility."""
-    start, facility, cost = options
-    k, work = len(most), 0
-    # used[slots[f]:ends[f]] are the pairs that carry load to f, and place[pair] is where a pair stands there.
-    used, place, ends = np.empty(len(flow), np.int64), np.empty(len(flow), np.int64), slots[:-1].copy()
-    excess, taken, tiny = np.zeros(k + 1), np.empty(k), 0.0
+@tight_kernel
+def _route(network: _Network, tiny: float) -> int:
+    (start, facility, cost), load, price, excess = network.options, network.load, network.price, network.excess
+    k, work = len(network.most), 0
     for i in range(len(load)):
         best, lowest = -1, np.inf
         for pair in range(start[i], start[i + 1]):
             own = cost[pair] + price[facility[pair]] * (load[i] > 0)
             if own < lowest:
                 best, lowest = pair, own
-        flow[best] = load[i] if load[i] > 0 else 1.0
-        if load[i] > 0:
-            f = facility[best]
-            used[ends[f]], place[best] = best, ends[f]
-            ends[f] += 1
-            excess[f] += load[i]
-            tiny += 1e-14 * load[i]
+        if load[i] > 0 and start[i + 1] - start[i] > 1:
+            _use(network, best)
+        network.flow[best] = load[i] if load[i] > 0 else 1.0
+        excess[facility[best]] += load[i]
     for f in range(k):
-        taken[f] = most[f] if price[f] > 0 else least[f] if price[f] < 0 else min(max(excess[f], least[f]), most[f])
-        excess[f] -= taken[f]
+        least, most = network.least[f], network.most[f]
+        network.taken[f] = most if price[f] > 0 else least if price[f] < 0 else min(max(excess[f], least), most)
+        excess[f] -= network.taken[f]
         excess[k] -= excess[f]
-    far, state = np.empty(k + 1), np.zeros(k + 1, np.int64)  # 0 unseen, 1 on the frontier, 2 settled
-    before, leaves, enters = np.empty(k + 1, np.int64), np.empty(k + 1, np.int64), np.empty(k + 1, np.int64)
-    seen = np.empty(k + 1, np.int64)  # the settled nodes, then the frontier
-    far[:] = np.inf
     for source in range(k + 1):
         while excess[source] > tiny:
-            seen[0], far[source], state[source], settled, count, end = source, 0.0, 1, 0, 1, -1
-            while settled < count:
-                near = settled
-                for at in range(settled + 1, count):
-                    near = at if far[seen[at]] < far[seen[near]] else near
-                node = seen[near]
-                seen[near], seen[settled], state[node] = seen[settled], node, 2
-                settled += 1
-                work += count - settled + 20
-                if excess[node] < -tiny:
-                    end = node
-                    break
-                base = far[node] - price[node]
-                for other in range(0 if node == k else k, k + 1 - (node == k)):
-                    free = taken[other] - least[other] if node == k else most[node] - taken[node]
-                    if free > tiny and state[other] < 2 and base + price[other] < far[other]:
-                        far[other], before[other], leaves[other] = max(base + price[other], far[node]), node, -1
-                        if not state[other]:
-                            seen[count], state[other] = other, 1
-                            count += 1
-                for at in range(slots[node], ends[node] if node < k else 0):
-                    own_pair = used[at]
-                    i, here = owner[own_pair], base - cost[own_pair]
-                    work += 4 + start[i + 1] - start[i]
-                    for pair in range(start[i], start[i + 1]):
-                        other = signed(facility[pair])
-                        if here + cost[pair] + price[other] < far[other] and state[other] < 2:
-                            far[other] = max(here + cost[pair] + price[other], far[node])
-                            before[other], leaves[other], enters[other] = node, own_pair, pair
-                            if not state[other]:
-                                seen[count], state[other] = other, 1
-                                count += 1
-            reached = far[seen[settled - 1]]
-            for at in range(count):
-                price[seen[at]] += max(reached - far[seen[at]], 0.0)
-                far[seen[at]], state[seen[at]] = np.inf, 0
+            end, visits = _shortest(network, source, tiny)
+            work += visits
             if end < 0:
                 break
-            amount, node = min(excess[source], -excess[end]), end
-            while node != source:
-                if leaves[node] >= 0:
-                    amount = min(amount, flow[leaves[node]])
-                else:
-                    amount = min(
-                        amount, most[before[node]] - taken[before[node]] if node == k else taken[node] - least[node]
-                    )
-                node = before[node]
-            excess[source] -= amount
-            excess[end] += amount
-            node = end
-            while node != source:
-                former, out, into = before[node], leaves[node], enters[node]
-                if out < 0:
-                    taken[former if node == k else node] += amount if node == k else -amount
-                else:
-                    moved = flow[out] if flow[out] - amount <= 1e-12 * load[owner[out]] else amount
-                    if flow[into] == 0:
-                        used[ends[node]], place[into] = into, ends[node]
-                        ends[node] += 1
-                    flow[into] += moved
-                    flow[out] -= moved
-                    if flow[out] == 0:
-                        ends[former] -= 1
-                        used[place[out]], place[used[ends[former]]] = used[ends[former]], place[out]
-                node = former
-    short = 0.0
-    for node in range(k + 1):
-        short += excess[node] if excess[node] > 100 * tiny else 0.0
-    return short, work
+            _push(network, source, end)
+    return work
+
+
+@tight_kernel
+def _use(network: _Network, pair: int) -> None:
+    f = network.options.other[pair]
+    network.used[network.bounds[f, 1]], network.place[pair], network.stale[f] = pair, network.bounds[f, 1], True
+    network.bounds[f, 1] += 1
+
+
+@tight_kernel
+def _find_exits(network: _Network, f: int) -> int:
+    """They do not depend on the prices, so they hold until a row comes or goes."""
+    (start, facility, cost), exits, rise, slot = network.options, network.exits, network.rise, network.trail[:, 3]
+    end, work = network.bounds[f, 2], 0
+    for own in network.used[network.bounds[f, 0] : network.bounds[f, 1]]:
+        i = network.owner[own]
+        work += 6 + 2 * (start[i + 1] - start[i])
+        for pair in range(start[i], start[i + 1]):
+            other = facility[pair]
+            if slot[other] < 0:
+                slot[other], exits[end, 0], rise[end] = end, other, np.inf
+                end += 1
+            if cost[pair] - cost[own] < rise[slot[other]]:
+                rise[slot[other]], exits[slot[other], 1], exits[slot[other], 2] = cost[pair] - cost[own], own, pair
+    for at in range(network.bounds[f, 2], end):
+        slot[exits[at, 0]] = -1
+    network.bounds[f, 3], network.stale[f] = end, False
+    return work
+
+
+@tight_kernel
+def _shortest(network: _Network, source: int, tiny: float) -> tuple[int, int]:
+    """Dijkstra's search to the nearest node that lacks load, or -1; and its work. It raises the prices on the way."""
+    far, seen, price, k = network.far, network.seen, network.price, len(network.most)
+    seen[0], far[source], steps = source, 0.0, network.trail[:, 4]
+    steps[source] = 0
+    settled, count, end, work = 0, 1, -1, 0
+    while settled < count and end < 0:
+        near = settled
+        for at in range(settled + 1, count):
+            one, other = seen[at], seen[near]
+            near = at if far[one] < far[other] or (far[one] == far[other] and steps[one] < steps[other]) else near
+        node = seen[near]
+        seen[near], seen[settled] = seen[settled], node
+        settled += 1
+        work += count - settled + 30
+        if network.excess[node] < -tiny:
+            end = node
+        elif node == k:
+            for other in range(k):
+                if network.taken[other] - network.least[other] > tiny:
+                    count = _reach(network, node, other, 0.0, signed(-1), signed(-1), count)
+        else:
+            if network.most[node] - network.taken[node] > tiny:
+                count = _reach(network, node, k, 0.0, signed(-1), signed(-1), count)
+            work += _find_exits(network, node) if network.stale[node] else 0
+            for at in range(network.bounds[node, 2], network.bounds[node, 3]):
+                other, left, entered = network.exits[at, 0], network.exits[at, 1], network.exits[at, 2]
+                count = _reach(network, node, other, network.rise[at], left, entered, count)
+    reached = far[seen[settled - 1]]
+    for node in seen[:count]:
+        price[node] += max(reached - far[node], 0.0)
+        far[node] = np.inf
+    return end, work
+
+
+@tight_kernel
+def _reach(network: _Network, node: int, other: int, rise: float, left: int, entered: int, count: int) -> int:
+    """Among equally cheap paths the fewest steps win, or a sliver of a row could be passed round for ever."""
+    far, steps, here, there = network.far, network.trail[:, 4], network.price[node], network.price[other]
+    through = far[node]
+    if rise + there - here > 1e-13 * (abs(here) + abs(there)):
+        through += rise + there - here
+    if through < far[other] or (through == far[other] and steps[node] + 1 < steps[other]):
+        steps[other] = steps[node] + 1
+        if far[other] == np.inf:
+            network.seen[count] = other
+            count += 1
+        far[other] = through
+        network.trail[other, 0], network.trail[other, 1], network.trail[other, 2] = node, left, entered
+    return count
+
+
+@tight_kernel
+def _push(network: _Network, source: int, end: int) -> None:
+    """Send as much load as will go along the path that was found."""
+    flow, taken, trail, k = network.flow, network.taken, network.trail, len(network.most)
+    amount, node = min(network.excess[source], -network.excess[end]), end
+    while node != source:
+        former, left = trail[node, 0], trail[node, 1]
+        if left >= 0:
+            amount = min(amount, flow[left])
+        else:
+            amount = min(
+                amount, network.most[former] - taken[former] if node == k else taken[node] - network.least[node]
+            )
+        node = former
+    network.excess[source] -= amount
+    network.excess[end] += amount
+    node = end
+    while node != source:
+        former, left, entered = trail[node, 0], trail[node, 1], trail[node, 2]
+        if left < 0:
+            taken[former if node == k else node] += amount if node == k else -amount
+        else:
+            moved = flow[left] if flow[left] - amount <= 1e-12 * network.load[network.owner[left]] else amount
+            if flow[entered] == 0:
+                _use(network, entered)
+            flow[entered] += moved
+            flow[left] -= moved
+            if flow[left] == 0:
+                network.bounds[former, 1] -= 1
+                last = network.used[network.bounds[former, 1]]
+                network.used[network.place[left]], network.place[last] = last, network.place[left]
+                network.stale[former] = True
+        node = former

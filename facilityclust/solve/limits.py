@@ -32,7 +32,7 @@ def check_k(task: Task) -> None:
     ):
         source = points.records.source if points.records else "the demand"
         raise InputError(
-            f"facilities.k = {k:,} is more than the {distinct:,} distinct places in {source}. "
+            f"facilities.k = {k:,} is more than the {distinct:,} distinct place{'s' * (distinct > 1)} in {source}. "
             f"Set k to {distinct + level.kept:,} or less."
         )
     if k > MOST_FACILITIES:

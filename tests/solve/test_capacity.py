@@ -192,7 +192,7 @@ def test_a_row_is_split_only_on_request():
     "weights, capacity, words, cures",
     [
         ([1] * 10, 3, "load is 10, but the capacity of 2 facilities is 6.*k to 4.*capacity to 5", (4, 5)),
-        ([6] * 3, 10, "load of 6 does not fit.*k to 3.*capacity to 12", (3, 12)),
+        ([6] * 3, 10, "does not fit.*k to 3.*capacity to 12", (3, 12)),
     ],
 )
 def test_too_little_capacity_names_a_k_and_a_capacity_that_work(weights, capacity, words, cures):

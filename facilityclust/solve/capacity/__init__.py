@@ -129,6 +129,10 @@ def _refusal(goals: Goals, nearest: Allocation, budget: Budget) -> InfeasibleErr
         ids = ", ".join(map(task.points.describe, left[:3]))
         said += f" In the nearest, a load of {(share * task.points.loads[row])[nearest.crowded].sum():,.7g} does not fit: {ids}"
         said += f" and {len(left) - 3:,} more rows." if len(left) > 3 else "."
+    elif (
+        over := loads_of(task, nearest.layout).misfit(sums_by(facility + 1, share * task.points.loads[row], k + 1)[1:])
+    ).any():
+        said += f" In the nearest, a load of {abs(over).sum():,.7g} does not fit."
     cures = []
     most = most_facilities(task, 4 * k + 10, shared=True)
     if not level.min_load and k < most and not (more := _fewest(goals, nearest.layout, most, budget)).shortfall:

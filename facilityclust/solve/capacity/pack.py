@@ -35,10 +35,11 @@ def pack(
 ) -> tuple[Allocation, float | None]:
     """The best allocation found, and a bound on its total by the terms. Unless `thorough` it stays near `start`."""
     level, k, n = task.level, len(start), len(task.points)
-    whole_rows = not level.split and n <= max(FEW_ROWS * k, 400) and n <= 60_000
-    exact = whole_rows or n <= (max(2000, 40 * k) if level.anywhere else 20_000) or not task.cost.model.uses_positions
+    whole_rows = not level.split and n <= max(min(FEW_ROWS * k, 6000), 12 * k, 400)
+    size = int(np.clip(40 * k, 2000, max(5000, 8 * k)))
+    exact = whole_rows or n <= (size if level.anywhere else max(size, 10_000)) or not task.cost.model.uses_positions
     # A summary's rows are no customers, and so may be split.
-    few = task if exact else task.on(summarise(task.points, max(2000, 40 * k), real=True).points)
+    few = task if exact else task.on(summarise(task.points, size, real=True).points)
     shared, best, bound = allocate(few, start, terms, budget, rng, split=True), None, None
     if level.anywhere or not whole_rows:
         shared = _relocated(few, shared, terms, budget.part(0.15 if thorough else 0.5), rng, True)
@@ -70,7 +71,12 @@ def pack(
     if whole_rows or (exact and level.split):
         return best, bound
     doing(f"Sharing out {n:,} rows within capacity")
-    return allocate(task, best.layout, terms, budget, rng, best.toll, split=level.split), bound
+    if not exact and thorough and n > 12 * size and k <= 200:
+        few = task.on(summarise(task.points, 6 * len(few.points), real=True).points)
+        best = allocate(few, best.layout, terms, budget, rng, best.toll, split=True)
+        best = _relocated(few, best, terms, Budget(3e8, interrupted=budget.interrupted), rng, True)
+    allocation = allocate(task, best.layout, terms, budget, rng, best.toll, split=level.split)
+    return resited(task, allocation, terms) if level.anywhere else allocation, bound
 
 
 def _rank(allocation: Allocation) -> tuple[float, ...]:
@@ -110,7 +116,7 @@ def _relocated(
 ) -> Allocation:
     """Move each facility to its rows' best place and allocate again, while that helps."""
     for turn in range(60):
-        if turn > 1 and budget.over:
+        if turn and budget.over:
             break
         layout = _moved(task, best, lambda weight, cost: _within(terms, weight, cost))
         budget.spend(len(best.lines.row) * (300 if task.cost.norm and task.level.anywhere else 10_000) + 5e5)
@@ -118,7 +124,7 @@ def _relocated(
         if found.rank >= best.rank._replace(total=best.rank.total * (1 - 1e-9)):
             break
         if split or found.rank.misfit:
-            found = min(found, allocate(task, layout, terms, budget, rng, best.toll, split=split), key=_rank)
+            found = min(found, allocate(task, layout, terms, budget, rng, best.toll, split=split, near=True), key=_rank)
         best, before = found, best.rank
         if best.rank >= before._replace(total=before.total * (1 - 3e-5)):
             break
