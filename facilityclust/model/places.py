@@ -64,6 +64,8 @@ class Places:
     """Which of the records these are; None for all of them, in order."""
     load: Floats | None = None
     """What each adds to its facility's load, where that is not its weight."""
+    period: Ints | None = None
+    """Where rows are seen at different times: which of the demand's periods each is in, from 0."""
 
     @classmethod
     def at(
@@ -148,7 +150,10 @@ class Places:
             index = np.flatnonzero(which) if which.dtype == bool else np.asarray(which, np.int64)
         rows = index if self.rows is None else self.rows[index]
         load = None if self.load is None else self.load[index]
-        taken = replace(self, x=self.x[index], y=self.y[index], weight=self.weight[index], rows=rows, load=load)
+        period = None if self.period is None else self.period[index]
+        taken = replace(
+            self, x=self.x[index], y=self.y[index], weight=self.weight[index], rows=rows, load=load, period=period
+        )
         if "space" in vars(self):
             vars(taken)["space"] = self.space.take(index, axis=0)
         return taken

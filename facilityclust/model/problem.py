@@ -23,6 +23,8 @@ class Demand:
     """The CRS of the file, and so of x and y in the output: "planar", or text that pyproj reads."""
     unplaced: Mapping[str, Ints] = field(default_factory=dict)
     """The rows with no position, by the reason."""
+    periods: tuple[str, ...] = ()
+    """The names of the periods in their order, none of them empty, which `places.period` counts through."""
 
 
 @dataclass(frozen=True, eq=False)
