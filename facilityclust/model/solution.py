@@ -66,3 +66,5 @@ class Solution:
     """Sentences that a reader of the figures should know, such as that a method ran on a summary."""
     interrupted: bool = False
     """Whether Ctrl-C cut the search short."""
+    shares: Mapping[int, float] = field(default_factory=dict)
+    """Where a limit decides k: the covered share of the worst period, for each k of the curve."""

@@ -1,14 +1,15 @@
-"""Each row's id: text, never blank, never repeated."""
+"""Each row's id: text, never blank, and repeated only across periods."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from facilityclust.arrays import Bools
+from facilityclust.arrays import Bools, Ints
 from facilityclust.arrow import from_numpy, joined, to_numpy
 from facilityclust.compiled import kernel
 from facilityclust.parallel import chunks, spread
+from facilityclust.read.periods import Periods
 from facilityclust.read.table import Table, blanks
 
 
@@ -17,7 +18,7 @@ def id_column(table: Table, named: str | None) -> str | None:
     return table.find(named or "id", "id") if named or table.matches("id") else None
 
 
-def read_ids(table: Table, column: str, required: bool) -> pa.Array | None:
+def read_ids(table: Table, column: str, required: bool, periods: Periods | None = None) -> pa.Array | None:
     """The ids in a column. Unless it is `required`, one that holds a single value throughout gives None."""
     ids = joined(table.texts(column))
     empty = blanks(ids)
@@ -28,10 +29,38 @@ def read_ids(table: Table, column: str, required: bool) -> pa.Array | None:
     cure = f"Give each row an id of its own, or set {table.section}.id to a column that has them."
     if empty.any():
         raise table.fault(empty, column, f"but every row needs an id. {cure}")
-    if (again := _repeats(ids)).any():
+    if periods:
+        if not periods.binned:
+            _once_a_period(table, column, ids, periods)
+    elif (again := _repeats(ids)).any():
         first = int(to_numpy(pc.equal(ids, ids[int(again.argmax())])).argmax())
         raise table.fault(again, column, f"which repeats the id on {table.locate(first)}. {cure}")
     return ids
+
+
+def id_codes(ids: pa.Array) -> Ints:
+    """A number for each row, the same for the same id."""
+    return to_numpy(ids.dictionary_encode().indices).astype(np.int64)
+
+
+def visits(ids: pa.Array, periods: Periods) -> Ints:
+    """A number for each row, from 0 in order of first use, the same for the same id in the same period."""
+    return id_codes(from_numpy(id_codes(ids) * len(periods.names) + periods.index))
+
+
+def _once_a_period(table: Table, column: str, ids: pa.Array, periods: Periods) -> None:
+    visit = visits(ids, periods)
+    if visit.max() + 1 < len(visit):
+        first = np.unique(visit, return_index=True)[1][visit]
+        again = first != np.arange(len(visit))
+        row = int(again.argmax())
+        raise table.fault(
+            again,
+            column,
+            f"which repeats the id on {table.locate(int(first[row]))} in the period "
+            f"'{periods.names[periods.index[row]]}'. Keep one row for each id and period; or, if the rows are pings "
+            'with timestamps, set demand.period_length, such as "1h".',
+        )
 
 
 def _all_alike(ids: pa.Array) -> bool:

@@ -19,6 +19,7 @@ from facilityclust.read.formats import open_table
 from facilityclust.read.ids import id_column, read_ids
 from facilityclust.read.land import read_land
 from facilityclust.read.level import Sites, level_of
+from facilityclust.read.periods import Periods, read_periods
 from facilityclust.read.positions import USUAL_NAMES, Positions, read_positions
 from facilityclust.read.table import LARGEST, Table
 from facilityclust.read.unplaced import own_sites
@@ -58,7 +59,7 @@ def read_problem(
     demand, crs = _demand(table, scenario.demand, positions, optional), positions.crs
     sites = land = None
     if keys.sites == "demand":
-        everywhere = replace(demand.places, level=1)
+        everywhere = replace(demand.places, level=1, period=None)
         sites = Sites.of(everywhere.take(~np.isnan(everywhere.x)) if demand.unplaced else everywhere, table)
     elif keys.sites is not None:
         sites = sites_in(keys.sites, "facilities.sites")
@@ -90,8 +91,9 @@ def _demand(table: Table, keys: DemandSection, positions: Positions, optional: b
             f"{table.source}: '{keys.weight or keys.load}' is 0 on every row with a position: nothing needs serving. "
             f"Set demand.{cure}."
         )
-    places = replace(_places(table, keys, positions, positions.crs, weight, level=0), load=load)
-    return Demand(places, places.loads, positions.crs.name, positions.unplaced)
+    periods = read_periods(table, keys)
+    places = replace(_places(table, keys, positions, positions.crs, weight, level=0, periods=periods), load=load)
+    return Demand(places, places.loads, positions.crs.name, positions.unplaced, periods.names if periods else ())
 
 
 def _trips(load: Floats, vehicle_capacity: float) -> Floats:
@@ -107,16 +109,25 @@ def _sites(table: Table, keys: Source, demand_crs: Crs, optional: bool) -> Place
     return _places(table, keys, positions, demand_crs, np.ones(table.length), level=1)
 
 
-def _places(table: Table, keys: Source, positions: Positions, demand_crs: Crs, weight: Floats, level: int) -> Places:
+def _places(
+    table: Table,
+    keys: Source,
+    positions: Positions,
+    demand_crs: Crs,
+    weight: Floats,
+    level: int,
+    periods: Periods | None = None,
+) -> Places:
     column = id_column(table, keys.id)
     records = Records(
         source=table.source,
-        ids=read_ids(table, column, required=keys.id is not None) if column else None,
+        ids=read_ids(table, column, keys.id is not None, periods) if column else None,
         columns=Columns(table),
         extras=tuple(name for name in table.names if name not in (column, *positions.columns)),
         native=positions.written if positions.crs == demand_crs != WGS84 else None,
     )
-    return Places(positions.x, positions.y, positions.crs != PLANAR, weight, level, records)
+    period = periods.index if periods else None
+    return Places(positions.x, positions.y, positions.crs != PLANAR, weight, level, records, period=period)
 
 
 def _amounts(table: Table, name: str, key: str) -> Floats:

@@ -55,6 +55,7 @@ class DemandSection(Source):
     weight: Text | None = Field(default=None, description="Name the column that holds each row's weight.")
     load: Text | None = Field(default=None, description="Name the column that holds each row's load.")
     vehicle_capacity: Positive | None = Field(default=None, description="Give the load that one trip carries.")
+    period: Text | None = Field(default=None, description="Name the column that says when each row was seen.")
 
     @model_validator(mode="after")
     def _trips_have_one_source(self) -> Self:
