@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from facilityclust.files import opened as opened
     from facilityclust.hooks import hookimpl as hookimpl
     from facilityclust.model.places import Places as Places
+    from facilityclust.model.service import Service as Service
     from facilityclust.parallel import chunks as chunks
     from facilityclust.parallel import spread as spread
     from facilityclust.plan import Interrupted as Interrupted
@@ -57,6 +58,7 @@ _HOMES = {
     "Norm": "space.norms",
     "Places": "model.places",
     "Plan": "plan",
+    "Service": "model.service",
     "SpanningTree": "solve.spanning",
     "Summary": "solve.summary",
     "Table": "read.table",

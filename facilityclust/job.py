@@ -17,9 +17,12 @@ from facilityclust.model.problem import Problem
 from facilityclust.options import files_of
 from facilityclust.plan import Interrupted, Plan
 from facilityclust.read.problem import read_problem
+from facilityclust.scenario.goal import with_goal
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.solve import pipeline
 from facilityclust.solve.method import Method
+from facilityclust.write.by_model import model_outputs
+from facilityclust.write.folder import certain_files
 from facilityclust.write.pairs import check_pairs, write_pairs
 
 if TYPE_CHECKING:
@@ -48,6 +51,9 @@ class Job:
         """`model` and `method` are ready instances, which stand in for those that the scenario names."""
         registry = Registry(plugins)
         stage = pipeline.Stage(model or _model(file, registry, frames), method or _method(file, registry))
+        with Cost(stage.model, earth=False).blamed():
+            limit = stage.model.own_limit()
+        file = with_goal(file, stage.model.name, limit, stage.model.objective_with_limit)
         # Starting numba is Python's work and parsing is pyarrow's, so the two overlap well.
         with ThreadPoolExecutor(1) as pool:
             warm = pool.submit(pipeline.warm_up)
@@ -75,9 +81,13 @@ class Job:
         """Raise what solving would raise at once, without searching."""
         pipeline.check(self.problem, self.stages)
 
+    def files(self) -> list[str]:
+        """The files that the plan will have, whatever its method returns."""
+        return [*certain_files(self.problem), *model_outputs(self.stages[0].model, self.problem.demand.places.earth)]
+
     def solve(self, started: float) -> Plan:
         """`started` is time.perf_counter() at the start of the run. Raises Interrupted if Ctrl-C cut it short."""
-        plan = Plan(pipeline.solve(self.problem, self.stages), self.resolved(), started)
+        plan = Plan(pipeline.solve(self.problem, self.stages), self.resolved(), started, self.stages[0].model)
         if plan.solution.interrupted:
             raise Interrupted(plan)
         return plan
@@ -95,7 +105,7 @@ class Job:
         cost = Cost(model, points.earth)
         with cost.blamed():
             model.prepare(points.take(~np.isnan(points.x)) if demand.unplaced else points, sites)
-        blank = write_pairs(path, cost, points, sites, self.problem.inputs)
+        blank = write_pairs(path, cost, points, sites, self.problem.inputs, demand.periods)
         return {"file": str(path), "rows": len(points), "sites": len(sites), "unreachable": blank, "unit": cost.unit}
 
     def resolved(self) -> dict[str, Any]:

@@ -3,7 +3,9 @@
 import json
 import time
 from collections.abc import Mapping
+from copy import copy
 from functools import cached_property
+from operator import methodcaller
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,10 +14,12 @@ import numpy as np
 import shapely
 
 from facilityclust.arrays import Floats
+from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError, suggest
 from facilityclust.model.solution import Solution
 from facilityclust.progress import doing
 from facilityclust.write.areas import STYLES, service_areas
+from facilityclust.write.by_model import ByModel
 from facilityclust.write.csv import write_csv
 from facilityclust.write.folder import (
     AREAS,
@@ -23,11 +27,14 @@ from facilityclust.write.folder import (
     DENDROGRAM,
     FACILITIES,
     MARKS,
+    MODEL_FILES,
     SUMMARY,
     Writer,
+    digest,
     replace_files,
 )
 from facilityclust.write.geojson import write_geojson
+from facilityclust.write.globe import Shapes
 from facilityclust.write.lines import carriers
 from facilityclust.write.summary import summarise
 from facilityclust.write.tables import as_table, assignment_rows, facility_columns, merge_rows
@@ -39,10 +46,14 @@ if TYPE_CHECKING:
 class Plan:
     """Where the facilities stand, whom each serves, and what that costs. Tables are built on first use."""
 
-    def __init__(self, solution: Solution, scenario: Mapping[str, Any], started: float) -> None:
+    def __init__(
+        self, solution: Solution, scenario: Mapping[str, Any], started: float, model: CostModel | None = None
+    ) -> None:
         """`scenario` is as resolved, and `started` is `time.perf_counter()` at the run's start."""
         self.solution = solution
         self._scenario = scenario
+        # A copy, because the caller may prepare the same model for other demand before the plan is written.
+        self._by_model = None if model is None else ByModel(copy(model), solution)
         self._solve_seconds = time.perf_counter() - started
         # Pinned now, because the working folder may change before the plan is written.
         self._inputs = [path.absolute() for path in solution.problem.inputs]
@@ -115,11 +126,13 @@ class Plan:
             marks[~placed] = None
             writers[MARKS] = lambda file: write_geojson(file, marks, table)
         if points.earth and not np.isnan(points.x).all():
-            carried = carriers(solution)
-            writers[AREAS] = lambda file: write_geojson(file, service_areas(points, tier, areas, carried), table)
+            writers[AREAS] = lambda file: write_geojson(file, self._areas(areas), table)
+        added = self._by_model.files() if self._by_model else {}
+        writers |= {name: methodcaller("write", content) for name, content in added.items()}
 
         def summary_text() -> str:
             summary.update(summarise(solution, self._scenario, time.perf_counter() - started, list(writers)))
+            summary[MODEL_FILES] = {name: digest(content) for name, content in added.items()}
             return json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
         # A path that is not valid Unicode keeps its odd bytes as JSON escapes.
@@ -127,6 +140,12 @@ class Plan:
         written = replace_files(Path(folder), writers, self._inputs)
         self.summary = summary
         return written
+
+    def _areas(self, style: str) -> Shapes:
+        solution = self.solution
+        if style == "cells" and self._by_model and (drawn := self._by_model.areas()) is not None:
+            return drawn
+        return service_areas(solution.problem.demand.places, solution.tiers[0], style, carriers(solution))
 
 
 class Interrupted(KeyboardInterrupt):

@@ -27,10 +27,10 @@ def run(
     with request.session():
         from facilityclust.cli.report import show_plan
         from facilityclust.plan import Interrupted
-        from facilityclust.write.folder import certain_files, check_folder
+        from facilityclust.write.folder import check_folder
 
         job = request.read()
-        check_folder(out, job.problem.inputs, certain_files(job.problem))
+        check_folder(out, job.problem.inputs, job.files())
         try:
             plan = job.solve(started)
         except Interrupted as stop:

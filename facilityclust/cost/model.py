@@ -1,13 +1,17 @@
 """The contract that every cost plugin fills."""
 
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 from numpy.typing import ArrayLike
 
 from facilityclust.model.places import Places
+from facilityclust.model.service import Service
 from facilityclust.options import Plugin
 from facilityclust.space.norms import Norm
+
+if TYPE_CHECKING:
+    from shapely import Geometry
 
 
 class CostModel(Plugin):
@@ -23,6 +27,8 @@ class CostModel(Plugin):
     """False for a model that knows places by their ids or columns alone. They then need no positions."""
     grows_with_distance: ClassVar[bool] = False
     """Declare that a farther site never costs less, so that a tree may find each point's cheapest."""
+    objective_with_limit: ClassVar[str | None] = None
+    """The objective of a scenario that has a limit and states no objective, if that should not be "total"."""
 
     def matrix(self, sites: Places, points: Places) -> ArrayLike:
         """Sites × points; infinity means unreachable. Called in blocks, from several threads at once."""
@@ -60,6 +66,24 @@ class CostModel(Plugin):
 
     def describe(self) -> str | None:
         """One sentence on what the cost counts, for the summary and the terminal. Called after `prepare`."""
+        return None
+
+    def own_limit(self) -> float | None:
+        """The limit that the model's options imply, in place of facilities.limit. Called before `prepare`."""
+        return None
+
+    def outputs(self) -> Mapping[str, Callable[[Service], bytes]]:
+        """Files to add to the plan folder: each name, with a function that makes the contents.
+
+        The names may be asked for before `prepare`.
+        """
+        return {}
+
+    def areas(self, service: Service) -> "Sequence[Geometry | None] | None":
+        """Each facility's service area in longitude and latitude, or None to leave them all to the core.
+
+        The core mends the shapes, so that they hold the points that they serve and none that is not served.
+        """
         return None
 
     def unit_on(self, earth: bool) -> str:

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from facilityclust.scenario.duration import seconds_in
+
 Text = Annotated[str, Field(min_length=1)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -56,6 +58,22 @@ class DemandSection(Source):
     load: Text | None = Field(default=None, description="Name the column that holds each row's load.")
     vehicle_capacity: Positive | None = Field(default=None, description="Give the load that one trip carries.")
     period: Text | None = Field(default=None, description="Name the column that says when each row was seen.")
+    period_length: Text | None = Field(default=None, description='Give a length such as "15min", "1h" or "1d".')
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+
+    @field_validator("period_length")
+    @classmethod
+    def _a_length_of_time(cls, length: str | None) -> str | None:
+        if length is not None:
+            seconds_in(length)
+        return length
+
+    @model_validator(mode="after")
+    def _times_have_a_column(self) -> Self:
+        for key in ("period_length", "date_order"):
+            if self.period is None and (value := getattr(self, key)):
+                raise ValueError(f'{key} = "{value}" needs timestamps. Set period to their column, or remove {key}.')
+        return self
 
     @model_validator(mode="after")
     def _trips_have_one_source(self) -> Self:
@@ -123,10 +141,6 @@ class FacilitiesSection(Section):
                 f'target = {self.target:g} cannot act under objective = "worst", which counts every row. '
                 'Remove it, or use the objective "total" or "coverage".'
             )
-        if self.target is not None and self.limit is None:
-            raise ValueError(f"target = {self.target:g} is a share within a limit. Add limit, or remove target.")
-        if self.objective == "coverage" and self.limit is None:
-            raise ValueError('objective = "coverage" needs a limit. Add limit, the highest cost that is covered.')
         if self.max_closures and self.existing is None:
             raise ValueError(
                 f"max_closures = {self.max_closures} has nothing to close. Add existing, or remove max_closures."

@@ -1,7 +1,9 @@
 """Replacing a set of files in a folder as a whole, and touching nothing else there."""
 
+import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -18,7 +20,8 @@ SUMMARY = "summary.json"
 FACILITIES, ASSIGNMENTS, DENDROGRAM = "facilities.csv", "assignments.csv", "dendrogram.csv"
 MARKS, AREAS = "facilities.geojson", "service_areas.geojson"
 NAMES = (SUMMARY, FACILITIES, ASSIGNMENTS, DENDROGRAM, MARKS, AREAS)
-"""Every file that a plan may have. No other name is ever replaced or removed, whatever a summary lists."""
+"""The core's files. Any other is replaced or removed only if it has the digest that the summary gives for it."""
+MODEL_FILES = "model_files"
 
 Writer = Callable[[BinaryIO], object]
 
@@ -45,11 +48,28 @@ def with_header(name: str, start: bytes) -> Callable[[Path], list[str]]:
     return earlier
 
 
+def free_for_model(name: object) -> bool:
+    """Whether a cost model may give this name to a file: one that is in the folder, on any file system."""
+    plain = isinstance(name, str) and re.fullmatch(r"[a-z0-9_-]+(\.[a-z0-9]+)+", name)
+    return bool(plain) and name not in NAMES
+
+
+def digest(content: bytes) -> str:
+    """What the summary keeps of a model's file, to know it again."""
+    return hashlib.sha256(content).hexdigest()
+
+
 def _earlier_plan(folder: Path) -> list[str]:
     """The files of the plan that is in the folder now, by its own summary."""
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
-        return [name for name in NAMES if summary["generator"] == GENERATOR and name in summary["files"]]
+        if summary["generator"] != GENERATOR:
+            return []
+        return [name for name in NAMES if name in summary["files"]] + [
+            name
+            for name, known in dict(summary.get(MODEL_FILES, {})).items()
+            if free_for_model(name) and (folder / name).is_file() and digest((folder / name).read_bytes()) == known
+        ]
     except (OSError, ValueError, KeyError, TypeError):
         return []
 

@@ -10,8 +10,9 @@ import numpy as np
 from facilityclust import __version__
 from facilityclust.model.solution import Solution
 from facilityclust.write.figures import covered_share, fixed_costs, gap, serving_cost
-from facilityclust.write.folder import GENERATOR
+from facilityclust.write.folder import GENERATOR, MODEL_FILES
 from facilityclust.write.lines import rows_in, without_facility
+from facilityclust.write.periods import period_figures, worst_first
 
 INTERRUPTED = "The search was interrupted: this is the best plan that it had found."
 
@@ -20,6 +21,7 @@ def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, f
     """Plain values that strict JSON can hold."""
     first, fixed = solution.tiers[0], fixed_costs(solution)
     placed = not (np.isnan(first.facilities.x).all() and np.isnan(solution.problem.demand.places.x).all())
+    periods = period_figures(solution)
     return {
         "format": 1,
         "rows": len(solution.problem.demand.places),
@@ -37,9 +39,11 @@ def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, f
         "serving_cost": _figure(serving_cost(solution)),
         "k": len(first.facilities),
         "k_reason": solution.k_reason,
-        "curve": [{"k": int(k), "value": _figure(value)} for k, value in solution.curve],
+        "curve": [_tried(solution, k, value) for k, value in solution.curve],
         "method": first.method,
         "covered_share": covered_share(solution),
+        "periods": periods,
+        "worst_period": worst_first(periods, solution.objective)[0]["name"] if periods else None,
         "crs": solution.problem.demand.crs if placed else None,
         "seconds": round(seconds, 3),
         "levels": [
@@ -52,7 +56,13 @@ def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, f
         "generator": GENERATOR,
         "version": __version__,
         "files": list(files),
+        MODEL_FILES: {},
     }
+
+
+def _tried(solution: Solution, k: int, value: float) -> dict[str, Any]:
+    share = {"covered_share": _figure(solution.shares.get(k))} if solution.shares else {}
+    return {"k": int(k), "value": _figure(value), **share}
 
 
 def _figure(value: float | None) -> float | None:

@@ -1,0 +1,18 @@
+"""A finished plan, as a cost model sees it when it draws its own maps."""
+
+from dataclasses import dataclass
+
+from facilityclust.arrays import Ints
+from facilityclust.model.places import Places
+
+
+@dataclass(frozen=True, eq=False)
+class Service:
+    """The open facilities, and whom they serve. A row that is split stands in `points` once for each part."""
+
+    facilities: Places
+    points: Places
+    """The demand that has a position."""
+    facility: Ints
+    """For each point, an index into `facilities`; -1 if it is unserved or, under coverage, beyond the limit."""
+    limit: float | None

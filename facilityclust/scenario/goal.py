@@ -1,0 +1,40 @@
+"""The limit and the objective, which a cost model may supply where the scenario does not."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from facilityclust.errors import InputError
+from facilityclust.scenario.load import ScenarioFile
+from facilityclust.scenario.schema import FacilitiesSection
+from facilityclust.validation import validate
+
+
+class _Settled(FacilitiesSection):
+    """The keys once the model has had its say, when a missing limit is known to be missing."""
+
+    @model_validator(mode="after")
+    def _has_its_limit(self) -> Self:
+        if self.target is not None and self.limit is None:
+            raise ValueError(f"target = {self.target:g} is a share within a limit. Add limit, or remove target.")
+        if self.objective == "coverage" and self.limit is None:
+            raise ValueError('objective = "coverage" needs a limit. Add limit, the highest cost that is covered.')
+        return self
+
+
+def with_goal(file: ScenarioFile, model: str, limit: float | None, objective: str | None) -> ScenarioFile:
+    """The scenario with the model's own limit, and with its objective if there is a limit and none is stated."""
+    given = file.scenario.facilities
+    keys: dict[str, Any] = {key: getattr(given, key) for key in given.model_fields_set}
+    if limit is not None:
+        if given.limit is not None:
+            raise InputError(
+                f"{file.source}: facilities.limit = {given.limit:g} is set, but the options of the cost model "
+                f"'{model}' give a limit too, of {limit:g}. Remove facilities.limit, or those options from [cost]."
+            )
+        keys["limit"] = limit
+    if objective is not None and keys.get("limit") is not None:
+        keys.setdefault("objective", objective)
+    facilities = validate(_Settled, keys, file.source, "facilities")
+    return replace(file, scenario=file.scenario.model_copy(update={"facilities": facilities}))

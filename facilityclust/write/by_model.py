@@ -1,0 +1,67 @@
+"""What a cost model adds to the plan folder: files of its own, and service areas."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from facilityclust.cost.checked import Cost
+from facilityclust.cost.model import CostModel
+from facilityclust.errors import InputError
+from facilityclust.model.service import Service
+from facilityclust.model.solution import Solution
+from facilityclust.write.areas import fitted_areas
+from facilityclust.write.folder import free_for_model
+from facilityclust.write.globe import Shapes
+from facilityclust.write.lines import carriers
+
+
+def model_outputs(model: CostModel, earth: bool) -> dict[str, Callable[[Service], bytes]]:
+    """The model's `outputs`, once their names are known to be harmless."""
+    with Cost(model, earth).blamed(" to list its outputs"):
+        outputs = dict(model.outputs())
+    for name in outputs:
+        if not free_for_model(name):
+            raise InputError(
+                f"The cost model '{model.name}' names an output {name!r}. Give a name such as 'coverage.tif': "
+                "lower-case letters, digits, - and _, with an extension, and not one of the plan's own files."
+            )
+    return outputs
+
+
+class ByModel:
+    """The model's files and areas for one plan. All are made from the same `Service`, so they can share work."""
+
+    def __init__(self, model: CostModel, solution: Solution) -> None:
+        self._model, self._solution = model, solution
+        self._cost = Cost(model, solution.problem.demand.places.earth)
+
+    @cached_property
+    def _service(self) -> Service:
+        problem, tier = self._solution.problem, self._solution.tiers[0]
+        points = problem.demand.places if tier.row is None else problem.demand.places.take(tier.row)
+        facility = carriers(self._solution)
+        if not points.located:
+            placed = ~np.isnan(points.x)
+            points, facility = points.take(placed), facility[placed]
+        return Service(tier.facilities, points, facility, problem.levels[0].limit)
+
+    def files(self) -> dict[str, bytes]:
+        """The contents of each of its files, by name."""
+        contents = {}
+        for name, make in model_outputs(self._model, self._solution.problem.demand.places.earth).items():
+            with self._cost.blamed(f" to make {name}"):
+                contents[name] = bytes(memoryview(make(self._service)))
+        return contents
+
+    def areas(self) -> Shapes | None:
+        """Its service areas, made to agree with the assignment; None if it leaves them to the core."""
+        if type(self._model).areas is CostModel.areas:
+            return None
+        with self._cost.blamed(" to draw the service areas"):
+            drawn, count = self._model.areas(self._service), len(self._service.facilities)
+            if drawn is None:
+                return None
+            if len(drawn) != count:
+                raise ValueError(f"it returned {len(drawn)} shapes for {count} facilities")
+            return fitted_areas(np.fromiter(drawn, object, count), self._service)
