@@ -33,7 +33,8 @@ def _facts(job: "Job") -> dict[str, Any]:
     return {
         "rows": len(places),
         "unserved": sum(map(len, demand.unplaced.values())),
-        "weight": float(places.weight.sum()),
+        "weight": float(places.weight.sum()) / demand.period_count,
+        "periods": list(demand.periods),
         **_loads(demand, level),
         "located": located,
         "crs": demand.crs if located else None,
@@ -52,8 +53,13 @@ def _facts(job: "Job") -> dict[str, Any]:
 
 
 def _loads(demand: "Demand", level: "Level") -> dict[str, Any]:
-    """The load to be served, the most room that k allows (None for no end), and the least k with room for it."""
-    load = float(demand.load.sum() - sum(demand.load[rows].sum() for rows in demand.unplaced.values()))
+    """The busiest period's load, the most room that k allows (None for no end), and the least k with room for it."""
+    import numpy as np
+
+    loads, period = demand.load.copy(), demand.places.period
+    for rows in demand.unplaced.values():
+        loads[rows] = 0
+    load = float(loads.sum() if period is None else np.bincount(period, loads).max())
     room = level.most_room()
     return {"load": load, "room": room if math.isfinite(room) else None, "least_k": level.fewest_to_hold(load)}
 
@@ -69,13 +75,16 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
     where = "anywhere" if facts["sites"] is None else f"among {counted(facts['sites'], 'site')}"
     cost, seconds = dict(scenario["cost"]), job.problem.time_limit
     search = f"up to {seconds:g} s" if seconds else f"effort {job.problem.effort:g}"
+    each = "id in a period" if scenario["demand"]["period_length"] and records.ids is not None else "row"
+    summed, peak = ("in the mean period", " in the busiest period") if demand.periods else ("in all", "")
     say(
         *unserved_lines(demand.places, demand.unplaced),
         f"Demand:     {counted(facts['rows'], 'row')} from {records.source}",
         f"Columns:    {', '.join(records.columns)}",
         f"Positions:  {_positions(demand, facts)}",
-        f"Weight:     {column or '1 for each row'}, {figure(facts['weight'], 7)} in all",
-        *([f"Load:       {loading}, {figure(facts['load'], 7)} to serve"] if loading else []),
+        *_periods(demand.periods, scenario["demand"]),
+        f"Weight:     {column or '1 for each ' + each}, {figure(facts['weight'], 7)} {summed}",
+        *([f"Load:       {loading}, {figure(facts['load'], 7)} to serve{peak}"] if loading else []),
         f"Facilities: {_how_many(level)}, {where}",
         *_rules(level, rules, facts["unit"]),
         *_capacity(level, facts),
@@ -85,6 +94,12 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
         f"Search:     {search}",
         "The scenario is ready to run.",
     )
+
+
+def _periods(names: tuple[str, ...], keys: dict[str, Any]) -> list[str]:
+    length = f" of {keys['period_length']}" if keys["period_length"] else ""
+    listed = ", ".join(names) if len(names) <= 4 else f"{names[0]} to {names[-1]}"
+    return [f"Periods:    {len(names):,}{length}, by {keys['period']}: {listed}"] if names else []
 
 
 def _positions(demand: "Demand", facts: dict[str, Any]) -> str:

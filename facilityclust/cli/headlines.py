@@ -1,16 +1,15 @@
 """What a plan is worth, and how close it is to the best, in words."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from facilityclust.arrays import Bools
-from facilityclust.cli.text import counted, figure, weight_name
+from facilityclust.cli.text import counted, figure, percent, weight_name
 from facilityclust.plan import Plan
 from facilityclust.write.figures import OPTIMAL, capacities
-from facilityclust.write.lines import by_line, carriers, rows_in
+from facilityclust.write.lines import by_line, carriers, period_of_lines, rows_in
 
 
 def value_name(scenario: Mapping[str, Any], unit: str) -> str:
@@ -25,22 +24,26 @@ def headlines(plan: Plan) -> list[str]:
     tier, level, column = solution.tiers[0], solution.problem.levels[0], weight_name(summary["scenario"])
     served = carriers(solution) >= 0
     weight, paid = by_line(tier, solution.problem.demand.places.weight)[served], tier.cost[served]
-    weighing = f" with a weight of {figure(weight.sum())} ({column})" if column else ""
+    demand = solution.problem.demand
+    usual = " in the mean period" if demand.periods else ""
+    weighing = f" with a weight of {figure(weight.sum() / demand.period_count)} ({column}){usual}" if column else ""
     rows = counted(rows_in(tier, served), "row")
+    rows += f" over {counted(len(demand.periods), 'period')}" if demand.periods else ""
     lines = [f"{counted(plan.k, 'facility serves', 'facilities serve')} {rows}{weighing}.", *_loads(plan, served)]
     if level.existing:
         kept = int(((tier.site >= 0) & (tier.site < level.existing)).sum())
         lines.append(f"Existing: {kept:,} kept, {level.existing - kept:,} closed. New: {plan.k - kept:,}.")
-    total = _total(summary, f"{column} × {unit}" if column else unit)
+    total = _total(summary, f"{column} × {unit}" if column else unit, usual)
     if solution.objective == "total":
         lines += [total, _proof(plan)]
     elif solution.objective == "worst":
         lines += [f"Highest cost: {figure(plan.value, 7)} {unit}.", _proof(plan), total]
     else:
-        lines += [f"Covered: {figure(plan.value, 7)} {column or 'rows'}.", _proof(plan), total]
+        counting = column or ("in weight" if demand.periods else "rows")
+        lines += [f"Covered{usual}: {figure(plan.value, 7)} {counting}.", _proof(plan), total]
     if level.limit is not None:
         beyond = rows_in(tier, tier.cost > level.limit)
-        share = _percent(summary["covered_share"], 4, up=False)
+        share = percent(summary["covered_share"], 4, up=False)
         outside = f"; {counted(beyond, 'row is', 'rows are')} beyond it" if beyond else ""
         within = "served within" if level.loaded else "within"
         lines.append(f"{share} of the weight is {within} the limit of {figure(level.limit, 7)} {unit}{outside}.")
@@ -55,20 +58,24 @@ def _loads(plan: Plan, served: Bools) -> list[str]:
     """How full the facilities are, and how many rows they share."""
     tier, room, lines = plan.solution.tiers[0], capacities(plan.solution), []
     if room is not None and room.sum() > 0:
-        load = by_line(tier, plan.solution.problem.demand.load)[served].sum()
+        demand = plan.solution.problem.demand
+        load = np.bincount(period_of_lines(plan.solution), by_line(tier, demand.load) * served).max()
+        whose = "busiest period's " if demand.periods else ""
         full = figure(100 * load / room.sum(), 3)
-        lines.append(f"The load of {figure(load, 7)} fills {full}% of their capacity of {figure(room.sum(), 7)}.")
+        lines.append(
+            f"The {whose}load of {figure(load, 7)} fills {full}% of their capacity of {figure(room.sum(), 7)}."
+        )
     if tier.row is not None and (shared := int((np.bincount(tier.row[served]) > 1).sum())):
         lines.append(f"{counted(shared, 'row is', 'rows are')} split between facilities.")
     return lines
 
 
-def _total(summary: Mapping[str, Any], unit: str) -> str:
+def _total(summary: Mapping[str, Any], unit: str, when: str) -> str:
     fixed, serving, rate = summary["fixed_cost"], summary["serving_cost"], summary["scenario"]["facilities"].get("rate")
     money = f"in money, at {figure(rate, 7)} per {unit}" if rate else unit
     parts = f": {figure(fixed, 7)} fixed and {figure(serving, 7)} for serving" if fixed else ""
     whose = " of the covered rows" if summary["objective"] == "coverage" else ""
-    return f"Total cost{whose}: {figure(fixed + serving, 7)} {money}{parts}."
+    return f"Total cost{whose}{when}: {figure(fixed + serving, 7)} {money}{parts}."
 
 
 def _proof(plan: Plan) -> str:
@@ -80,7 +87,7 @@ def _proof(plan: Plan) -> str:
     if gap < OPTIMAL:
         return f"This is proved optimal{among}."
     side = "below" if level.objective == "coverage" else "above"
-    return f"This is at most {_percent(gap, 2, up=True)} {side} the best possible{among}."
+    return f"This is at most {percent(gap, 2, up=True)} {side} the best possible{among}."
 
 
 def _unproved(plan: Plan) -> str:
@@ -96,12 +103,3 @@ def _unproved(plan: Plan) -> str:
     if level.priced and level.k_min != level.k_max and level.limit is not None and level.objective != "total":
         return "fixed costs decided k; give k for a bound"
     return "the search ran on a summary of this large input; fewer rows or sites would give a bound"
-
-
-def _percent(share: float, digits: int, *, up: bool) -> str:
-    """Rounded to the side that claims less."""
-    if share == 0:
-        return "0%"
-    step = 10.0 ** (math.floor(math.log10(100 * share)) - digits + 1)
-    steps = round(100 * share / step, 9)
-    return f"{figure((math.ceil(steps) if up else math.floor(steps)) * step, digits + 1)}%"

@@ -6,15 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from facilityclust.arrays import Ints
-from facilityclust.cli.headlines import headlines
-from facilityclust.cli.text import counted, figure, say, show_table
+from facilityclust.cli.headlines import headlines, value_name
+from facilityclust.cli.text import counted, figure, percent, say, show_table
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Tier
 from facilityclust.plan import Plan
 from facilityclust.write.lines import by_line, rows_in, without_facility
+from facilityclust.write.periods import worst_first
 from facilityclust.write.tables import facility_columns
 
 MOST_FACILITIES = 20
+MOST_PERIODS = 12
 MOST_IDS = 3
 CURVE_NEIGHBOURS = 3
 
@@ -27,6 +29,7 @@ def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
     if (level := solution.problem.levels[0]).k_min != level.k_max:
         say("", solution.k_reason)
         _show_curve(plan)
+    _show_periods(plan)
     say("", *headlines(plan), *plan.summary["remarks"])
     say(f"Wrote {', '.join(path.name for path in written)} to {folder}.")
 
@@ -38,8 +41,8 @@ def unserved_lines(demand: Places, unserved: Mapping[str, Ints], tier: Tier | No
         return []
     every = np.concatenate(list(reasons.values()))
     count, weight = (rows_in(tier, every), by_line(tier, demand.weight)) if tier else (len(every), demand.weight)
-    percent = figure(100 * weight[every].sum() / weight.sum(), 3)
-    lines = [f"Unserved: {figure(count, 7)} of {counted(len(demand), 'row')}, {percent}% of the weight."]
+    part = figure(100 * weight[every].sum() / weight.sum(), 3)
+    lines = [f"Unserved: {figure(count, 7)} of {counted(len(demand), 'row')}, {part}% of the weight."]
     for reason, own in reasons.items():
         rows = own if tier is None or tier.row is None else tier.row[own]
         ids = ", ".join(map(demand.describe, rows[:MOST_IDS]))
@@ -74,8 +77,32 @@ def _show_facilities(plan: Plan) -> None:
     if level.existing:
         cells[""] = ["existing" if old else "new" for old in columns["existing"][shown]]
     show_table(cells, figures=["x", "y", *figures])
+    if plan.solution.problem.demand.periods:
+        say(f"Rows and weight are means over the periods{'; load is the peak' if level.loaded else ''}.")
     if count > len(shown):
         say(f"These are the {len(shown)} with the most weight. All {count:,} are in facilities.csv.")
+
+
+def _show_periods(plan: Plan) -> None:
+    """Every period, or the worst of many, in their own order."""
+    summary = plan.summary
+    if not (periods := summary["periods"]):
+        return
+    ranked = worst_first(periods, summary["objective"])[:MOST_PERIODS]
+    shown, limited = [period for period in periods if period in ranked], summary["covered_share"] is not None
+    keys = {"rows": "rows", "weight": "weight", value_name(summary["scenario"], plan.unit): "value"}
+    figures = {header: [figure(period[key], 7) for period in shown] for header, key in keys.items()}
+    figures |= {"covered": [_share(period["covered_share"]) for period in shown]} if limited else {}
+    say("")
+    show_table({"period": [period["name"] for period in shown]} | figures, figures=figures)
+    if len(shown) < len(periods):
+        say(f"These are the {len(shown)} worst. All {len(periods):,} periods are in summary.json.")
+    why = f"{_share(ranked[0]['covered_share'])} of its weight covered" if limited else "the highest cost"
+    say(f"The worst period is '{ranked[0]['name']}', with {why}.")
+
+
+def _share(share: float | None) -> str:
+    return "-" if share is None else percent(share, 4, up=False)
 
 
 def _show_curve(plan: Plan) -> None:
@@ -92,6 +119,12 @@ def _show_curve(plan: Plan) -> None:
         "total cost": [figure(value, 7) for value in values[near]],
         "saved per added facility": [figure(value) for value in saved[near]],
     }
+    if shares := plan.solution.shares:
+        if plan.solution.objective != "total" and not plan.solution.problem.levels[0].priced:
+            name = value_name(plan.summary["scenario"], plan.unit)
+            figures = {"k": figures["k"], name: figures["total cost"]}
+        header = "covered in the worst period" if plan.solution.problem.demand.periods else "covered"
+        figures[header] = [_share(shares.get(int(k))) for k in ks[near]]
     show_table(figures | {"": ["chosen" if k == plan.k else "" for k in ks[near]]}, figures=figures)
     if len(ks[near]) < len(ks):
         say(f"All {len(ks):,} values of k that were tried are in summary.json.")

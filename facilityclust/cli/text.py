@@ -35,6 +35,15 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals else f"{value:,.0f}"
 
 
+def percent(share: float, digits: int, *, up: bool) -> str:
+    """Rounded to the side that claims less."""
+    if share == 0:
+        return "0%"
+    step = 10.0 ** (math.floor(math.log10(100 * share)) - digits + 1)
+    steps = round(100 * share / step, 9)
+    return f"{figure((math.ceil(steps) if up else math.floor(steps)) * step, digits + 1)}%"
+
+
 def counted(count: float, one: str, many: str = "") -> str:
     return f"{figure(count, 7)} {one if count == 1 else many or one + 's'}"
 

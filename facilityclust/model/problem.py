@@ -26,6 +26,11 @@ class Demand:
     periods: tuple[str, ...] = ()
     """The names of the periods in their order, none of them empty, which `places.period` counts through."""
 
+    @property
+    def period_count(self) -> int:
+        """What a sum over the rows is divided by, to give the mean over the periods."""
+        return len(self.periods) or 1
+
 
 @dataclass(frozen=True, eq=False)
 class Level:

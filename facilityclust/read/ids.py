@@ -10,7 +10,7 @@ from facilityclust.arrow import from_numpy, joined, to_numpy
 from facilityclust.compiled import kernel
 from facilityclust.parallel import chunks, spread
 from facilityclust.read.periods import Periods
-from facilityclust.read.table import Table, blanks
+from facilityclust.read.table import Table
 
 
 def id_column(table: Table, named: str | None) -> str | None:
@@ -21,9 +21,7 @@ def id_column(table: Table, named: str | None) -> str | None:
 def read_ids(table: Table, column: str, required: bool, periods: Periods | None = None) -> pa.Array | None:
     """The ids in a column. Unless it is `required`, one that holds a single value throughout gives None."""
     ids = joined(table.texts(column))
-    empty = blanks(ids)
-    if pa.types.is_floating(table.cells(column).type):
-        empty |= np.isnan(table.numbers(column))
+    empty = table.missing(column)
     if not required and (empty.all() or _all_alike(ids)):
         return None
     cure = f"Give each row an id of its own, or set {table.section}.id to a column that has them."
@@ -45,7 +43,7 @@ def id_codes(ids: pa.Array) -> Ints:
 
 def visits(ids: pa.Array, periods: Periods) -> Ints:
     """A number for each row, from 0 in order of first use, the same for the same id in the same period."""
-    return id_codes(from_numpy(id_codes(ids) * len(periods.names) + periods.index))
+    return id_codes(from_numpy(id_codes(ids) * len(periods.names) + periods.of_row))
 
 
 def _once_a_period(table: Table, column: str, ids: pa.Array, periods: Periods) -> None:
@@ -58,7 +56,7 @@ def _once_a_period(table: Table, column: str, ids: pa.Array, periods: Periods) -
             again,
             column,
             f"which repeats the id on {table.locate(int(first[row]))} in the period "
-            f"'{periods.names[periods.index[row]]}'. Keep one row for each id and period; or, if the rows are pings "
+            f"'{periods.names[periods.of_row[row]]}'. Keep one row for each id and period; or, if the rows are pings "
             'with timestamps, set demand.period_length, such as "1h".',
         )
 

@@ -1,42 +1,91 @@
 """Which period each demand row is in."""
 
+import calendar
 import re
-from typing import NamedTuple
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from facilityclust.arrays import Ints
+from facilityclust.arrow import texts
 from facilityclust.errors import InputError
-from facilityclust.read.table import Table, blanks
+from facilityclust.progress import tell
+from facilityclust.read.table import Table
+from facilityclust.read.times import DAY, read_times
+from facilityclust.scenario.duration import seconds_in
 from facilityclust.scenario.schema import DemandSection
 
 MOST_PERIODS = 10_000
+_FIRST_MONDAY = 4 * DAY
 
 
 class Periods(NamedTuple):
     names: tuple[str, ...]
-    index: Ints
+    of_row: Ints
     """Each row's place among the names."""
     binned: bool
 
 
 def read_periods(table: Table, keys: DemandSection) -> Periods | None:
+    """Only periods that have a row. None if the scenario names no column."""
     if keys.period is None:
         return None
     column = table.find(keys.period, "period")
-    empty = blanks(table.texts(column))
-    if pa.types.is_floating(table.cells(column).type):
-        empty |= np.isnan(table.numbers(column))
-    if empty.any():
+    if (empty := table.missing(column)).any():
         raise table.fault(empty, column, "but every row needs a period. Fill it in, or remove the row.")
+    if keys.period_length:
+        return _binned(table, column, keys.period_length, keys.date_order)
     written, codes = table.codes(column)
     labels = [label.strip() for label in written]
-    if (count := len(set(labels))) > MOST_PERIODS:
-        raise InputError(f"{table.source}: '{column}' makes {count:,} periods.")
-    names = sorted(set(labels), key=_natural)
+    if pa.types.is_timestamp(table.cells(column).type):
+        labels = [re.sub(r"\.0+(?!\d)", "", label) for label in labels]
+    _limit(table, column, len(set(labels)), 'If it holds timestamps, set demand.period_length, such as "1h".')
+    names = _in_order(set(labels), keys.date_order)
     place = {name: at for at, name in enumerate(names)}
     return Periods(tuple(names), np.array([place[label] for label in labels])[codes], binned=False)
+
+
+def _limit(table: Table, column: str, count: int, cure: str) -> None:
+    if count > MOST_PERIODS:
+        raise InputError(
+            f"{table.source}: '{column}' makes {count:,} periods, and there may be at most {MOST_PERIODS:,}. {cure}"
+        )
+
+
+def _binned(table: Table, column: str, length: str, order: str | None) -> Periods:
+    times, step = read_times(table, column, order), seconds_in(length)
+    seconds, zone = times.seconds, ""
+    if times.offsets is not None:
+        ahead = int(times.offsets[0])
+        if (times.offsets != ahead).any():
+            tell(f"{table.source}: '{column}' has several offsets from UTC, so the periods follow UTC.")
+            seconds, ahead = times.instants, 0
+        zone = f"{'+' if ahead > 0 else '-'}{abs(ahead) // 3600:02}:{abs(ahead) // 60 % 60:02}" if ahead else "Z"
+    starts, of_row = np.unique(seconds - (seconds - _FIRST_MONDAY * times.dated) % step, return_inverse=True)
+    _limit(table, column, len(starts), f'Set demand.period_length to more than "{length}".')
+    unit: Literal["s", "m", "D"] = "s" if step % 60 else "m" if step % DAY or not times.dated else "D"
+    names = np.datetime_as_string(starts.astype("datetime64[s]"), unit).tolist()
+    if not times.dated:
+        names = [name.replace("1970-01-01T", "").replace("1970-01-02T00", "24") for name in names]
+    return Periods(tuple(name if unit == "D" else name + zone for name in names), of_row, binned=True)
+
+
+def _in_order(labels: Collection[str], order: str | None) -> list[str]:
+    """As numbers, times, weekdays or months, if all are of one kind; else with h2 before h10."""
+    names = sorted(labels, key=_natural)
+    with suppress(ValueError):
+        return sorted(names, key=float)
+    for words in (calendar.day_name, calendar.day_abbr, calendar.month_name, calendar.month_abbr):
+        place = {word.casefold(): at for at, word in enumerate(words[:])}
+        with suppress(KeyError):
+            return sorted(names, key=lambda name: place[name.casefold()])
+    with suppress(InputError):
+        alone = Table("", ["period"], len(names), lambda _: pa.chunked_array([texts(names)]))
+        return [names[at] for at in np.argsort(read_times(alone, "period", order).instants, kind="stable")]
+    return names
 
 
 def _natural(label: str) -> tuple[list[str | int], str]:

@@ -21,6 +21,7 @@ from facilityclust.read.land import read_land
 from facilityclust.read.level import Sites, level_of
 from facilityclust.read.periods import Periods, read_periods
 from facilityclust.read.positions import USUAL_NAMES, Positions, read_positions
+from facilityclust.read.repeats import distinct_sites, shared_among_pings
 from facilityclust.read.table import LARGEST, Table
 from facilityclust.read.unplaced import own_sites
 from facilityclust.scenario.load import ScenarioFile
@@ -60,7 +61,8 @@ def read_problem(
     sites = land = None
     if keys.sites == "demand":
         everywhere = replace(demand.places, level=1, period=None)
-        sites = Sites.of(everywhere.take(~np.isnan(everywhere.x)) if demand.unplaced else everywhere, table)
+        everywhere = everywhere.take(~np.isnan(everywhere.x)) if demand.unplaced else everywhere
+        sites = Sites.of(distinct_sites(everywhere, not optional) if demand.periods else everywhere, table)
     elif keys.sites is not None:
         sites = sites_in(keys.sites, "facilities.sites")
     elif model and optional:
@@ -93,6 +95,8 @@ def _demand(table: Table, keys: DemandSection, positions: Positions, optional: b
         )
     periods = read_periods(table, keys)
     places = replace(_places(table, keys, positions, positions.crs, weight, level=0, periods=periods), load=load)
+    if periods and periods.binned:
+        places = shared_among_pings(places, periods, placed)
     return Demand(places, places.loads, positions.crs.name, positions.unplaced, periods.names if periods else ())
 
 
@@ -126,7 +130,7 @@ def _places(
         extras=tuple(name for name in table.names if name not in (column, *positions.columns)),
         native=positions.written if positions.crs == demand_crs != WGS84 else None,
     )
-    period = periods.index if periods else None
+    period = periods.of_row if periods else None
     return Places(positions.x, positions.y, positions.crs != PLANAR, weight, level, records, period=period)
 
 

@@ -91,6 +91,11 @@ class Table:
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return pa.chunked_array([texts(None if cell is None else str(cell) for cell in cells.to_pylist())])
 
+    def missing(self, column: str) -> Bools:
+        """Which cells are blank, or NaN in a column of numbers."""
+        cells = self.cells(column)
+        return np.isnan(self.numbers(column)) if pa.types.is_floating(cells.type) else blanks(self.texts(column))
+
     def codes(self, column: str) -> tuple[list[str], NDArray[np.int32]]:
         """A column's different texts, in order of first use, and which of them each row holds."""
         encoded = joined(self.texts(column).dictionary_encode(null_encoding="encode"))

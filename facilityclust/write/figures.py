@@ -12,14 +12,19 @@ OPTIMAL = 1e-6
 
 def covered_share(solution: Solution) -> float | None:
     """The share of the weight within the limit, leaving aside rows that go unserved for lack of a position."""
-    demand, tier = solution.problem.demand, solution.tiers[0]
-    if tier.covered is None:
+    if (covered := solution.tiers[0].covered) is None:
         return None
+    weight = weight_to_cover(solution)
+    return float((weight * covered).sum() / weight.sum())
+
+
+def weight_to_cover(solution: Solution) -> Floats:
+    """Each line's weight, or 0 if it goes unserved for lack of a position."""
+    demand = solution.problem.demand
     weight = demand.places.weight.copy()
     for rows in demand.unplaced.values():
         weight[rows] = 0
-    weight = by_line(tier, weight)
-    return float((weight * tier.covered).sum() / weight.sum())
+    return by_line(solution.tiers[0], weight)
 
 
 def fixed_costs(solution: Solution) -> Floats | None:
@@ -38,10 +43,10 @@ def capacities(solution: Solution) -> Floats | None:
 
 
 def serving_cost(solution: Solution) -> float:
-    """Rate × weight × cost, over the rows that count toward a facility."""
-    tier = solution.tiers[0]
-    paid = tier.cost * by_line(tier, solution.problem.demand.places.weight)
-    return solution.problem.levels[0].rate * float(paid.sum(where=carriers(solution) >= 0))
+    """Rate × weight × cost, over the rows that count toward a facility; the mean over any periods."""
+    tier, demand = solution.tiers[0], solution.problem.demand
+    paid = tier.cost * by_line(tier, demand.places.weight)
+    return solution.problem.levels[0].rate * float(paid.sum(where=carriers(solution) >= 0)) / demand.period_count
 
 
 def gap(solution: Solution) -> float | None:

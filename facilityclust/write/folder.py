@@ -36,14 +36,14 @@ class Output:
     cure: str = "Choose another folder with --out"
 
 
-def with_header(name: str, start: bytes) -> Callable[[Path], list[str]]:
+def with_header(name: str, *starts: bytes) -> Callable[[Path], list[str]]:
     """`Output.earlier` for a single table, which is known by the start of its header."""
 
     def earlier(folder: Path) -> list[str]:
         if not (folder / name).is_file():
             return []
         with (folder / name).open("rb") as file:
-            return [name] if file.read(len(start)) == start else []
+            return [name] if file.read(max(map(len, starts))).startswith(starts) else []
 
     return earlier
 

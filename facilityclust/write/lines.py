@@ -11,6 +11,14 @@ def by_line(tier: Tier, amounts: Floats) -> Floats:
     return amounts if tier.row is None or tier.share is None else amounts[tier.row] * tier.share
 
 
+def period_of_lines(solution: Solution) -> Ints:
+    """Each line's period, which is 0 throughout if the demand has none."""
+    tier, period = solution.tiers[0], solution.problem.demand.places.period
+    if period is None:
+        return np.zeros(len(tier.facility), np.int64)
+    return period if tier.row is None else period[tier.row]
+
+
 def rows_in(tier: Tier, lines: Ints | Bools) -> float:
     """How many rows these lines make up. A whole number is an int."""
     if tier.share is None:

@@ -1,6 +1,6 @@
 """The table of the `costs` command: a line for each demand row and site."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from facilityclust.write.folder import Output, check_folder, replace_files, with
 
 MOST_PAIRS = 100_000_000
 """About 3 GB."""
-_HEADER = b'"demand","site","cost"\n'
+_HEADERS = b'"demand","site","cost"\n', b'"demand","site","cost","period"\n'
 
 
 def check_pairs(path: Path, demand: Places, sites: Places, inputs: Collection[Path]) -> None:
@@ -32,10 +32,13 @@ def check_pairs(path: Path, demand: Places, sites: Places, inputs: Collection[Pa
     check_folder(path.parent, inputs, [path.name], _output(path))
 
 
-def write_pairs(path: Path, cost: Cost, demand: Places, sites: Places, inputs: Collection[Path]) -> int:
+def write_pairs(
+    path: Path, cost: Cost, demand: Places, sites: Places, inputs: Collection[Path], periods: Sequence[str] = ()
+) -> int:
     """Write the pairs in the demand's order, and return how many are unreachable. Those are left blank."""
     width, total, site_ids = len(sites), len(demand) * len(sites), texts(sites.ids)
     blanks: list[int] = []
+    period_names = texts(periods)
 
     def block(rows: slice, columns: slice) -> Floats:
         points, some = demand.take(rows), sites.take(columns)
@@ -56,11 +59,14 @@ def write_pairs(path: Path, cost: Cost, demand: Places, sites: Places, inputs: C
         costs, ids = np.concatenate(parts), texts(demand.take(slice(first, last + 1)).ids)
         blanks.append(int(np.isinf(costs).sum()))
         columns = ids.take(from_numpy(point - first)), site_ids.take(from_numpy(site))
-        return pa.Table.from_arrays([*columns, from_numpy(costs, np.isinf(costs))], names=["demand", "site", "cost"])
+        table = pa.Table.from_arrays([*columns, from_numpy(costs, np.isinf(costs))], names=["demand", "site", "cost"])
+        if demand.period is None:
+            return table
+        return table.append_column("period", period_names.take(from_numpy(demand.period[point])))
 
     replace_files(path.parent, {path.name: lambda file: write_csv(file, total, stretch)}, inputs, _output(path))
     return sum(blanks)
 
 
 def _output(path: Path) -> Output:
-    return Output("table of costs", with_header(path.name, _HEADER), "Choose another name with --out")
+    return Output("table of costs", with_header(path.name, *_HEADERS), "Choose another name with --out")

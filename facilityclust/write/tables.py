@@ -14,6 +14,7 @@ from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
 from facilityclust.write.figures import capacities, fixed_costs
 from facilityclust.write.lines import by_line, carriers, without_facility
+from facilityclust.write.periods import peak_loads
 
 Columns = dict[str, NDArray[Any]]
 
@@ -38,6 +39,9 @@ def facility_columns(solution: Solution) -> Columns:
         "mean_cost": np.divide(total, weight, out=np.full(k, np.nan), where=weight > 0),
         "max_cost": np.where(count > 0, highest, np.nan),
     }
+    if demand.periods:
+        columns["count"], columns["weight"] = columns["count"] / demand.period_count, weight / demand.period_count
+        columns["load"] = load = peak_loads(solution, carried, loads)
     extras = facilities.records.extras if facilities.records else ()
     if (capacity := capacities(solution)) is not None:
         columns["capacity"] = capacity
@@ -59,7 +63,7 @@ def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
     tier, places = solution.tiers[0], solution.problem.demand.places
     ids = places.records.ids if places.records else None
     names, reasons = texts(tier.facilities.ids), without_facility(solution)
-    notes = texts(reasons)
+    notes, periods = texts(reasons), texts(solution.problem.demand.periods)
 
     def stretch(lines: slice) -> pa.Table:
         rows = np.arange(lines.start, lines.stop) if tier.row is None else tier.row[lines]
@@ -82,6 +86,8 @@ def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
         }
         if tier.covered is not None:
             columns["covered"] = from_numpy(tier.covered[lines])
+        if places.period is not None:
+            columns["period"] = periods.take(from_numpy(places.period[rows]))
         if tier.leaf is not None:
             columns["leaf"] = from_numpy(tier.leaf[rows])
         return pa.Table.from_arrays(list(columns.values()), names=list(columns))

@@ -1,0 +1,55 @@
+"""What follows when an id stands on several rows of the demand."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from facilityclust.arrays import Bools
+from facilityclust.arrow import from_numpy, texts
+from facilityclust.model.places import Places
+from facilityclust.progress import tell
+from facilityclust.read.ids import id_codes, visits
+from facilityclust.read.periods import Periods
+
+
+def shared_among_pings(places: Places, periods: Periods, placed: Bools) -> Places:
+    """Each id counts once in each period. A ping with no position leaves its part to those that have one."""
+    assert places.records
+    if places.records.ids is None:
+        tell(
+            f"{places.records.source}: each row counts in full, since no ids tell one phone from another. "
+            "Set demand.id if rows are pings that should share a weight."
+        )
+        return places
+    visit = visits(places.records.ids, periods)
+    counts = placed | (np.bincount(visit, placed) == 0)[visit]
+    part = counts / np.bincount(visit, counts)[visit]
+    return places.weighted(places.weight * part, None if places.load is None else places.load * part)
+
+
+def distinct_sites(sites: Places, by_position: bool) -> Places:
+    """Demand rows as sites: the first row of each id, or of each id and position.
+
+    An id with several positions is numbered at each, as in 7#1 and 7#2.
+    """
+    assert sites.records
+    if (ids := sites.records.ids) is None:
+        return sites
+    codes = id_codes(ids)[sites.row_numbers]
+    keys = np.column_stack([codes, sites.x, sites.y]) if by_position else codes
+    first = np.sort(np.unique(keys, axis=0, return_index=True)[1])
+    sites, codes = sites.take(first), codes[first]
+    assert sites.records
+    if not (moves := np.bincount(codes)[codes] > 1).any():
+        return sites
+    names = sites.ids.copy()
+    taken, last = set(names), dict.fromkeys(names, 0)
+    for at in np.flatnonzero(moves):
+        own = names[at]
+        while names[at] in taken:
+            last[own] += 1
+            names[at] = f"{own}#{last[own]}"
+    # Ids go by the file's rows, of which those that are no site are never asked for.
+    place = np.zeros(len(ids), np.int64)
+    place[sites.row_numbers] = np.arange(len(sites))
+    return replace(sites, records=replace(sites.records, ids=texts(names).take(from_numpy(place))))
