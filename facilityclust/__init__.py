@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from facilityclust.api import place as place
     from facilityclust.api import run as run
     from facilityclust.compiled import kernel as kernel
+    from facilityclust.compiled import tight_kernel as tight_kernel
     from facilityclust.cost.checked import Cost as Cost
     from facilityclust.cost.model import CostModel as CostModel
     from facilityclust.errors import InfeasibleError as InfeasibleError
@@ -79,6 +80,7 @@ _HOMES = {
     "spread": "parallel",
     "summarise": "solve.summary",
     "tell": "progress",
+    "tight_kernel": "compiled",
 }
 __all__ = list(_HOMES)
 

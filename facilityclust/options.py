@@ -44,12 +44,13 @@ class Plugin:
     ) -> Self:
         """The plugin with a scenario's options. Messages name `source` and keys under `section`.
 
-        An option of type Path is taken relative to `folder`, unless it is the name of one of the `frames`.
+        An option of type Path or list[Path] is taken relative to `folder`, unless it is the name of one of the `frames`.
         """
         checked = validate(schema_of(cls), options, source, section)
         named = {Path(name): frame for name, frame in (frames or {}).items()}
         paths = {key: folder / value for key, value in checked if isinstance(value, Path) and value not in named}
-        plugin = cls(**dict(checked) | paths)
+        lists = {key: [folder / each for each in value] for key, value in checked if _lists_files(value)}
+        plugin = cls(**dict(checked) | paths | lists)
         plugin._origin = Origin(section, named)
         return plugin
 
@@ -60,8 +61,12 @@ class Plugin:
 
 def files_of(plugin: Plugin) -> list[Path]:
     """The files that a plugin's options name."""
-    values = plugin.options().values()
+    values = [each for value in plugin.options().values() for each in (value if _lists_files(value) else [value])]
     return [value for value in values if isinstance(value, Path) and value not in plugin._origin.frames]
+
+
+def _lists_files(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(each, Path) for each in value)
 
 
 def schema_of(plugin: type) -> type[BaseModel]:

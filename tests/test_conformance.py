@@ -11,7 +11,7 @@ from facilityclust.testing import parametrize_with_checks
 REGISTRY = Registry()
 SHIPPED = [offer.plugin for offer in REGISTRY.offers() if offer.plugin.__module__.startswith("facilityclust")]
 # These need files, so their own tests run the checks.
-WITH_FILES = {"matrix", "road"}
+WITH_FILES = {"matrix", "road", "signal"}
 OTHER_OPTIONS = [
     *(Distance(metric=metric) for metric in ("squared", "manhattan", "chebyshev")),
     Distance(metric="minkowski", p=1.5),

@@ -1,0 +1,123 @@
+"""Where a path meets buildings: the walls of footprints, or the cells of a raster of heights."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facilityclust import kernel, tight_kernel
+from facilityclust_plugins.signal.p1812 import Singles
+from facilityclust_plugins.signal.sampling import END, Floats, Spot, sample
+
+Ints = NDArray[np.int64]
+
+OWN_ROOF_M = 5.0
+"""In a raster, a roof this much higher than the one above a phone belongs to another building."""
+
+
+class Walls(NamedTuple):
+    """The sides of footprints, in square buckets. Positions are in buckets, from the corner of the first."""
+
+    lines: Floats
+    """A row for each wall in each bucket: x and y of one end, those to add for the other, height, and building."""
+    starts: Ints
+    """Where each bucket's lines begin. Buckets run down each column in turn."""
+    columns: int
+    rows: int
+
+
+NO_WALLS = Walls(np.zeros((0, 6)), np.zeros(1, np.int64), 0, 0)
+NO_ROOFS = np.zeros((0, 0), np.float32)
+
+
+@kernel
+def bucketed(lines: Floats, columns: int, rows: int) -> tuple[Floats, Ints]:
+    """The `lines` and `starts` of Walls: each wall, in every bucket that its box touches."""
+    buckets, walls = [], []
+    for wall in range(len(lines)):
+        x, y, dx, dy = lines[wall, 0], lines[wall, 1], lines[wall, 2], lines[wall, 3]
+        for column in range(int(min(x, x + dx)), int(max(x, x + dx)) + 1):
+            for row in range(int(min(y, y + dy)), int(max(y, y + dy)) + 1):
+                buckets.append(column * rows + row)
+                walls.append(wall)
+    starts, placed = np.zeros(columns * rows + 2, np.int64), np.empty((len(walls), 6))
+    for bucket in buckets:
+        starts[bucket + 2] += 1
+    for bucket in range(2, len(starts)):
+        starts[bucket] += starts[bucket - 1]
+    for i, bucket in enumerate(buckets):
+        for field in range(6):
+            placed[starts[bucket + 1], field] = lines[walls[i], field]
+        starts[bucket + 1] += 1
+    return placed, starts[:-1]
+
+
+@tight_kernel
+def _within(start: Spot, end: Spot, low: Spot, high: Spot) -> tuple[float, float]:
+    """The shares of a path at which it enters and leaves a box. If it misses, the first is not the smaller."""
+    enters, leaves = 0.0, 1.0
+    for axis in range(2):
+        span = end[axis] - start[axis]
+        if span != 0:
+            one, other = (low[axis] - start[axis]) / span, (high[axis] - start[axis]) / span
+            enters, leaves = max(enters, min(one, other)), min(leaves, max(one, other))
+        elif not low[axis] <= start[axis] <= high[axis]:
+            return 1.0, 0.0
+    return enters, leaves
+
+
+@tight_kernel
+def between(start: Spot, end: Spot, share: float) -> Spot:
+    return start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])
+
+
+@tight_kernel
+def walls_met(walls: Walls, start: Spot, end: Spot, own: float, share: Singles, height: Singles) -> int:
+    """Fill in where a path crosses walls, other than those of the building `own`, and their heights; count them."""
+    enters, leaves = _within(start, end, (0.0, 0.0), (float(walls.columns), float(walls.rows)))
+    if not enters < leaves:
+        return 0
+    lines, count, east, south = walls.lines, 0, end[0] - start[0], end[1] - start[1]
+    one, other = between(start, end, enters)[0], between(start, end, leaves)[0]
+    for column in range(int(min(one, other)), min(int(max(one, other)) + 1, walls.columns)):
+        first, last = _within(start, end, (float(column), 0.0), (column + 1.0, float(walls.rows)))
+        if not first <= last:
+            continue
+        top, bottom = between(start, end, first)[1], between(start, end, last)[1]
+        low, high = int(min(top, bottom)), min(int(max(top, bottom)) + 1, walls.rows)
+        for i in range(walls.starts[column * walls.rows + low], walls.starts[column * walls.rows + high]):
+            x, y = lines[i, 0] - start[0], lines[i, 1] - start[1]
+            side, turn = x * south - y * east, east * lines[i, 3] - south * lines[i, 2]
+            if side * (side - turn) <= 0 and lines[i, 5] != own:
+                gone = (x * lines[i, 3] - y * lines[i, 2]) / turn
+                if END < gone < 1 - END:
+                    share[count], height[count] = gone, lines[i, 4]
+                    count += 1
+    return count
+
+
+@tight_kernel
+def roofs_met(roofs: Singles, start: Spot, end: Spot, own_m: float, share: Singles, height: Singles) -> int:
+    """Fill in a path's samples of a raster of buildings that are above the ground; count them.
+
+    `own_m` is the height of the building that the far end is in, or 0. That building reaches back along the
+    path to the first open ground or clearly higher roof, and is left out.
+    """
+    enters, leaves = _within(start, end, (0.01, 0.01), (roofs.shape[1] - 1.01, roofs.shape[0] - 1.01))
+    cells = max(abs(end[0] - start[0]), abs(end[1] - start[1]))
+    if not enters < leaves or cells < 1:
+        return 0
+    found = sample(roofs, between(start, end, enters), between(start, end, leaves), share, height)[1]
+    # Within an end's own cell, interpolation would spread a neighbour's wall over the antenna.
+    first = max(0.5 / cells, END)
+    last, own_from = 1 - first, enters
+    for i in range(found):
+        share[i] = enters + share[i] * (leaves - enters)
+        if share[i] < last and not 0 < height[i] <= own_m + OWN_ROOF_M:
+            own_from = max(own_from, share[i])
+    count = 0
+    for i in range(found):
+        if height[i] > 0 and first < share[i] < last and not (own_m > 0 and share[i] > own_from):
+            share[count], height[count] = share[i], height[i]
+            count += 1
+    return count

@@ -1,0 +1,217 @@
+"""Free-space and delta-Bullington diffraction loss over one profile, by Recommendation ITU-R P.1812.
+
+Lengths of paths are in km, heights in metres and frequencies in GHz. A sample's `share` is how far along
+the path it stands, strictly between 0 and 1.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from facilityclust import tight_kernel
+
+Singles = NDArray[np.float32]
+
+EARTH_KM = 6371.0
+LAND, SEA = (22.0, 0.003), (80.0, 5.0)
+"""Relative permittivity, and conductivity in S/m."""
+FIXED_POINT = 2.0**30
+
+
+class Radio(NamedTuple):
+    """What all paths share."""
+
+    ghz: float
+    vertical: bool
+    earth_km: float
+    """The effective radius, which stands for refraction."""
+
+
+class Profile(NamedTuple):
+    """The samples between the ends of a path: first the bare ground, and after it the tops of what stands on it."""
+
+    share: Singles
+    height: Singles
+    ordered: int
+    """How many of the first samples run in order from the transmitter. The smooth earth is fitted to these."""
+    bare: int
+    total: int
+
+
+class Path(NamedTuple):
+    """A path's length, the ground and the antenna above sea level at each end, and the share of it over sea."""
+
+    km: float
+    start_ground: float
+    end_ground: float
+    start: float
+    end: float
+    sea: float
+
+
+def profile_losses(
+    distance_km: ArrayLike, height_m: ArrayLike, clutter_m: ArrayLike, antennas_m: tuple[float, float], radio: Radio,
+    sea_fraction: float = 0.0,
+) -> tuple[float, float]:  # fmt: skip
+    """The free-space loss Lbfs and the median diffraction loss Ld50, in dB, of a profile from the transmitter.
+
+    The antennas stand on the bare ground at the two ends, where clutter does not count.
+    """
+    along, ground = np.asarray(distance_km, float), np.asarray(height_m, float)
+    km, first, last = along[-1] - along[0], ground[0], ground[-1]
+    share, inner = (along[1:-1] - along[0]) / km, len(along) - 2
+    shares = np.concatenate([share, share], dtype=np.float32)
+    heights = np.concatenate([ground[1:-1], (ground + np.asarray(clutter_m))[1:-1]], dtype=np.float32)
+    path = Path(km, first, last, first + antennas_m[0], last + antennas_m[1], float(sea_fraction))
+    return free_space(path, radio), diffraction(Profile(shares, heights, inner, inner, 2 * inner), path, radio)
+
+
+@tight_kernel
+def free_space(path: Path, radio: Radio) -> float:
+    """Over the slant distance, taken as no less than a metre."""
+    square = max(path.km**2 + ((path.start - path.end) / 1000) ** 2, 1e-6)
+    return 92.4 + 10 * math.log10(radio.ghz**2 * square)
+
+
+@tight_kernel
+def diffraction(profile: Profile, path: Path, radio: Radio) -> float:
+    """The Bullington loss of the real profile, plus what that method misses of the loss over a smooth earth."""
+    km, bare = path.km, profile.bare
+    if km < 1e-3:
+        return 0.0
+    share, height, bulge = profile.share, profile.height, 500 * km * km / radio.earth_km
+    ground = _scan(share[:bare], height[:bare], 1.0, path.start, path.end, bulge)
+    ahead, behind, clear, highest, from_start, from_end = ground
+    if profile.total > bare:
+        tops = _scan(share[bare : profile.total], height[bare : profile.total], 1.0, path.start, path.end, bulge)
+        ahead, behind, clear = max(ahead, tops[0]), max(behind, tops[1]), min(clear, tops[2])
+    loss = _bullington(ahead, behind, clear, km, radio)
+
+    low_start, low_end = _fitted(share[: profile.ordered], height[: profile.ordered], path)
+    if highest > 0:
+        low_start -= highest * from_start / (from_start + from_end)
+        low_end -= highest * from_end / (from_start + from_end)
+    start, end = path.start - min(low_start, path.start_ground), path.end - min(low_end, path.end_ground)
+    spherical = _spherical(km, start, end, path.sea, radio)
+    if spherical <= 0:
+        return loss
+    smooth = _scan(share[:bare], height[:bare], 0.0, start, end, bulge)
+    return loss + max(spherical - _bullington(smooth[0], smooth[1], smooth[2], km, radio), 0.0)
+
+
+@tight_kernel
+def _bits(value: Any) -> Any:
+    return np.float32(value).view(np.int32)
+
+
+@tight_kernel
+def _value(bits: Any) -> float:
+    return np.float64(np.int32(bits).view(np.float32))
+
+
+@tight_kernel
+def _scan(
+    share: Singles, height: Singles, relief: float, start: float, end: float, bulge: float
+) -> tuple[float, float, float, float, float, float]:
+    """How the samples, their heights times `relief`, rise above the line between the antennas.
+
+    On the curved earth: the steepest rise seen from each end, in metres for the whole path, and the least
+    product of the two. On a flat one: the highest rise, and the steepest from each end. A maximum is at least 0.
+    """
+    one, scale, base = np.float32(1), np.float32(relief), np.float32(start)
+    climb, curve = np.float32(end - start), np.float32(bulge)
+    # Positive floats sort as their bits do, and the compiler vectorises the extremes of integers only.
+    ahead = behind = highest = from_start = from_end = np.int32(0)
+    clear = _bits(1e30)
+    for i in range(len(share)):
+        gone, left = share[i], one - share[i]
+        inverse = one / (gone * left)
+        rise = scale * height[i] - base - climb * gone
+        forward, backward = rise * left * inverse, rise * gone * inverse
+        curved_forward, curved_backward = forward + curve * left, backward + curve * gone
+        ahead, behind = max(ahead, _bits(curved_forward)), max(behind, _bits(curved_backward))
+        clear = min(clear, _bits(abs(curved_forward * curved_backward)))
+        highest = max(highest, _bits(rise))
+        from_start, from_end = max(from_start, _bits(forward)), max(from_end, _bits(backward))
+    return _value(ahead), _value(behind), _value(clear), _value(highest), _value(from_start), _value(from_end)
+
+
+@tight_kernel
+def _bullington(ahead: float, behind: float, clear: float, km: float, radio: Radio) -> float:
+    """The loss at one knife edge: where the two horizons meet, or else the sample nearest to blocking the path.
+
+    With slopes measured from the line between the antennas, the Recommendation's two expressions for the
+    diffraction parameter both reduce to the root of a product of slopes.
+    """
+    scale = 0.002 * radio.ghz / (0.2998 * km)
+    nu = math.sqrt(scale * ahead * behind) if ahead > 0 else -math.sqrt(scale * clear)
+    if nu <= -0.78:
+        return 0.0
+    edge = 6.9 + 20 * math.log10(math.sqrt((nu - 0.1) ** 2 + 1) + nu - 0.1)
+    return edge + (1 - math.exp(-edge / 6)) * (10 + 0.02 * km)
+
+
+@tight_kernel
+def _moments(a: Any, b: Any, at_a: Any, at_b: Any) -> tuple[Any, Any]:
+    """One stretch's terms of the sums v1 and v2, as integers: a sum of floats would not be vectorised."""
+    width = (b - a) * np.float32(FIXED_POINT)
+    return np.int64(width * (at_a + at_b)), np.int64(width * (at_b * (b + b + a) + at_a * (b + a + a)))
+
+
+@tight_kernel
+def _fitted(share: Singles, height: Singles, path: Path) -> tuple[float, float]:
+    """The heights at the two ends of the least-squares line through the ground."""
+    count = len(share)
+    if not count:
+        return path.start_ground, path.end_ground
+    head = _moments(0.0, share[0], path.start_ground, height[0])
+    tail = _moments(share[count - 1], 1.0, height[count - 1], path.end_ground)
+    area, moment = head[0] + tail[0], head[1] + tail[1]
+    for i in range(count - 1):
+        terms = _moments(share[i], share[i + 1], height[i], height[i + 1])
+        area += terms[0]
+        moment += terms[1]
+    return (2 * area - moment) / FIXED_POINT, (moment - area) / FIXED_POINT
+
+
+@tight_kernel
+def _spherical(km: float, start: float, end: float, sea: float, radio: Radio) -> float:
+    """The loss over a smooth sphere, between antennas this high above it."""
+    radius, roots = radio.earth_km, math.sqrt(start) + math.sqrt(end)
+    grazing_radius, part = 500 * (km / roots) ** 2, 1.0
+    if grazing_radius < radius:
+        c, m = (start - end) / (start + end), 250 * km * km / (radius * (start + end))
+        angle = math.acos(1.5 * c * math.sqrt(3 * m / (m + 1) ** 3))
+        near = km / 2 * (1 + 2 * math.sqrt((m + 1) / (3 * m)) * math.cos((math.pi + angle) / 3))
+        far = km - near
+        clearance = ((start - 500 * near * near / radius) * far + (end - 500 * far * far / radius) * near) / km
+        needed = 17.456 * math.sqrt(max(near * far, 0.0) * 0.2998 / (radio.ghz * km))
+        if clearance >= needed:
+            return 0.0
+        radius, part = grazing_radius, 1 - clearance / needed
+    loss = (1 - sea) * _first_term(km, start, end, radius, LAND, radio)
+    if sea > 0:
+        loss += sea * _first_term(km, start, end, radius, SEA, radio)
+    return part * max(loss, 0.0)
+
+
+@tight_kernel
+def _first_term(km: float, start: float, end: float, radius: float, soil: tuple[float, float], radio: Radio) -> float:
+    """The first term of the residue series for diffraction round a sphere."""
+    ghz, permittivity, conduction = radio.ghz, soil[0], (18 * soil[1] / radio.ghz) ** 2
+    root = (radius * ghz) ** (1 / 3)
+    k = 0.036 / (root * math.sqrt(math.sqrt((permittivity - 1) ** 2 + conduction)))
+    if radio.vertical:
+        k *= math.sqrt(permittivity**2 + conduction)
+    beta = (1 + 1.6 * k**2 + 0.67 * k**4) / (1 + 4.5 * k**2 + 1.53 * k**4)
+    x = 21.88 * beta * root / radius * km
+    by_distance = 11 + 10 * math.log10(x) - 17.6 * x if x >= 1.6 else -20 * math.log10(x) - 5.6488 * x**1.425
+    per_metre, least = 0.9575 * beta * beta * ghz / root, 2 + 20 * math.log10(k)
+    return -by_distance - max(_height_gain(per_metre * start), least) - max(_height_gain(per_metre * end), least)
+
+
+@tight_kernel
+def _height_gain(b: float) -> float:
+    return 17.6 * math.sqrt(b - 1.1) - 5 * math.log10(b - 1.1) - 8 if b > 2 else 20 * math.log10(b + 0.1 * b**3)

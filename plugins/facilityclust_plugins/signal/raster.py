@@ -1,0 +1,189 @@
+"""Raster files of heights, read as one grid."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facilityclust import InputError, opened
+from facilityclust_plugins.signal.p1812 import Singles
+from facilityclust_plugins.signal.sampling import Floats, heights_at
+
+MOST_CELLS = 100_000_000
+PLAUSIBLE_M = -1000, 9000
+"""Anything else is a void whose marker the file does not declare, such as -9999."""
+Box = tuple[int, int, int, int]
+"""The first column and row, and those just past the last."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """Where cells lie on the Earth. The centre of a cell is at a whole column and row."""
+
+    transform: Any
+    """rasterio's: from the corner of a cell to the CRS."""
+    crs: Any
+
+    def cells(self, lon: Floats, lat: Floats) -> tuple[Floats, Floats]:
+        """The column and the row of each position, with fractions."""
+        x, y = self._projection.transform(lon, lat) if self._projection else (lon, lat)
+        if self.crs.is_geographic:
+            x = x - 360 * np.round((x - self.transform.c) / 360 - 0.25 * (self.transform.c <= -179))
+        with np.errstate(invalid="ignore"):
+            column, row = _applied(~self.transform, x, y)
+        return column - 0.5, row - 0.5
+
+    def positions(self, column: Floats, row: Floats) -> tuple[Floats, Floats]:
+        """Longitude and latitude: the inverse of `cells`."""
+        x, y = _applied(self.transform, column + 0.5, row + 0.5)
+        return self._projection.transform(x, y, direction="INVERSE") if self._projection else ((x + 180) % 360 - 180, y)
+
+    def extent(self, box: Box) -> str:
+        """A box of cells, for a message."""
+        return extent(*self.positions(*outline(box)))
+
+    @cached_property
+    def _projection(self) -> Any:
+        from pyproj import Transformer
+
+        return None if self.crs == "EPSG:4326" else Transformer.from_crs(4326, self.crs.to_wkt(), always_xy=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid(Lattice):
+    """Heights by row and column. The outermost cells are only a border, for interpolating up to the edge."""
+
+    heights: Singles
+
+    @property
+    def inner(self) -> Box:
+        return 1, 1, self.heights.shape[1] - 1, self.heights.shape[0] - 1
+
+    def at(self, column: Floats, row: Floats) -> Floats:
+        """Interpolated heights; NaN where there are none."""
+        return heights_at(self.heights, column, row)
+
+
+class Tiles:
+    """One file or several, on the lattice of the first. Only their headers are read until a box is asked for."""
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        from rasterio.warp import transform_bounds
+
+        self.files, self.boxes = files, list[Box]()
+        self.name = ", ".join(file.name for file in files[:3]) + (f" and {len(files) - 3} more" if files[3:] else "")
+        for file in files:
+            with _raster(file) as source:
+                if not self.boxes:
+                    self.lattice = Lattice(source.transform, source.crs)
+                x, y = _applied(source.transform, *(each + 0.5 for each in outline((0, 0, *source.shape[::-1]))))
+                if source.crs != self.lattice.crs:
+                    bounds = transform_bounds(source.crs, self.lattice.crs, x.min(), y.min(), x.max(), y.max())
+                    x, y = np.array(bounds[::2]), np.array(bounds[1::2])
+                column, row = _applied(~self.lattice.transform, x, y)
+                self.boxes.append((round(column.min()), round(row.min()), round(column.max()), round(row.max())))
+        corners = np.array(self.boxes)
+        self.box: Box = (*corners[:, :2].min(axis=0).tolist(), *corners[:, 2:].max(axis=0).tolist())
+
+    def hold(self, column: Floats, row: Floats) -> NDArray[np.bool_]:
+        """Whether each position is on some file."""
+        held = np.zeros(len(column), bool)
+        for left, top, right, bottom in self.boxes:
+            held |= (column >= left - 0.5) & (column <= right - 0.5) & (row >= top - 0.5) & (row <= bottom - 0.5)
+        return held
+
+    def around(self, column: Floats, row: Floats, margin: float) -> Box:
+        """The files' cells within a margin of the box round these positions."""
+        low, high = np.floor([column.min() - margin, row.min() - margin]), [column.max(), row.max()]
+        return _shared(self.box, (*map(int, low), *(int(np.ceil(each + margin)) + 1 for each in high)))
+
+    def read(self, box: Box) -> tuple[Grid, NDArray[np.bool_]]:
+        """The box with a border, NaN where there is no height; and which of those cells are voids in a file."""
+        from rasterio import Affine
+
+        if size(box) > MOST_CELLS:
+            raise InputError(
+                f"The places span {size(box):,} cells of {self.name} ({self.lattice.extent(box)}), and the limit is "
+                f"{MOST_CELLS:,}. Resample it to larger cells, as with `rio warp --res`, or plan a smaller area."
+            )
+        left, top = box[0] - 1, box[1] - 1
+        heights = np.full((box[3] + 1 - top, box[2] + 1 - left), np.nan, np.float32)
+        on_file = np.zeros(heights.shape, bool)
+        for file, own in zip(self.files, self.boxes, strict=True):
+            if size(part := _shared(box, own)):
+                where = np.s_[part[1] - top : part[3] - top, part[0] - left : part[2] - left]
+                found = self._part(file, part)
+                np.copyto(heights[where], found, where=(found > PLAUSIBLE_M[0]) & (found < PLAUSIBLE_M[1]))
+                on_file[where] = True
+        grid = Grid(self.lattice.transform * Affine.translation(left, top), self.lattice.crs, heights)
+        return grid, on_file & np.isnan(heights)
+
+    def _part(self, file: Path, box: Box) -> Singles:
+        from rasterio import Affine
+        from rasterio.enums import Resampling
+        from rasterio.vrt import WarpedVRT
+        from rasterio.windows import Window
+
+        wanted = self.lattice.transform * Affine.translation(*box[:2])
+        width, height = box[2] - box[0], box[3] - box[1]
+        with _raster(file) as source:
+            shift = ~source.transform * wanted
+            column, row = round(shift.c), round(shift.f)
+            if source.crs == self.lattice.crs and shift.almost_equals(Affine.translation(column, row), 1e-6):
+                found = source.read(1, window=Window(column, row, width, height), out_dtype="float32", masked=True)
+            else:
+                with WarpedVRT(
+                    source, crs=self.lattice.crs, transform=wanted, width=width, height=height,
+                    resampling=Resampling.bilinear, dtype="float32", nodata=np.nan,
+                ) as warped:  # fmt: skip
+                    found = warped.read(1, masked=True)
+            return found.filled(np.nan) * np.float32(source.scales[0]) + np.float32(source.offsets[0])
+
+
+def size(box: Box) -> int:
+    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)
+
+
+def outline(box: Box) -> tuple[Floats, Floats]:
+    """Columns and rows along the outer edge of a box, which another CRS may bend."""
+    across, down = np.linspace(box[0], box[2], 9) - 0.5, np.linspace(box[1], box[3], 9) - 0.5
+    return np.r_[across, across, np.repeat(across[[0, -1]], 9)], np.r_[np.repeat(down[[0, -1]], 9), down, down]
+
+
+def extent(lon: Floats, lat: Floats) -> str:
+    return f"longitude {lon.min():.4f} to {lon.max():.4f} and latitude {lat.min():.4f} to {lat.max():.4f}"
+
+
+def _shared(one: Sequence[int], other: Sequence[int]) -> Box:
+    return max(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), min(one[3], other[3])
+
+
+def _applied(transform: Any, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    return transform.a * x + transform.b * y + transform.c, transform.d * x + transform.e * y + transform.f
+
+
+@contextmanager
+def _raster(file: Path) -> Iterator[Any]:
+    import rasterio
+
+    with opened(file), warnings.catch_warnings():
+        warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+        try:
+            with rasterio.open(file) as source:
+                if not source.crs or not source.count:
+                    raise InputError(
+                        f"{file} does not say where on the Earth it lies. Give it its CRS, as with "
+                        f"`rio edit-info --crs EPSG:25832 {file.name}`."
+                    )
+                yield source
+        except rasterio.errors.RasterioError as error:
+            raise InputError(
+                f"{file} cannot be read as a raster: {str(error.__cause__ or error).rstrip('.')}. Give a whole GeoTIFF "
+                "of heights, or an SRTM tile under its own name, such as N42E001.hgt."
+            ) from None
