@@ -85,7 +85,9 @@ class Dual:
         round_rows(offers, self.scale, row_width, self.loads.load, rows)
         spread(lambda part: _surplus(lists, offers, rows, room, self.toll, part.start, part.stop, surplus), parts)
         surplus -= instance.rules.price
-        bound = offers.sum() - surplus[instance.rules.best(surplus)].sum() - instance.fine * instance.quota.allowed
+        bound = (
+            offers.sum() - surplus[instance.rules.best(surplus)].sum() - (instance.fines * instance.quota.allowed).sum()
+        )
         if bound > self.bound:
             self.bound, self.offers, self.surplus = float(bound), offers, surplus
         self.history.append(self.bound)

@@ -45,12 +45,18 @@ def prove(
     if np.count_nonzero(possible) > most_pairs:
         return None
     site, row, cost = site[possible], lists.other[possible].astype(np.int64), lists.cost[possible]
-    edge, mass, allowed = instance.quota
+    edge, mass, allowed, group = instance.quota
     unlisted = np.flatnonzero(np.isfinite(instance.least) & (instance.least - dual.offers <= allowance))
+    # HiGHS keeps the quota itself, and so is spared the fines.
+    fine = instance.fines[group] * mass
+    fined = np.where(instance.least >= edge, fine, 0)
     program, pairs = Program(), np.arange(len(site))
     is_open = open_sites(program, instance.rules.among(sites))
     whole = bool(loads and not loads.split)
-    serves, elsewhere = program.variables(cost, whole=whole), program.variables(instance.least[unlisted], whole=whole)
+    serves, elsewhere = (
+        program.variables(cost - (cost > edge[row]) * fine[row], whole=whole),
+        program.variables((instance.least - fined)[unlisted], whole=whole),
+    )
     program.require(len(mass), 1, 1, (row, serves, 1), (unlisted, elsewhere, 1))
     program.require(len(pairs), -np.inf, 0, (pairs, serves, 1), (pairs, is_open[site], -1))
     if loads:
@@ -66,9 +72,10 @@ def prove(
         far, unit = cost > edge[row], mass[mass > 0].mean()
         lost = mass[unlisted] * (instance.least >= edge)[unlisted]
         program.require(
-            1, -np.inf, allowed / unit, (0, serves[far], mass[row[far]] / unit), (0, elsewhere, lost / unit)
-        )
-    values, bound = program.solve(budget, np.isin(sites, opened).astype(float), proving=True)
+            len(allowed), -np.inf, allowed / unit,
+            (group[row[far]], serves[far], mass[row[far]] / unit), (group[unlisted], elsewhere, lost / unit),
+        )  # fmt: skip
+    values, bound = program.solve(budget, None if excess else np.isin(sites, opened).astype(float), proving=not excess)
     bound = bound if excess else min(bound, total)
     if values is None:
         return Proof(opened, bound, None)

@@ -6,22 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.arrays import Floats, Ints
+from facilityclust.arrays import Floats, Ints, sums_by
 from facilityclust.search.loads import Loads
 from facilityclust.search.pairs import Lists
 from facilityclust.search.rules import Rules
 
 
 class Quota(NamedTuple):
-    """A row is missed if it pays over its `edge`, or has no listed site. Missed `mass` must stay `allowed`."""
+    """A row is missed if it pays over its `edge`, or has no listed site. Each `group` may miss its `allowed` mass."""
 
     edge: Floats
     mass: Floats
-    allowed: float
+    allowed: Floats
+    group: Ints
 
     @classmethod
     def none(cls, rows: int) -> "Quota":
-        return cls(np.full(rows, np.inf), np.zeros(rows), 0.0)
+        return cls(np.full(rows, np.inf), np.zeros(rows), np.zeros(1), np.zeros(rows, np.int64))
 
 
 class Standing(NamedTuple):
@@ -43,8 +44,8 @@ class Instance:
     """What the search charges it, to keep away from plans that the lists cannot price."""
     rules: Rules
     quota: Quota
-    fine: float = 0.0
-    """What the costs include for each unit of missed mass, to steer the search toward the quota."""
+    fine: Floats | float = 0.0
+    """What the costs include for each unit of missed mass in each group, to steer the search toward the quota."""
     loads: Loads | None = None
     """Where loads are bounded, a row no longer simply takes its cheapest open site."""
 
@@ -53,22 +54,38 @@ class Instance:
         loads = self.loads and self.loads.among(sites)
         return replace(self, lists=self.lists.among(sites), rules=self.rules.among(sites), loads=loads)
 
-    def fined(self, fine: float) -> "Instance":
-        """This unfined instance, with a fine on missed mass."""
-        if fine == 0:
+    @property
+    def fines(self) -> Floats:
+        return np.broadcast_to(self.fine, len(self.quota.allowed)).astype(float)
+
+    def fined(self, fine: Floats) -> "Instance":
+        """This unfined instance, with a fine on the missed mass of each group."""
+        if not fine.any():
             return self
-        (edge, mass, _), rows = self.quota, self.lists.other
-        cost = self.lists.cost + (self.lists.cost > edge[rows]) * (fine * mass)[rows]
-        least, beyond = self.least + (self.least >= edge) * fine * mass, self.beyond + fine * mass
+        edge, rows, own = self.quota.edge, self.lists.other, fine[self.quota.group] * self.quota.mass
+        cost = self.lists.cost + (self.lists.cost > edge[rows]) * own[rows]
+        least, beyond = self.least + (self.least >= edge) * own, self.beyond + own
         return replace(self, lists=self.lists._replace(cost=cost), least=least, beyond=beyond, fine=fine)
+
+    def _paid(self, opened: Ints) -> tuple[Floats, Floats]:
+        """What each row pays, and the mass that each group misses."""
+        own, pays, (edge, mass, allowed, group) = (
+            self.lists.among(opened),
+            np.full(len(self.beyond), np.inf),
+            self.quota,
+        )
+        np.minimum.at(pays, own.other, own.cost)
+        return np.minimum(pays, self.beyond), sums_by(group, mass * ((pays > edge) | np.isinf(pays)), len(allowed))
+
+    def excesses(self, opened: Ints) -> Floats:
+        """The mass that each group misses beyond what is allowed; below zero where it misses less."""
+        return self._paid(opened)[1] - self.quota.allowed
 
     def standing(self, opened: Ints) -> Standing:
         """Of a plan, without fines."""
-        own, pays = self.lists.among(opened), np.full(len(self.beyond), np.inf)
-        np.minimum.at(pays, own.other, own.cost)
-        missed = float((self.quota.mass * ((pays > self.quota.edge) | np.isinf(pays))).sum())
-        total = np.minimum(pays, self.beyond).sum() + self.rules.price[opened].sum() - self.fine * missed
-        return Standing(max(missed - self.quota.allowed, 0.0), float(total))
+        pays, missed = self._paid(opened)
+        total = pays.sum() + self.rules.price[opened].sum() - (self.fines * missed).sum()
+        return Standing(float(np.maximum(missed - self.quota.allowed, 0).sum()), float(total))
 
     @cached_property
     def whole_numbers(self) -> bool:

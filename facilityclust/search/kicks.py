@@ -91,7 +91,7 @@ def _disturb(state: State) -> int:
 @tight_kernel
 def _standing(state: State) -> tuple[float, float]:
     now = state.now[0]
-    return max(now.missed - now.allowed, 0.0), now.total - now.fine * now.missed
+    return now.excess, now.total - now.fined
 
 
 @tight_kernel

@@ -29,7 +29,7 @@ class Search:
     ) -> None:
         self.instance, self.budget, self.rng, self.report = instance, budget, rng, report
         self.opened, self.best, self.bound = opened, instance.standing(opened), 0.0
-        if instance.quota.allowed:
+        if instance.quota.allowed.any():
             self._set_fine(budget.part(0.2))
         self.dual = Dual(self.instance, self.opened)
 
@@ -72,26 +72,31 @@ class Search:
         self.bound = max(self.bound, bound)
         if (
             self.best.total - 1 < self.bound < self.best.total
-            and not self.instance.fine
+            and not self.instance.fines.any()
             and self.instance.whole_numbers
         ):
             self.bound = float(np.ceil(self.bound * (1 - 1e-9)))
         self.report(self.best.total, self.bound)
 
     def _set_fine(self, budget: Budget) -> None:
-        """Find about the least fine on missed mass at which a descent ends within the quota."""
+        """Find about the least fines on missed mass at which a descent ends within the quota, group by group."""
         plain, opened = self.instance, self.opened
-        low, high, fine = 0.0, np.inf, 0.0
-        for _ in range(12):
+        low, fine = np.zeros((2, len(plain.quota.allowed)))
+        high = low + np.inf
+        for turn in range(12 if len(low) == 1 else 24):
             opened, work = descend_over(plain.fined(fine), opened)
             budget.spend(work + 5 * len(plain.lists.cost))
             self._offer(opened)
-            low, high = (fine, high) if plain.standing(opened).excess else (low, fine)
+            over = plain.excesses(opened) > 0
+            # What was enough for one group may not be, once another's fine has risen.
+            low, high = np.where(over, fine, low), np.where(over, np.where(fine < high, high, np.inf), fine)
             usual = (self.best.total or 1) / plain.quota.mass.sum()
-            fine = max(4 * low, usual) if high == np.inf else (low + high) / 2 if low else high / 4
-            if high <= 1.2 * low or budget.over:
+            fine = np.where(np.isinf(high), np.maximum(4 * low, usual), np.where(low > 0, (low + high) / 2, high / 4))
+            close = high <= 1.2 * low
+            fine = np.where(close, high, fine)
+            if (close.all() and not over.any()) or (budget.over and (turn > 5 or not self.best.excess)):
                 break
-        self.instance = plain.fined(high if high <= 2 * low else fine)
+        self.instance = plain.fined(np.where(high <= 2 * low, high, fine))
 
     def _core(self, size: float) -> Ints:
         return self.dual.promising(self.opened, size, self.rng)

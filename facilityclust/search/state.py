@@ -28,7 +28,7 @@ _COUNTS = (
     "key",
     "random",
 )
-_SUMS = ("total", "missed", "allowed", "fine", "noise")
+_SUMS = ("total", "excess", "fined", "noise")
 _NOW = np.dtype([*((name, np.int64) for name in _COUNTS), *((name, np.float64) for name in _SUMS)])
 MOST_FLIPS = 400
 
@@ -39,7 +39,9 @@ class State(NamedTuple):
     by_site: Lists
     by_row: Lists
     terms: Floats
-    """Shape (n, 3): each row's beyond, edge and mass."""
+    """Shape (n, 4): each row's beyond, edge, mass and group."""
+    groups: Floats
+    """Shape (groups, 3): the mass that each may still miss, all that it may, and its fine."""
     price: Floats
     standing: Bools
     opened: Ints
@@ -71,9 +73,10 @@ class State(NamedTuple):
     def of(cls, instance: Instance, by_row: Lists, opened: Ints, seed: int = 0) -> "State":
         m, n, rules, now = instance.lists.size, len(instance.beyond), instance.rules, np.zeros(1, _NOW)
         now["fewest"], now["most"], now["keep"], now["random"] = rules.fewest, rules.most, rules.keep, seed
-        now["allowed"], now["fine"] = instance.quota.allowed, instance.fine
+        edge, mass, allowed, group = instance.quota
         state = cls(
-            instance.lists, by_row, np.column_stack([instance.beyond, *instance.quota[:2]]),
+            instance.lists, by_row, np.column_stack([instance.beyond, edge, mass, group]),
+            np.column_stack([allowed, allowed, instance.fines]),
             np.append(rules.price, 0.0), np.append(rules.standing, False), np.zeros(m, np.int64),
             np.empty(m + 1, np.int64), np.empty((n, 2), np.int64), np.empty((n, 2)), np.empty(m + 1),
             np.full((2, 12), m), np.empty(m, np.int64), np.zeros(m, bool), np.empty((n, 5)), np.zeros(n, np.int64),
@@ -105,7 +108,9 @@ class State(NamedTuple):
 @tight_kernel
 def _recount(state: State) -> None:
     now, none = state.now[0], len(state.slot) - 1
-    now.total = now.missed = 0.0
+    now.total = now.excess = now.fined = 0.0
+    for group in range(len(state.groups)):
+        state.groups[group, 0] = state.groups[group, 1]
     for site in range(none + 1):
         state.loss[site] = 0.0
         now.total += state.price[site] * (state.slot[site] >= 0)
@@ -119,8 +124,20 @@ def _recount(state: State) -> None:
         )
         state.loss[first] += then - least
         now.total += least
-        now.missed += state.terms[i, 2] * (first == none or least > state.terms[i, 1])
+        if first == none or least > state.terms[i, 1]:
+            _miss(state, i, state.terms[i, 2])
     now.work += 20 * len(state.pays)
+
+
+@tight_kernel
+def _miss(state: State, i: int, mass: float) -> None:
+    now, group = state.now[0], int(state.terms[i, 3])
+    left = state.groups[group, 0]
+    state.groups[group, 0] = left - mass
+    now.excess += max(mass - left, 0.0) - max(-left, 0.0)
+    now.fined += mass * state.groups[group, 2]
+    # What is added and taken away again must not leave a crumb that looks like a breach.
+    now.excess *= now.excess > 1e-9 * abs(mass)
 
 
 @tight_kernel
@@ -149,7 +166,9 @@ def _put(state: State, i: int, first: int, second: int, least: float, then: floa
     if first != former:
         edge = state.terms[i, 1]
         now.total += least - paid
-        now.missed += state.terms[i, 2] * (int(first == none or least > edge) - int(former == none or paid > edge))
+        missed = first == none or least > edge
+        if missed != (former == none or paid > edge):
+            _miss(state, i, state.terms[i, 2] if missed else -state.terms[i, 2])
     state.serves[i, 0], state.serves[i, 1], state.pays[i, 0], state.pays[i, 1] = first, second, least, then
 
 

@@ -31,7 +31,9 @@ class Aim(NamedTuple):
         if cover is None:
             return cls()
         bound = weight > 0
-        if cover.spare:
+        if cover.each is not None:
+            bound &= paid <= cover.limit
+        elif cover.spare:
             light = np.flatnonzero(weight <= cover.spare * (1 + 1e-12))
             light = light[np.argsort(-paid[light], kind="stable")]
             bound[light[weight[light].cumsum() <= cover.spare * (1 + 1e-12)]] = False

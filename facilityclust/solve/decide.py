@@ -17,7 +17,7 @@ from facilityclust.solve.reach import repaired, secure
 from facilityclust.solve.relocate import in_order_of, site
 from facilityclust.solve.roam import cheapest_anywhere
 from facilityclust.solve.start import priced_start, quick_start
-from facilityclust.solve.task import Cover, Layout, Lines, Task
+from facilityclust.solve.task import Layout, Lines, Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +82,8 @@ def _within_limit(
 ) -> tuple[Layout, Ints]:
     """The method's clusters, with facilities and rows moved only as far as the limit forces them."""
     level, points = task.level, task.points
-    assert level.limit is not None
-    cover = Cover(level.limit, (1 - level.share_needed) * points.weight.sum())
+    cover = task.cover
+    assert cover is not None
     if task.merit(layout, cover).excess:
         secured = secure(
             replace(task, level=replace(level, objective="total", target=level.share_needed)),
@@ -96,7 +96,7 @@ def _within_limit(
         layout = in_order_of(task, secured.layout, labels)
     labels, paid = assign(task.cost, layout.places, points, labels)
     cheapest, least = assign(task.cost, layout.places, points)
-    movable = np.flatnonzero((paid > level.limit) & (least <= level.limit))
+    movable = np.flatnonzero((paid > cover.limit) & (least <= cover.limit))
     movable = movable[np.argsort(-points.weight[movable], kind="stable")]
     moved = np.append(0, points.weight[movable].cumsum())
     needed = movable[moved[:-1] < cover.excess(paid, points.weight) * (1 + 1e-9)]

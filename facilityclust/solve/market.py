@@ -122,9 +122,12 @@ class Market:
         if not cover:
             return Instance(lists, least, beyond, self.rules, Quota.none(len(weight)))
         if cover.spare:
-            quota = Quota(weight * cover.limit, weight, cover.spare + SLACK * weight.sum())
+            spare, group = np.array([cover.spare]), np.zeros(len(weight), np.int64)
+            if cover.each is not None and self.points.period is not None:
+                spare, group = cover.each, self.points.period
+            quota = Quota(weight * cover.limit, weight, spare + SLACK * weight.sum(), group)
             return Instance(lists, least, beyond, self.rules, quota)
         worth = ((first * weight).sum() + self.rules.price[opened].sum()) / len(opened)
         beyond = beyond + (weight > 0) * np.ceil(1e-9 + 5 * worth)
-        quota = Quota(weight * cover.limit, (weight > 0).astype(float), 0.0)
+        quota = Quota.none(len(weight))._replace(edge=weight * cover.limit, mass=(weight > 0).astype(float))
         return Instance(lists, np.where(capped, beyond, least), beyond, self.rules, quota)

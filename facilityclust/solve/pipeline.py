@@ -1,7 +1,8 @@
 """Solve a problem: decide the facilities, then assign every row and compute every figure from that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -17,13 +18,14 @@ from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity import decide_within_loads
 from facilityclust.solve.capacity.room import allowed_counts
 from facilityclust.solve.cluster import check_method, filled
-from facilityclust.solve.decide import decide
+from facilityclust.solve.fewer import fewer
 from facilityclust.solve.ground import grounded
 from facilityclust.solve.interrupt import interruptible
 from facilityclust.solve.limits import check_k
 from facilityclust.solve.method import Method
-from facilityclust.solve.reach.coverage import required
+from facilityclust.solve.periods import decide_over_periods
 from facilityclust.solve.relocate import site
+from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Layout, Lines, Task
 from facilityclust.solve.tier import tier_of
 
@@ -57,8 +59,8 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
     timed = problem.time_limit is not None
     budget = Budget(problem.time_limit or problem.effort * WORK, timed, effort=problem.effort)
     with interruptible(budget.interrupted):
-        decider = decide_within_loads if task.level.loaded else decide
-        decision = decider(task, stage.method, budget, np.random.default_rng(problem.seed))
+        decider = decide_within_loads if task.level.loaded else decide_over_periods
+        decision = decider(task, stage.method, budget, rng := np.random.default_rng(problem.seed))
     doing(f"Assigning {len(task.points):,} rows")
     lines = decision.lines or _lines(task, decision.layout, decision.labels)
     if budget.interrupted.is_set() and _misses_target(task, lines):
@@ -80,13 +82,17 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
     curve = choice.curve_with(value) if task.level.objective == "total" else ((choice.k, value),)
     if dict(curve)[choice.k] != value:
         remarks.append(f"The curve is that of the core's quick plans, which cost less than those of {tier.method}.")
+    level, shares = task.level, {}
+    if level.limit is not None and level.k_min != level.k_max and not (level.priced or level.loaded):
+        others = [] if budget.interrupted.is_set() else fewer(task, decision.layout, budget, rng)
+        curve, shares = _curve(task, decision.layout, lines, others)
     bound = decision.bound
     if bound is not None:
         # Rounding can put a bound that meets the value a hair beyond it.
         bound = max(bound, value) if task.level.objective == "coverage" else min(bound, value)
     return Solution(
         problem, (tier,), task.level.objective, value, choice.reason, curve, unrefined, bound, tuple(remarks),
-        budget.interrupted.is_set(),
+        budget.interrupted.is_set(), shares=shares,
     )  # fmt: skip
 
 
@@ -94,10 +100,14 @@ def _task(problem: Problem, stages: Sequence[Stage]) -> tuple[Ints | None, Task]
     """The rows that take part, or None for all; and their task, once k fits and the model answers."""
     (level,), (stage,), points = problem.levels, stages, problem.demand.places
     rows = np.flatnonzero(~np.isnan(points.x)) if problem.demand.unplaced else None
-    if problem.demand.load is not points.weight:
-        points = points.weighted(points.weight, problem.demand.load)
+    periods = problem.demand.periods if len(problem.demand.periods) > 1 else ()
+    if periods or problem.demand.load is not points.weight:
+        # The value is the mean over the periods, while loads count in full within each.
+        points = points.weighted(points.weight / max(len(periods), 1), problem.demand.load)
+    if points.period is not None and not periods:
+        points = replace(points, period=None)
     points = points if rows is None else points.take(rows)
-    task = Task(level, Cost(stage.model, points.earth), points)
+    task = Task(level, Cost(stage.model, points.earth), points, periods)
     check_k(task)
     with task.cost.blamed():
         stage.model.prepare(points, None if level.anywhere else level.sites)
@@ -109,9 +119,22 @@ def _task(problem: Problem, stages: Sequence[Stage]) -> tuple[Ints | None, Task]
     return rows, grounded(task)
 
 
+def _curve(
+    task: Task, layout: Layout, lines: Lines, others: Iterable[Layout]
+) -> tuple[tuple[tuple[int, float], ...], dict[int, float]]:
+    """The value, and the covered share of the worst period, of the plan and of those with fewer facilities."""
+    few = task.on(summarise(task.points, 100_000 if task.cost.norm else 10_000, real=True).points)
+    plans = chain([(task, layout, lines)], ((few, each, _lines(few, each, None)) for each in others))
+    found = sorted(
+        (len(each), _value(on, each, own), float(np.nanmin(on.covered_shares(own.cost)))) for on, each, own in plans
+    )
+    return tuple((k, value) for k, value, _ in found), {k: share for k, _, share in found}
+
+
 def _misses_target(task: Task, lines: Lines) -> bool:
     weight = task.points.weight[lines.row] * lines.share
-    return task.level.limit is not None and required(task).excess(lines.cost, weight) > 0
+    period = None if task.points.period is None else task.points.period[lines.row]
+    return task.cover is not None and task.cover.excess(lines.cost, weight, period) > 0
 
 
 def _lines(task: Task, layout: Layout, labels: Ints | None) -> Lines:

@@ -40,9 +40,8 @@ def site(task: Task, labels: Ints, k: int, *, rough: bool = False) -> Layout:
         aim = Aim(weight > 0) if level.objective == "worst" else Aim(reach=level.limit)
         return _sited(task, labels, k, aim, rough)
     layout = _sited(task, labels, k, TOTAL, rough)
-    if level.limit is None:
+    if (cover := task.cover) is None:
         return layout
-    cover = Cover(level.limit, (1 - level.share_needed) * weight.sum())
     paid = task.cost.paired(layout.places, np.arange(k)[:, None], task.points, labels)[:, 0]
     return _sited(task, labels, k, Aim.keeping(cover, paid, weight), rough) if cover.excess(paid, weight) else layout
 
@@ -89,7 +88,7 @@ def settled(task: Task, layout: Layout, tolerance: float, cover: Cover | None = 
     elif is_plain(task.cost):
         free, paid = _settled_plainly(task, layout, tolerance)
         ashore = _ashore(task, free)
-        if ashore is free and not (cover and cover.excess(paid, weight)):
+        if ashore is free and not (cover and cover.excess(paid, weight, task.points.period)):
             return free
         layout = min(_ashore(task, layout), ashore, key=lambda each: task.merit(each, cover))
         precisions = precisions if land else precisions[-1:]

@@ -27,10 +27,12 @@ def stand_ins(task: Task, few: Places, start: Layout, cover: Cover | None, budge
         found = improve(task.on(few), start, asked, budget.part(0.5 if turn == 0 else 0.3))
         paid = task.cost.nearest(found.places, points).cost[0]
         merit = task.merit(found, cover, paid)
-        if merit.excess <= best.excess:
-            return found if merit < best else start
+        if merit < best:
+            start, best = found, merit
+        if not merit.excess or (cover.each is None and merit.excess <= best.excess):
+            return start
         if cover.spare:
-            asked = asked._replace(spare=max(asked.spare - 1.5 * merit.excess, 1e-300))
+            asked = asked.stricter(1.5 * cover.excesses(paid, points.weight, points.period))
             continue
         beyond = np.flatnonzero((paid > cover.limit) & (points.weight > 0))
         cell = summarise(points.take(beyond), 10 * len(found) + 200, real=True).cell

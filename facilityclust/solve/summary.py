@@ -21,10 +21,15 @@ def summarise(points: Places, size: int, *, real: bool) -> Summary:
     """About `size` stand-ins, or the points themselves if they are no more than that or lack positions.
 
     Stand-ins are the centroids of compact cells or, if `real`, the rows nearest those, with their columns.
+    No stand-in spans two periods, so those are real rows and may be several times as many.
     """
     if len(points) <= size or not points.located:
         return Summary(points, np.arange(len(points)))
-    cell, centroids, weight, rows = cells(points.tree, points.weight, size)
+    period = points.period
+    cell, centroids, weight, rows = cells(points.tree, points.weight, size if period is None else size // 3 + 1)
+    if period is not None:
+        _, rows, cell = np.unique(cell * (period.max() + 1) + period, return_index=True, return_inverse=True)
+        weight, real = sums_by(cell, points.weight), True
     few = points.take(rows) if real else Places.in_space(centroids, points.earth, level=points.level)
     return Summary(few.weighted(weight, None if points.load is None else sums_by(cell, points.load)), cell)
 

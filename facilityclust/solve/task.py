@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.arrays import Floats, Ints
+from facilityclust.arrays import Floats, Ints, sums_by
 from facilityclust.cost.checked import Cost
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
@@ -56,11 +56,25 @@ class Cover(NamedTuple):
 
     limit: float
     spare: float = 0.0
+    each: Floats | None = None
+    """What each period has to spare, where the target holds in each."""
 
-    def excess(self, paid: Floats, weight: Floats) -> float:
+    def excess(self, paid: Floats, weight: Floats, period: Ints | None = None) -> float:
         """The weight beyond the limit that is over what is spared."""
-        missed = float((weight * ~(paid <= self.limit)).sum())
-        return max(missed - self.spare - (SLACK * weight.sum() if self.spare else 0), 0.0)
+        return float(self.excesses(paid, weight, period).sum())
+
+    def excesses(self, paid: Floats, weight: Floats, period: Ints | None = None) -> Floats:
+        """That for each period, or else one for them all."""
+        missed, slack = weight * ~(paid <= self.limit), SLACK * weight.sum() if self.spare else 0
+        if self.each is None or period is None:
+            return np.maximum([missed.sum() - self.spare - slack], 0)
+        return np.maximum(sums_by(period, missed, len(self.each)) - self.each - slack, 0)
+
+    def stricter(self, by: Floats) -> "Cover":
+        """With less to spare, as `excesses` counts it; but still something."""
+        if self.each is None:
+            return self._replace(spare=max(self.spare - by.sum(), 1e-300))
+        return self._replace(each=np.maximum(self.each - by, 1e-300))
 
 
 class Merit(NamedTuple):
@@ -79,6 +93,33 @@ class Task:
     level: Level
     cost: Cost
     points: Places
+    periods: tuple[str, ...] = ()
+    """The names of the points' periods. Weights are already divided by their number."""
+
+    @property
+    def cover(self) -> Cover | None:
+        """The level's limit, and the weight that its target lets lie beyond it."""
+        level, points = self.level, self.points
+        if level.limit is None:
+            return None
+        share = 1 - level.share_needed
+        if points.period is None or share in (0, 1):
+            return Cover(level.limit, share * float(points.weight.sum()))
+        each = share * sums_by(points.period, points.weight, len(self.periods))
+        return Cover(level.limit, float(each.sum()), each)
+
+    def covered_shares(self, paid: Floats) -> Floats:
+        """The share of each period's weight that is within the limit; NaN where it has none."""
+        weight, period = self.points.weight, self.points.period
+        period = np.zeros(len(weight), np.int64) if period is None else period
+        with np.errstate(invalid="ignore"):
+            return sums_by(period, weight * (paid <= (self.level.limit or 0))) / sums_by(period, weight)
+
+    def carried(self, k: int, row: Ints | slice, facility: Ints, share: Floats | float = 1.0) -> Floats:
+        """Periods × facilities: the load of these lines. Facility -1 carries nothing."""
+        period, count = (0, 1) if self.points.period is None else (self.points.period[row], len(self.periods))
+        load = sums_by(period * (k + 1) + facility + 1, share * self.points.loads[row], count * (k + 1))
+        return load.reshape(count, k + 1)[:, 1:]
 
     @cached_property
     def given(self) -> Layout:
@@ -103,4 +144,6 @@ class Task:
         paid = self.cost.nearest(layout.places, self.points).cost[0] if paid is None else paid
         served = np.isfinite(paid)
         total = (np.where(served, paid, 0) * weight).sum() + self.prices(layout).sum()
-        return Merit(cover.excess(paid, weight) if cover else 0.0, int((~served).sum()), float(total))
+        return Merit(
+            cover.excess(paid, weight, self.points.period) if cover else 0.0, int((~served).sum()), float(total)
+        )

@@ -1,16 +1,19 @@
 """Give every row its facilities within their loads, under the true cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.arrays import Bools, Floats, Ints, sums_by
+from facilityclust.arrays import Bools, Floats, Ints
+from facilityclust.cost.checked import members
 from facilityclust.search.allot import Allotment, in_shares, whole
 from facilityclust.search.anneal import Start, anneal
 from facilityclust.search.budget import Budget
 from facilityclust.search.loads import Loads
 from facilityclust.search.rules import Rules
+from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity.offers import Offers
 from facilityclust.solve.capacity.terms import Terms
 from facilityclust.solve.summary import summarise
@@ -51,8 +54,11 @@ def allocate(
 ) -> Allocation:  # fmt: skip
     """The cheapest allocation in shares if `split`; else that rounded to whole rows, and improved.
 
-    `toll` is a guess at the price of room, and `near` says that it is from these rows. With a `home` for each row, no other facility counts as cheaper.
+    `toll` is a guess at the price of room, and `near` says that it is from these rows. With a `home` for each
+    row, no other facility counts as cheaper.
     """
+    if task.points.period is not None:
+        return _by_period(task, layout, terms, budget, rng, split, home)
     k, n, loads = len(layout), len(task.points), loads_of(task, layout)
     if not near and n > (15 if toll is None else 1.5 * ROWS_EACH) * k + 200:
         few, homes = summarise(task.points, n // 4, real=True), None
@@ -81,6 +87,31 @@ def allocate(
     return judged(task, layout, terms, found.row, np.where(found.facility < k, found.facility, -1), found.share, toll)
 
 
+def _by_period(
+    task: Task, layout: Layout, terms: Terms, budget: Budget, rng: np.random.Generator, split: bool, home: Ints | None
+) -> Allocation:
+    """Periods share no load, so each is allocated apart; in most, every row can simply take its cheapest."""
+    k, points = len(layout), task.points
+    assert points.period is not None
+    facility, paid = assign(task.cost, layout.places, points, home)
+    facility[np.isinf(terms.charged(paid, points.weight))] = -1
+    unfit = loads_of(task, layout).misfit(task.carried(k, slice(None), facility)).any(axis=1)
+    budget.spend(len(points) * (100 + 2 * k))
+    if terms.leave is not None:
+        unfit[points.period[(facility >= 0) & (paid > terms.leave)]] = True
+    easy, toll = np.flatnonzero(~unfit[points.period]), np.zeros(k)
+    parts = [(easy, facility[easy], np.ones(len(easy)))]
+    for rows in compress(members(points.period, len(unfit)), unfit):
+        if len(rows):
+            own = task.on(replace(points.take(rows), period=None))
+            found = allocate(own, layout, terms, budget, rng, split=split, home=None if home is None else home[rows])
+            parts.append((rows[found.lines.row], found.lines.facility, found.lines.share))
+            toll += found.toll
+    row, facility, share = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(row, kind="stable")
+    return judged(task, layout, terms, row[order], facility[order], share[order], toll)
+
+
 def judged(
     task: Task, layout: Layout, terms: Terms, row: Ints, facility: Ints, share: Floats, toll: Floats
 ) -> Allocation:
@@ -93,8 +124,7 @@ def judged(
         cheapest = task.cost.nearest(layout.places, points.take(left)).cost[0]
         crowded[left] = np.isfinite(terms.charged(cheapest, points.weight[left]) if terms.leave else cheapest)
         unreached = int(np.isinf(cheapest).sum())
-    carried = sums_by(facility + 1, share * points.loads, k + 1)[1:]
-    misfit = abs(loads_of(task, layout).misfit(carried)).sum()
+    misfit = abs(loads_of(task, layout).misfit(task.carried(k, row, facility, share))).sum()
     total = (share * np.where(left, 0, charged)).sum() + task.prices(layout).sum()
     if terms.leave is None:
         misfit += (share * np.maximum(points.loads, 1e-9 * points.loads.mean() + 1e-300))[crowded].sum()

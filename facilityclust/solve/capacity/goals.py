@@ -7,9 +7,12 @@ import numpy as np
 
 from facilityclust.search.budget import Budget
 from facilityclust.solve.capacity.allocate import Allocation
+from facilityclust.solve.capacity.grow import grown
 from facilityclust.solve.capacity.pack import pack, tightened
+from facilityclust.solve.capacity.periods import pack_periods
 from facilityclust.solve.capacity.terms import Terms
-from facilityclust.solve.task import SLACK, Layout, Task
+from facilityclust.solve.fewest import fewest_from
+from facilityclust.solve.task import Cover, Layout, Task
 
 OUTWEIGH = 1e5
 """Missing a unit of weight costs this many times what serving it could, where missing least comes first."""
@@ -29,7 +32,8 @@ class Goals:
     def __init__(self, task: Task, rng: np.random.Generator, thorough: bool) -> None:
         self.task, self.level, self.rng, self.thorough = task, task.level, rng, thorough
         self.weight, self.limit = task.points.weight, np.inf if task.level.limit is None else task.level.limit
-        self.spare = (1 - self.level.share_needed + SLACK * (self.level.share_needed < 1)) * self.weight.sum()
+        self.cover = task.cover or Cover(np.inf)
+        self.spare = self.cover.spare
 
     def terms(self, layout: Layout) -> Terms:
         """The terms that put keeping the limit, or covering the most, before the total."""
@@ -39,12 +43,9 @@ class Goals:
         heavy = OUTWEIGH * (self.limit + dearest * len(layout) / self.weight.sum() or 1)
         return Terms(self.limit, leave=heavy) if self.level.objective == "coverage" else Terms(self.limit, heavy)
 
-    def missed(self, allocation: Allocation) -> float:
-        row, _, share, cost = allocation.lines
-        return float((share * self.weight[row] * ~(cost <= self.limit)).sum()) if self.limit < np.inf else 0.0
-
     def shortfall(self, allocation: Allocation) -> float:
-        excess = max(self.missed(allocation) - self.spare, 0.0)
+        (row, _, share, cost), period = allocation.lines, self.task.points.period
+        excess = self.cover.excess(cost, share * self.weight[row], None if period is None else period[row])
         return allocation.rank.misfit + excess
 
     def feasible(self, start: Layout, ks: tuple[int, int], budget: Budget) -> Outcome:
@@ -75,7 +76,8 @@ class Goals:
     def _pack(
         self, start: Layout, ks: tuple[int, int], terms: Terms, budget: Budget
     ) -> tuple[Allocation, float | None]:
-        return pack(self.task, start, ks, terms, budget, self.rng, thorough=self.thorough)
+        search = pack if self.task.points.period is None else pack_periods
+        return search(self.task, start, ks, terms, budget, self.rng, thorough=self.thorough)
 
     def _total(self, allocation: Allocation) -> float:
         row, facility, share, cost = allocation.lines
@@ -125,3 +127,15 @@ class Goals:
         found, _ = self._pack(best.layout, ks, Terms(radius(best)), budget)
         kept = not found.rank.misfit and found.rank.unserved <= best.rank.unserved
         return min(best, found, key=self._total) if kept else best
+
+
+def fewest_fitting(goals: Goals, layout: Layout, most: int, budget: Budget) -> Outcome:
+    """From this layout up, the fewest facilities found that keep every rule; else the try with the most."""
+
+    def tried(start: Layout) -> Outcome:
+        return goals.feasible(start, (len(start),) * 2, budget.part(0.3))
+
+    return fewest_from(
+        tried(layout), most, budget, lambda each: len(each.allocation.layout), lambda each: each.shortfall > 0,
+        lambda failed, count: tried(grown(goals.task, failed.allocation, count, goals.rng)),
+    )  # fmt: skip

@@ -27,8 +27,8 @@ def roomy(task: Task, layout: Layout, load: float, most: int) -> Layout:
     return given.take(site)
 
 
-def grown(task: Task, allocation: Allocation, count: int, rng: np.random.Generator) -> Layout:
-    """The allocation's facilities and `count` more, each the cheapest for a row that is ill served."""
+def grown(task: Task, allocation: Allocation, count: int, rng: np.random.Generator, *, vary: bool = False) -> Layout:
+    """The allocation's facilities and `count` more, each the cheapest for a row that is ill served; with `vary`, a cheap one."""
     layout, (row, facility, share, cost), points = allocation.layout, allocation.lines, task.points
     offered = spots(task, 500 + 4 * (len(layout) + count)) if task.level.anywhere else task.given
     limit = np.inf if task.level.limit is None else task.level.limit
@@ -39,6 +39,8 @@ def grown(task: Task, allocation: Allocation, count: int, rng: np.random.Generat
         np.lexsort((-(burden + 1e-300 + failed * points.weight[row]) / rng.exponential(size=len(row)), ~failed))
     ]
     costs = np.nan_to_num(task.cost.matrix(offered.places, points.take(np.resize(drawn, count))), posinf=1e300)
+    if vary:
+        costs = (costs.argsort(axis=0).argsort(axis=0) + 1) * rng.exponential(size=costs.shape)
     if not task.level.anywhere:
         costs[layout.site] = np.inf
     chosen = []

@@ -42,7 +42,7 @@ def pack(
     few = task if exact else task.on(summarise(task.points, size, real=True).points)
     shared, best, bound = allocate(few, start, terms, budget, rng, split=True), None, None
     if level.anywhere or not whole_rows:
-        shared = _relocated(few, shared, terms, budget.part(0.15 if thorough else 0.5), rng, True)
+        shared = relocated(few, shared, terms, budget.part(0.15 if thorough else 0.5), rng, True)
     if level.anywhere:
         best = None if whole_rows else shared
         for turn in count():
@@ -54,7 +54,7 @@ def pack(
             opened = market.position[np.where(free, len(few.given) + free.cumsum() - 1, layout.site)]
             part = budget.part(1 if budget.left < 0.15 * budget.size else 0.55)
             found, _ = _searched(few, market, opened, best or shared, terms, whole_rows, part, rng, thorough)
-            found = _relocated(few, found, terms, budget.part(0.3), rng, not whole_rows)
+            found = relocated(few, found, terms, budget.part(0.3), rng, not whole_rows)
             best = min(best or found, found, key=_rank)
     else:
         whole = exact and n * len(task.given) <= affordable_pairs(task, k // 2)
@@ -66,7 +66,7 @@ def pack(
         best, lowest = _searched(few, market, slot[shared.layout.site], shared, terms, whole_rows, part, rng, thorough)
         best, bound = best if whole_rows else min(best, shared, key=_rank), lowest if whole else None
         if not whole:
-            best = _relocated(few, best, terms, budget, rng, not whole_rows)
+            best = relocated(few, best, terms, budget, rng, not whole_rows)
     assert best is not None
     if whole_rows or (exact and level.split):
         return best, bound
@@ -74,7 +74,7 @@ def pack(
     if not exact and thorough and n > 12 * size and k <= 200:
         few = task.on(summarise(task.points, 6 * len(few.points), real=True).points)
         best = allocate(few, best.layout, terms, budget, rng, best.toll, split=True)
-        best = _relocated(few, best, terms, Budget(3e8, interrupted=budget.interrupted), rng, True)
+        best = relocated(few, best, terms, Budget(3e8, interrupted=budget.interrupted), rng, True)
     allocation = allocate(task, best.layout, terms, budget, rng, best.toll, split=level.split)
     return resited(task, allocation, terms) if level.anywhere else allocation, bound
 
@@ -111,7 +111,7 @@ def _moved(task: Task, allocation: Allocation, aim: Callable[[Floats, Floats], A
     return moved(task.on(points), allocation.layout, facility, aim(points.weight, cost), 1e-4)
 
 
-def _relocated(
+def relocated(
     task: Task, best: Allocation, terms: Terms, budget: Budget, rng: np.random.Generator, split: bool
 ) -> Allocation:
     """Move each facility to its rows' best place and allocate again, while that helps."""

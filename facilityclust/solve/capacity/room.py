@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from facilityclust.arrays import Bools, Floats
+from facilityclust.arrays import Bools, Floats, sums_by
 from facilityclust.errors import InfeasibleError
 from facilityclust.search.loads import TOLERANCE
 from facilityclust.solve.limits import MOST_FACILITIES, most_facilities
@@ -32,30 +32,36 @@ def allowed_counts(task: Task) -> tuple[int, int | None, float]:
     Raises InfeasibleError if nothing is left of the range.
     """
     level, points, needs = task.level, task.points, reachable(task)
-    load, most = points.loads[needs], most_facilities(task, level.k_max, shared=True)
-    total, fewest, highest = float(load.sum()), max(level.k_min, level.kept), level.k_max
+    period = np.zeros(len(points), np.int64) if points.period is None else points.period
+    totals = sums_by(period, points.loads * needs)
+    load, most = points.loads[needs & (period == totals.argmax())], most_facilities(task, level.k_max, shared=True)
+    total, fewest, highest = float(totals.max()), max(level.k_min, level.kept), level.k_max
+    named = [
+        f" in the period '{task.periods[each]}'" if task.periods else "" for each in (totals.argmin(), totals.argmax())
+    ]
     if level.min_load:
-        if fewest * level.min_load > total * (1 + TOLERANCE):
-            fewer = int(total * (1 + TOLERANCE) // level.min_load)
+        least = float(totals.min())
+        if fewest * level.min_load > least * (1 + TOLERANCE):
+            fewer = int(least * (1 + TOLERANCE) // level.min_load)
             raise InfeasibleError(
-                f"The load is {total:,.7g}, but {fewest:,} facilities with facilities.min_load = {level.min_load:,.7g} "
-                f"need {fewest * level.min_load:,.7g}. Lower min_load to under {rounded(total / fewest, up=False)}"
+                f"The load is {least:,.7g}{named[0]}, but {fewest:,} facilities with facilities.min_load = {level.min_load:,.7g} "
+                f"need {fewest * level.min_load:,.7g}. Lower min_load to under {rounded(least / fewest, up=False)}"
                 + (f", or set k to {fewer:,} or less." if fewer >= max(level.kept, 1) else ".")
             )
-        most = highest = min(most, int(total * (1 + TOLERANCE) // level.min_load))
+        most = highest = min(most, int(least * (1 + TOLERANCE) // level.min_load))
     if level.objective == "coverage":
         return fewest, highest, 0.0
-    room = task.level.rooms(most)
-    if not level.split and len(load) and load.max() > room.max() * (1 + TOLERANCE):
-        row, others = int(np.where(needs, points.loads, 0).argmax()), int((load > room.max()).sum()) - 1
+    room, every = task.level.rooms(most), points.loads[needs]
+    if not level.split and len(every) and every.max() > room.max() * (1 + TOLERANCE):
+        row, others = int(np.where(needs, points.loads, 0).argmax()), int((every > room.max()).sum()) - 1
         raise InfeasibleError(
-            f"The row {points.describe(row)} has a load of {load.max():,.7g}, but the largest capacity is "
+            f"The row {points.describe(row)} has a load of {every.max():,.7g}, but the largest capacity is "
             f"{room.max():,.7g}{f'; {others:,} more rows are over it too' if others else ''}. Raise the capacity to "
-            f"{rounded(load.max())}, or set facilities.split = true."
+            f"{rounded(every.max())}, or set facilities.split = true."
         )
     if room.sum() < total * (1 - TOLERANCE):
         raise InfeasibleError(
-            f"The load is {total:,.7g}, but the capacity of {'the largest ' * bool(np.ptp(room))}{most:,} "
+            f"The load is {total:,.7g}{named[1]}, but the capacity of {'the largest ' * bool(np.ptp(room))}{most:,} "
             f"facilit{'y' if most == 1 else 'ies'} is {room.sum():,.7g} in all. {_cures(task, load, most)}"
         )
     return max(fewest, int(np.searchsorted(room.cumsum(), total * (1 - TOLERANCE))) + 1), highest, total

@@ -23,8 +23,8 @@ class Reached(NamedTuple):
 
 def required(task: Task) -> Cover:
     """The limit, and the weight that the target lets lie beyond it."""
-    assert task.level.limit is not None
-    return Cover(task.level.limit, (1 - task.level.share_needed) * float(task.points.weight.sum()))
+    assert task.cover is not None
+    return task.cover
 
 
 def allowance(task: Task) -> float:

@@ -1,0 +1,57 @@
+"""Saying why no plan was found within the loads, and what would work."""
+
+import numpy as np
+
+from facilityclust.errors import InfeasibleError
+from facilityclust.search.budget import Budget
+from facilityclust.solve.assign import assign
+from facilityclust.solve.capacity.allocate import Allocation, loads_of
+from facilityclust.solve.capacity.goals import Goals, fewest_fitting
+from facilityclust.solve.capacity.room import rounded
+from facilityclust.solve.limits import most_facilities
+
+
+def refusal(goals: Goals, nearest: Allocation, budget: Budget) -> InfeasibleError:
+    """Names the rules, the rows that do not fit, and a k or capacity of a plan that was really found."""
+    level, k = goals.level, len(nearest.layout)
+    rules = {
+        "the capacity": np.isfinite(level.rooms(k)).any(),
+        "facilities.min_load": level.min_load > 0,
+        f"facilities.limit = {goals.limit:g}": level.limit is not None,
+    }
+    named = " and ".join(rule for rule, applies in rules.items() if applies)
+    cure = ", or ".join(_cures(goals, nearest, budget))
+    return InfeasibleError(
+        f"No plan with k = {k:,} was found that keeps to {named}.{_misfits(goals, nearest)} {cure[0].upper()}{cure[1:]}."
+    )
+
+
+def _misfits(goals: Goals, nearest: Allocation) -> str:
+    task, (row, facility, share, _) = goals.task, nearest.lines
+    if len(left := np.unique(row[nearest.crowded])):
+        ids = ", ".join(map(task.points.describe, left[:3])) + (
+            f" and {len(left) - 3:,} more rows" if len(left) > 3 else ""
+        )
+        return f" In the nearest, a load of {(share * task.points.loads[row])[nearest.crowded].sum():,.7g} does not fit: {ids}."
+    over = loads_of(task, nearest.layout).misfit(task.carried(len(nearest.layout), row, facility, share))
+    return f" In the nearest, a load of {abs(over).sum():,.7g} does not fit." if over.any() else ""
+
+
+def _cures(goals: Goals, nearest: Allocation, budget: Budget) -> list[str]:
+    task, level, layout, (row, facility, share, _) = goals.task, goals.level, nearest.layout, nearest.lines
+    cures, most = [], most_facilities(task, 4 * len(layout) + 10, shared=True)
+    if (
+        not level.min_load
+        and len(layout) < most
+        and not (more := fewest_fitting(goals, layout, most, budget)).shortfall
+    ):
+        cures.append(f"set k to {len(more.allocation.layout):,}")
+    cheapest, paid = assign(task.cost, layout.places, task.points)
+    carried = task.carried(len(layout), row, np.where(nearest.crowded, cheapest[row], facility), share)
+    if (carried > level.capacities(layout.site)).any() and not task.merit(layout, goals.cover, paid).excess:
+        cures.append(f"raise each capacity to {rounded(carried.max())}")
+    if carried.min() < level.min_load:
+        cures.append(f"lower min_load to {rounded(carried.min(), up=False)}")
+    if not cures and not level.split and level.limit is None:
+        cures.append("set facilities.split = true")
+    return cures or ["raise the limit or the capacity"]
