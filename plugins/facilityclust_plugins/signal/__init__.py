@@ -5,22 +5,28 @@ off the terrain. `scene.terrain` is the grid: `heights`, `transform` and `crs`, 
 border (`inner` is the rest), and `positions(columns, rows)` for the longitude and latitude of cells.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from facilityclust import CostModel, InputError, Places, hookimpl
+from facilityclust import CostModel, InputError, Places, Service, hookimpl
+from facilityclust_plugins.signal.areas import shadowed_areas
 from facilityclust_plugins.signal.buildings import read_buildings
 from facilityclust_plugins.signal.candidates import vantage_points
+from facilityclust_plugins.signal.coverage import Coverage, best_server
 from facilityclust_plugins.signal.p1812 import EARTH_KM, Radio
 from facilityclust_plugins.signal.paths import GROUND, losses
 from facilityclust_plugins.signal.raster import Tiles
 from facilityclust_plugins.signal.sampling import Floats
 from facilityclust_plugins.signal.scene import Scene
 from facilityclust_plugins.signal.terrain import gap, outside, read_terrain
+
+if TYPE_CHECKING:
+    from shapely import Geometry
 
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 LOWEST_M, HIGHEST_M = 0.1, 3000
@@ -33,6 +39,7 @@ class Signal(CostModel):
     name = "signal"
     unit = "dB"
     needs_rate = True
+    objective_with_limit = "coverage"
 
     terrain: Annotated[Path | list[Path], Field(description="A raster of heights in metres, or a list of tiles.")]
     buildings: Annotated[Path | None, Field(description="Footprints, or a raster of heights above ground.")] = None
@@ -67,6 +74,9 @@ class Signal(CostModel):
             )
         return budget
 
+    def own_limit(self) -> float | None:
+        return self.link_budget_db()
+
     def prepare(self, demand: Places, sites: Places | None) -> None:
         if not demand.earth:
             raise InputError(
@@ -85,6 +95,7 @@ class Signal(CostModel):
         self._radio = Radio(self.frequency_mhz / 1000, vertical, EARTH_KM * self.earth_radius_factor)
         self._tiles = Tiles(self.terrain if isinstance(self.terrain, list) else [self.terrain])
         self._candidates: Places | None = None
+        self._mapped: tuple[Places, Coverage] | None = None
         self.scene = self._scene_of(known)
 
     def matrix(self, sites: Places, points: Places) -> Floats:
@@ -123,18 +134,34 @@ class Signal(CostModel):
             f"as high as the column '{height}'" if isinstance(height, str) else f"at {height:g} m"
             for height in (self.mast_height, self.phone_height)
         )
-        indoors = f", who lose {self.indoor_loss_db:g} dB more indoors" if self.buildings else ""
+        indoors = f", which lose {self.indoor_loss_db:g} dB more indoors" if self.buildings else ""
         return (
             f"Loss is free space plus diffraction (ITU-R P.1812) at {self.frequency_mhz:g} MHz, over "
-            f"{self._tiles.name}{voids} and {self.scene.buildings.said}, from antennas {mast} to users {phone}{indoors}."
+            f"{self._tiles.name}{voids} and {self.scene.buildings.said}, from masts {mast} to phones {phone}{indoors}."
         )
+
+    def outputs(self) -> dict[str, Callable[[Service], bytes]]:
+        return {"coverage.tif": lambda service: self.coverage(service.facilities).geotiff()}
+
+    def areas(self, service: Service) -> "list[Geometry]":
+        return shadowed_areas(self.coverage(service.facilities), service)
+
+    def coverage(self, masts: Places) -> Coverage:
+        """The map of the best server. The last one is kept, because the file and the areas both need it."""
+        if self._mapped is None or self._mapped[0] is not masts:
+            ends = self.scene.ends(masts, self._heights(masts), self.indoor_loss_db)
+            self._mapped = (
+                masts,
+                best_server(self.scene, masts, ends, self._usual_phone_m, self.indoor_loss_db, self._radio),
+            )
+        return self._mapped[1]
 
     def _scene_of(self, known: list[Places]) -> Scene:
         terrain, voids = read_terrain(self._tiles, known)
         for places in known:
             if (missing := np.isnan(terrain.at(*terrain.cells(places.x, places.y)))).any():
                 raise outside(self._tiles, places.take(missing))
-        buildings = read_buildings(self.buildings, terrain, self.building_height, self.level_height)
+        buildings = read_buildings(self.buildings, terrain, known[0], self.building_height, self.level_height)
         return Scene(terrain, voids, buildings, known)
 
     def _heights(self, places: Places) -> Floats | float:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from facilityclust import InputError, opened
+from facilityclust import InputError, Places, opened
 from facilityclust_plugins.signal.obstacles import NO_ROOFS, NO_WALLS, Walls, bucketed
 from facilityclust_plugins.signal.raster import Grid, Tiles, outline, size
 from facilityclust_plugins.signal.sampling import Floats
@@ -30,10 +30,12 @@ class Buildings:
         return np.zeros((3, 0))
 
 
-def read_buildings(file: Path | None, terrain: Grid, default_m: float, level_m: float) -> Buildings:
+def read_buildings(file: Path | None, terrain: Grid, demand: Places, default_m: float, level_m: float) -> Buildings:
     if file is None:
         return Buildings()
-    return Footprints(file, terrain, default_m, level_m) if file.suffix.lower() in LAYERS else Roofs(file, terrain)
+    if file.suffix.lower() in LAYERS:
+        return Footprints(file, terrain, default_m, level_m)
+    return Roofs(file, terrain, demand)
 
 
 def _elsewhere(file: Path, terrain: Grid) -> InputError:
@@ -46,7 +48,7 @@ def _elsewhere(file: Path, terrain: Grid) -> InputError:
 class Roofs(Buildings):
     """A raster of heights above the ground, on its own grid. Beyond it, and in its voids, nothing is built."""
 
-    def __init__(self, file: Path, terrain: Grid) -> None:
+    def __init__(self, file: Path, terrain: Grid, demand: Places) -> None:
         tiles = Tiles([file])
         column, row = tiles.lattice.cells(*terrain.positions(*outline(terrain.inner)))
         if not np.isfinite(column + row).all() or not size(box := tiles.around(column, row, 1)):
@@ -54,6 +56,8 @@ class Roofs(Buildings):
         self._grid = tiles.read(box)[0]
         self.roofs = np.fmax(self._grid.heights, 0, out=self._grid.heights)
         self.said = f"the buildings of {file.name}"
+        if beyond := np.count_nonzero(~tiles.hold(*tiles.lattice.cells(demand.x, demand.y))):
+            self.said += f" (with {beyond:,} of the rows beyond it, taken as in the open)"
 
     def locate(self, lon: Floats, lat: Floats) -> Floats:
         column, row = np.nan_to_num(self._grid.cells(lon, lat), posinf=-1, neginf=-1)
@@ -63,7 +67,7 @@ class Roofs(Buildings):
 
     def tops(self) -> Floats:
         row, column = np.nonzero(self.roofs)
-        return np.array([*self._grid.positions(column + 0.0, row + 0.0), self.roofs[row, column]])
+        return np.array([*self._grid.positions(column.astype(float), row.astype(float)), self.roofs[row, column]])
 
 
 class Footprints(Buildings):

@@ -82,7 +82,8 @@ class Tiles:
             with _raster(file) as source:
                 if not self.boxes:
                     self.lattice = Lattice(source.transform, source.crs)
-                x, y = _applied(source.transform, *(each + 0.5 for each in outline((0, 0, *source.shape[::-1]))))
+                column, row = outline((0, 0, source.width, source.height))
+                x, y = _applied(source.transform, column + 0.5, row + 0.5)
                 if source.crs != self.lattice.crs:
                     bounds = transform_bounds(source.crs, self.lattice.crs, x.min(), y.min(), x.max(), y.max())
                     x, y = np.array(bounds[::2]), np.array(bounds[1::2])
@@ -121,7 +122,7 @@ class Tiles:
                 found = self._part(file, part)
                 np.copyto(heights[where], found, where=(found > PLAUSIBLE_M[0]) & (found < PLAUSIBLE_M[1]))
                 on_file[where] = True
-        grid = Grid(self.lattice.transform * Affine.translation(left, top), self.lattice.crs, heights)
+        grid = Grid(self.lattice.transform @ Affine.translation(left, top), self.lattice.crs, heights)
         return grid, on_file & np.isnan(heights)
 
     def _part(self, file: Path, box: Box) -> Singles:
@@ -130,10 +131,10 @@ class Tiles:
         from rasterio.vrt import WarpedVRT
         from rasterio.windows import Window
 
-        wanted = self.lattice.transform * Affine.translation(*box[:2])
+        wanted = self.lattice.transform @ Affine.translation(*box[:2])
         width, height = box[2] - box[0], box[3] - box[1]
         with _raster(file) as source:
-            shift = ~source.transform * wanted
+            shift = ~source.transform @ wanted
             column, row = round(shift.c), round(shift.f)
             if source.crs == self.lattice.crs and shift.almost_equals(Affine.translation(column, row), 1e-6):
                 found = source.read(1, window=Window(column, row, width, height), out_dtype="float32", masked=True)

@@ -53,7 +53,7 @@ def outside(tiles: Tiles, places: Places) -> InputError:
 def gap(tiles: Tiles, grid: Grid, site: Places, point: Places) -> InputError:
     """The refusal of a path that leaves the terrain between its ends."""
     ends = grid.cells(np.append(site.x, point.x), np.append(site.y, point.y))
-    column, row = (np.linspace(*each, 8 * sum(grid.heights.shape)) for each in ends)
+    column, row = (np.linspace(first, last, 8 * sum(grid.heights.shape)) for first, last in ends)
     if (missing := np.isnan(grid.at(column, row))).any():
         column, row = column[missing], row[missing]
     return InputError(

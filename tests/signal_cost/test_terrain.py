@@ -1,0 +1,165 @@
+"""Terrain files, and the paths over them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from landscape import EAST, NORTH, degrees, hills, loss, places, prepared, raster, table
+from scipy.ndimage import map_coordinates
+
+from facilityclust import InputError, Places
+from facilityclust.testing import check_plugin
+from facilityclust_plugins.signal import Signal
+from facilityclust_plugins.signal.p1812 import Radio, profile_losses
+from facilityclust_plugins.signal.sampling import most_samples, sample
+
+pytestmark = pytest.mark.usefixtures("put")
+
+
+def samples(grid, start, end):
+    share, height = np.empty((2, most_samples(grid)), np.float32)
+    count = sample(grid, tuple(start), tuple(end), share, height)[1]
+    return share[:count], height[:count]
+
+
+def test_samples_are_interpolated_and_include_every_crossing(rng):
+    grid = rng.uniform(0, 100, (30, 40)).astype(np.float32)
+    for start, end in rng.uniform(0.5, (38.5, 28.5), (100, 2, 2)):
+        share, height = samples(grid, start, end)
+        spots = start + share[:, None] * (end - start)
+        np.testing.assert_allclose(height, map_coordinates(grid, spots.T[::-1], order=1), atol=0.01)
+        for axis, (low, high) in enumerate(np.sort([start, end], axis=0).T):
+            assert set(np.arange(np.ceil(low), high)) <= set(spots[:, axis].round(4))
+
+
+@pytest.mark.parametrize(("normal", "least"), [((1, 0), 100), ((0, 1), 100), ((1, 1), 50), ((1, -1), 50)])
+def test_no_path_slips_through_a_ridge_one_cell_thick(rng, normal, least):
+    # Whole positions give the paths that pass exactly between two cells of a diagonal ridge.
+    side = (np.indices((41, 41)).T - 20) @ normal
+    grid = np.ascontiguousarray(100 * (side == 0), np.float32)
+    for start, end in np.vstack([rng.integers(14, 27, (1500, 2, 2)), rng.uniform(1, 39, (500, 2, 2))]):
+        if (start - 20) @ normal < -1 and (end - 20) @ normal > 1:
+            assert samples(grid, start, end)[1].max() >= least - 0.01
+
+
+def test_a_path_over_a_grid_loses_what_its_fine_profile_does(rng):
+    heights, (masts, phones) = hills(rng), rng.uniform(0, 2370, (2, 6, 2))
+    model, sites, points = prepared(masts, phones, terrain=raster("hills.tif", heights))
+    found, km, share = model.matrix(sites, points), sites.distances(points), np.linspace(0, 1, 2000)
+    for i, j in np.ndindex(6, 6):
+        ground = map_coordinates(heights, (masts[i] + share[:, None] * (phones[j] - masts[i])).T[::-1] / 30, order=1)
+        expected = profile_losses(share * km[i, j], ground, 0, (30, 1.5), Radio(0.9, True, 6371 * 4 / 3))
+        assert found[i, j] == pytest.approx(sum(expected), abs=0.5)
+
+
+def test_tiles_are_one_terrain_even_on_different_grids(rng):
+    heights, spots = hills(rng), rng.uniform(-14, 2384, (2, 10, 2))
+    west, east = raster("w.tif", heights[:, :41]), raster("e.tif", heights[:, 40:], first=(EAST + 1200, NORTH))
+    whole = loss(*spots, terrain=raster("whole.tif", heights))
+    np.testing.assert_allclose(loss(*spots, terrain=[east, west]), whole, atol=1e-3)
+    finer = map_coordinates(heights, np.mgrid[-0.5:80:0.5, 39:80:0.5], order=1, mode="nearest")
+    east = raster("fine.tif", finer, 15, (EAST + 1170, NORTH + 15))
+    assert np.median(np.abs(loss(*spots, terrain=[west, east]) - whole)) < 0.5
+
+
+def test_an_srtm_tile_has_its_heights_on_whole_degrees_and_only_a_window_is_read():
+    heights = np.zeros((1201, 1201), ">i2")
+    heights[600, 300] = 777
+    heights.tofile("S12W071.hgt")
+    model = Signal(terrain="S12W071.hgt")
+    model.prepare(peak := Places.at(-70.75, -11.5, earth=True), None)
+    grid = model.scene.terrain
+    assert grid.at(*grid.cells(peak.x, peak.y)) == pytest.approx(777) and grid.heights.size < 5000
+
+
+@pytest.mark.parametrize(("void", "nodata"), [(-32768, -32768), (np.nan, None), (-9999, None), (0, 0)])
+def test_voids_are_filled_and_counted(void, nodata):
+    heights, ends = np.full((40, 40), 800.0), ([(90, 90)], [(600, 600), (1100, 1100)])
+    whole = loss(*ends, terrain=raster("whole.tif", heights))
+    heights[19:22, 19:22] = void
+    model, masts, phones = prepared(*ends, terrain=raster("voids.tif", heights, nodata=nodata))
+    np.testing.assert_allclose(model.matrix(masts, phones), whole, atol=0.01)
+    assert "9 void cells" in model.describe()
+
+
+def test_a_point_off_the_terrain_is_named_with_the_missing_extent():
+    with pytest.raises(
+        InputError, match=rf"small.tif has no heights for 'p1'.*missing is longitude {degrees(700, 0)[0]:.4f}"
+    ):
+        loss([(0, 0)], [(90, 90), (700, 0)], terrain=raster("small.tif", np.zeros((20, 20))))
+
+
+def test_a_path_between_tiles_is_refused_but_a_trial_of_the_search_is_only_unreachable():
+    tiles = [raster("a.tif", np.zeros((20, 20))), raster("b.tif", np.zeros((20, 20)), first=(EAST + 900, NORTH))]
+    model, masts, phones = prepared([(0, 0)], [(90, 90), (1000, 90)], terrain=tiles)
+    with pytest.raises(InputError, match=r"from 'm0' to 'p1' leaves the terrain a.tif, b.tif: missing is"):
+        model.matrix(masts, phones)
+    trials = Places.at(*degrees([0, 750, -5000], [0, 90, 90]), earth=True, level=1)
+    assert np.isfinite(model.matrix(trials, phones)).tolist() == [[True, False], [False, False], [False, False]]
+    assert np.isfinite(model.matrix(model.snap(trials), phones)).any(axis=1).all()
+
+
+def test_too_many_cells_are_refused(monkeypatch):
+    monkeypatch.setattr("facilityclust_plugins.signal.raster.MOST_CELLS", 100)
+    with pytest.raises(InputError, match=r"400 cells of flat.tif.*limit is 100"):
+        loss([(0, 0)], [(500, 500)], terrain=raster("flat.tif", np.zeros((20, 20))))
+
+
+def test_files_that_are_no_terrain_are_refused(put):
+    for file, said in (
+        ("absent.tif", "does not exist"),
+        (put("text.tif", "heights"), "cannot be read as a raster"),
+        (raster("nowhere.tif", np.zeros((5, 5)), crs=None), "does not say where"),
+    ):
+        with pytest.raises(InputError, match=f"{file} {said}"):
+            loss([(0, 0)], [(50, 50)], terrain=file)
+
+
+def test_columns_set_the_heights_and_a_far_end_above_the_demand_is_a_mast(rng):
+    terrain, masts, phones = raster("hills.tif", hills(rng)), [(0, 0), (900, 0)], [(2000, 2000), (50, 1500)]
+    ends = places(masts, "m", 1, tall=[10, 80]), places(phones, floor=[2, 25])
+    found = loss(*ends, terrain=terrain, mast_height="tall", phone_height="floor")
+    for i, j in np.ndindex(2, 2):
+        alone = loss(masts, phones, terrain=terrain, mast_height=(10, 80)[i], phone_height=(2, 25)[j])
+        assert found[i, j] == alone[i, j]
+    relayed = loss(places(masts, "m", 2), places(phones, level=1), terrain=terrain)
+    np.testing.assert_allclose(relayed, loss(masts, phones, terrain=terrain, phone_height=30))
+    for value, said in (None, "blank"), (-3, "'-3"), ("high", "'high'"):
+        with pytest.raises(InputError, match=f"tall is {said}.* for 'm1'"):
+            loss(places(masts, "m", 1, tall=[10, value]), phones, terrain=terrain, mast_height="tall")
+
+
+def test_the_link_budget_adds_up_and_must_be_whole():
+    parts = {"power_dbm": 43, "mast_gain_dbi": 15, "phone_gain_dbi": -2, "margin_db": 10}
+    assert Signal(terrain="t.tif", sensitivity_dbm=-95, **parts).link_budget_db() == 43 + 15 - 2 - 10 + 95
+    assert Signal(terrain="t.tif").link_budget_db() is None
+    for wrong, said in ({}, "needs both"), ({"sensitivity_dbm": 95}, "Check the sign"):
+        with pytest.raises(InputError, match=said):
+            Signal(terrain="t.tif", **parts, **wrong).link_budget_db()
+
+
+def test_the_lone_summit_is_a_candidate(rng):
+    heights = 200 * np.exp(-np.hypot(*(np.indices((90, 90)) - 40)) / 4)
+    model, _, phones = prepared([(0, 0)], rng.uniform(0, 2600, (40, 2)), terrain=raster("cone.tif", heights))
+    assert model.candidates(phones).distances(places([(1200, 1200)])).min() < 1e-3
+
+
+def test_an_existing_mast_far_from_the_demand_counts_and_tiles_lie_beside_the_scenario(cli, put, rng):
+    scenario = put(
+        "in/masts.toml",
+        'demand.file = "phones.csv"\ncost = { model = "signal", terrain = ["a.tif", "b.tif"] }\n'
+        'facilities = { k = 2, existing = "today.csv", objective = "coverage", limit = 120 }',
+    )
+    raster("in/a.tif", np.zeros((20, 100)))
+    raster("in/b.tif", np.zeros((20, 100)), first=(EAST + 3000, NORTH))
+    table(rng.uniform(0, 500, (12, 2)), "p").to_csv("in/phones.csv", index=False)
+    table([(5900, 300)], "old").to_csv("in/today.csv", index=False)
+    cli("run", scenario)
+    assert "old0" in set(pd.read_csv("plan/facilities.csv").id)
+    assert json.loads(Path("plan/summary.json").read_text("utf-8"))["value"] == 12
+
+
+def test_it_passes_the_checks_for_plugins(rng):
+    check_plugin(Signal(terrain=raster("hills.tif", hills(rng))), points=places(rng.uniform(0, 2370, (100, 2))))
