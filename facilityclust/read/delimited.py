@@ -96,7 +96,7 @@ def _regular_columns(data: bytes, layout: _Layout) -> list[pa.ChunkedArray] | No
     start = next(islice(re.finditer(rb"\r\n?|\n|\Z", data), layout.above - 1, None)).end()
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[start:]),
+            pa.BufferReader(_buffer(data)[start:]),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=thread_count() > 1),
             pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=quoted),
             pyarrow.csv.ConvertOptions(
@@ -112,6 +112,19 @@ def _regular_columns(data: bytes, layout: _Layout) -> list[pa.ChunkedArray] | No
     if quoted and any(to_numpy(pc.match_substring_regex(cells, r"[\r\n]")).any() for cells in table.columns):
         return None
     return list(table.columns)
+
+
+def _buffer(data: bytes) -> pa.Buffer:
+    """A small file is copied into Arrow's own memory.
+
+    Arrow's threads let go of it a moment after reading. If it is Python's, and Python is exiting by then, the
+    process aborts. A large file leaves them time enough.
+    """
+    if len(data) > 1 << 22:
+        return pa.py_buffer(data)
+    stream = pa.BufferOutputStream()
+    stream.write(data)
+    return stream.getvalue()
 
 
 def _irregular_columns(data: bytes, layout: _Layout, source: str) -> list[pa.ChunkedArray]:
