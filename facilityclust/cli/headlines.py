@@ -102,4 +102,6 @@ def _unproved(plan: Plan) -> str:
         return "the only bound found is 0; more effort may raise it"
     if level.priced and level.k_min != level.k_max and level.limit is not None and level.objective != "total":
         return "fixed costs decided k; give k for a bound"
+    if len(solution.problem.demand.periods) > 1 and level.share_needed and level.k_min != level.k_max:
+        return "the target in every period decided k"
     return "the search ran on a summary of this large input; fewer rows or sites would give a bound"
