@@ -125,7 +125,9 @@ class Market:
             spare, group = np.array([cover.spare]), np.zeros(len(weight), np.int64)
             if cover.each is not None and self.points.period is not None:
                 spare, group = cover.each, self.points.period
-            quota = Quota(weight * cover.limit, weight, spare + SLACK * weight.sum(), group)
+            # A row that no site reaches pays nothing, and is missed all the same.
+            edge = np.where(whole & (least == 0), 0, weight * cover.limit)
+            quota = Quota(edge, weight, spare + SLACK * weight.sum(), group)
             return Instance(lists, least, beyond, self.rules, quota)
         worth = ((first * weight).sum() + self.rules.price[opened].sum()) / len(opened)
         beyond = beyond + (weight > 0) * np.ceil(1e-9 + 5 * worth)

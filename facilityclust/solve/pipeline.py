@@ -82,7 +82,7 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
     curve = choice.curve_with(value) if task.level.objective == "total" else ((choice.k, value),)
     if dict(curve)[choice.k] != value:
         remarks.append(f"The curve is that of the core's quick plans, which cost less than those of {tier.method}.")
-    level, shares = task.level, {}
+    level, shares = task.level, dict[int, float]()
     if level.limit is not None and level.k_min != level.k_max and not (level.priced or level.loaded):
         others = [] if budget.interrupted.is_set() else fewer(task, decision.layout, budget, rng)
         curve, shares = _curve(task, decision.layout, lines, others)

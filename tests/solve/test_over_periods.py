@@ -60,7 +60,9 @@ def test_a_target_holds_in_every_period_at_brute_forces_value(seed):
 @pytest.mark.parametrize("n, method", [(300, "auto"), (300, "kmeans"), (30_000, "auto")])
 def test_a_small_period_far_away_gets_its_own_facility_anywhere(n, method):
     rng, night = np.random.default_rng(0), np.arange(n) % 20 == 0
-    demand = pd.DataFrame({"x": rng.normal(200.0 * night, 1), "y": rng.normal(0, 1, n), "w": 1, "when": np.where(night, "night", "day")})
+    demand = pd.DataFrame(
+        {"x": rng.normal(200.0 * night, 1), "y": rng.normal(0, 1, n), "w": 1, "when": np.where(night, "night", "day")}
+    )
     plan = place(demand, limit=5, target=0.9, method=method, effort=0.1, **KEYS)
     assert plan.k == 2 and worst_share(demand, distances(plan.facilities, demand).min(axis=0), 5) >= 0.9
     with pytest.raises(InfeasibleError, match=r"in every period.*facilities.k = 2"):
@@ -91,7 +93,9 @@ def test_capacity_holds_in_each_period_near_a_solvers_value(seed):
     assert plan.bound <= best * (1 + 1e-4) and best * (1 - 1e-4) <= plan.value <= 1.01 * best
 
 
-@pytest.mark.parametrize("keys", [{}, {"objective": "worst"}, {"objective": "coverage", "limit": 30.0}, {"method": "mst", "refine": False}])
+@pytest.mark.parametrize(
+    "keys", [{}, {"objective": "worst"}, {"objective": "coverage", "limit": 30.0}, {"method": "mst", "refine": False}]
+)
 @pytest.mark.parametrize("n", [200, 5000])
 def test_capacity_holds_in_each_period_anywhere(keys, n):
     demand = crowds(np.random.default_rng(n), n)
@@ -113,7 +117,7 @@ def test_the_busiest_period_decides_how_much_room_is_needed():
 @pytest.mark.parametrize("objective", ["coverage", "total"])
 def test_the_curve_gives_the_coverage_of_each_smaller_k(objective):
     rng = np.random.default_rng(1)
-    demand, sites = crowds(rng, 80, periods=1), sites_of(rng, 10)
+    demand, sites = crowds(rng, 80, periods=1), sites_of(rng, 60)
     plan = place(demand, sites=sites, limit=22, target=0.7, objective=objective, **KEYS)
     curve, covers = plan.summary["curve"], distances(sites, demand) <= 22
     assert [step["k"] for step in curve] == list(range(1, plan.k + 1)) and plan.k > 1

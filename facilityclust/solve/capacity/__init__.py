@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from facilityclust.arrays import sums_by
-from facilityclust.errors import InfeasibleError
 from facilityclust.search.budget import WORK_PER_SECOND, Budget
 from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity.allocate import Allocation, allocate, loads_of
@@ -13,13 +11,13 @@ from facilityclust.solve.capacity.goals import Goals, Outcome, fewest_fitting
 from facilityclust.solve.capacity.grow import grown, roomy
 from facilityclust.solve.capacity.pack import resited
 from facilityclust.solve.capacity.refusal import refusal
-from facilityclust.solve.capacity.room import allowed_counts, rounded
+from facilityclust.solve.capacity.room import allowed_counts
 from facilityclust.solve.choose.groups import HIGHEST, Choice
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.limits import most_facilities
 from facilityclust.solve.method import Method
 from facilityclust.solve.periods import decide_over_periods
-from facilityclust.solve.task import Layout, Lines, Task
+from facilityclust.solve.task import Lines, Task
 
 
 def decide_within_loads(task: Task, method: Method | None, budget: Budget, rng: np.random.Generator) -> Decision:

@@ -95,7 +95,7 @@ def _by_period(
     assert points.period is not None
     facility, paid = assign(task.cost, layout.places, points, home)
     facility[np.isinf(terms.charged(paid, points.weight))] = -1
-    unfit = loads_of(task, layout).misfit(task.carried(k, slice(None), facility)).any(axis=1)
+    unfit = abs(loads_of(task, layout).misfit(task.carried(k, slice(None), facility))).sum(axis=1) > 0
     budget.spend(len(points) * (100 + 2 * k))
     if terms.leave is not None:
         unfit[points.period[(facility >= 0) & (paid > terms.leave)]] = True
