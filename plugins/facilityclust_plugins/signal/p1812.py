@@ -78,6 +78,13 @@ def free_space(path: Path, radio: Radio) -> float:
 @tight_kernel
 def diffraction(profile: Profile, path: Path, radio: Radio) -> float:
     """The Bullington loss of the real profile, plus what that method misses of the loss over a smooth earth."""
+    line = _fitted(profile.share[: profile.ordered], profile.height[: profile.ordered], path)
+    return diffraction_given(line, profile, path, radio)
+
+
+@tight_kernel
+def diffraction_given(line: tuple[float, float], profile: Profile, path: Path, radio: Radio) -> float:
+    """The same, given the heights at the two ends of the least-squares line through the ground."""
     km, bare = path.km, profile.bare
     if km < 1e-3:
         return 0.0
@@ -89,7 +96,7 @@ def diffraction(profile: Profile, path: Path, radio: Radio) -> float:
         ahead, behind, clear = max(ahead, tops[0]), max(behind, tops[1]), min(clear, tops[2])
     loss = _bullington(ahead, behind, clear, km, radio)
 
-    low_start, low_end = _fitted(share[: profile.ordered], height[: profile.ordered], path)
+    low_start, low_end = line
     if highest > 0:
         low_start -= highest * from_start / (from_start + from_end)
         low_end -= highest * from_end / (from_start + from_end)

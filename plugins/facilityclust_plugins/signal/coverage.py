@@ -1,0 +1,83 @@
+"""The best server, and its loss, on the terrain's grid."""
+
+import math
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facilityclust import Places, chunks, spread, tell
+from facilityclust_plugins.signal.p1812 import Radio, Singles
+from facilityclust_plugins.signal.paths import losses
+from facilityclust_plugins.signal.raster import Lattice
+from facilityclust_plugins.signal.sampling import Floats
+from facilityclust_plugins.signal.scene import Scene
+from facilityclust_plugins.signal.sweep import Sheet, sweep
+
+MOST_CELLS = 2_500_000
+MOST_SWEPT, MOST_EXACT = 20_000_000, 2_000_000
+"""The most pairs of mast and cell: over bare terrain, and among buildings, where each path is followed alone."""
+NODATA = -9999.0
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage(Lattice):
+    """By row and column. Where no path stays on the terrain, the loss is infinite and the server -1."""
+
+    loss: Singles
+    server: NDArray[np.int32]
+
+    def geotiff(self) -> bytes:
+        """The loss in dB, as a file."""
+        from rasterio.io import MemoryFile
+
+        with MemoryFile() as memory:
+            with memory.open(
+                driver="GTiff", width=self.loss.shape[1], height=self.loss.shape[0], count=1, dtype="float32",
+                crs=self.crs, transform=self.transform, nodata=NODATA, compress="deflate", zlevel=1, tiled=True,
+            ) as file:  # fmt: skip
+                # Sixteenths are exact in binary, and so compress well.
+                file.write(np.where(self.server < 0, np.float32(NODATA), np.round(self.loss * 16) / 16), 1)
+                file.set_band_description(1, "Path loss from the best server")
+                file.set_band_unit(1, "dB")
+            return memory.read()
+
+
+def best_server(
+    scene: Scene, masts: Places, mast_ends: Floats, phone_m: float, indoor_db: float, radio: Radio
+) -> Coverage:
+    """Over the scene's window. Past the caps on the work, a cell stands for 3 × 3 of the terrain's, or more."""
+    from rasterio import Affine
+
+    terrain, built = scene.terrain, bool(scene.surface.roofs.size or scene.surface.walls.columns)
+    most = max(min(MOST_CELLS, (MOST_EXACT if built else MOST_SWEPT) // len(masts)), 1)
+    rows, columns = (each - 2 for each in terrain.heights.shape)
+    # An odd step keeps each cell's centre on one of the terrain's.
+    step = next(step for step in count(1, 2) if math.ceil(rows / step) * math.ceil(columns / step) <= most)
+    if step > 1:
+        tell(f"To bound the work, a cell of the coverage map spans {step} × {step} of the terrain's.")
+    first = 1 + min(step // 2, rows - 1, columns - 1)
+    column, row = np.meshgrid(np.arange(first, columns + 1.0, step), np.arange(first, rows + 1.0, step))
+    sheet = Sheet(np.full(row.shape, np.inf, np.float32), np.full(row.shape, -1, np.int32), first, step)
+    parts = chunks(row.size, 2048 if built else 65_536)
+    cells = spread(
+        lambda part: Places.at(*terrain.positions(column.ravel()[part], row.ravel()[part]), earth=True), parts
+    )
+
+    def follow(part: slice, phones: Places) -> None:
+        ends = scene.ends(phones, phone_m, indoor_db)
+        loss = losses(scene.surface, mast_ends, ends, np.ascontiguousarray(masts.distances(phones)), radio)
+        loss[np.isnan(loss)] = np.inf
+        sheet.loss.ravel()[part] = least = loss.min(axis=0)
+        sheet.server.ravel()[part] = np.where(least < np.inf, loss.argmin(axis=0), -1)
+
+    if built:
+        spread(lambda job: follow(*job), zip(parts, cells, strict=True))
+    else:
+        for index, end in enumerate(mast_ends):
+            km = np.hstack(spread(masts.take(slice(index, index + 1)).distances, cells)).reshape(row.shape)
+            sweep(terrain.heights, sheet, index, end, km, phone_m, radio)
+    corner = first + 0.5 - step / 2
+    transform = terrain.transform * Affine.translation(corner, corner) * Affine.scale(step)
+    return Coverage(transform, terrain.crs, sheet.loss, sheet.server)
