@@ -48,6 +48,7 @@ def shadowed_areas(coverage: Coverage, service: Service) -> "list[Geometry]":
         # A long straight edge of a projected grid is a curve in degrees.
         area = shapely.transform(shapely.segmentize(shapely.MultiPolygon(own), 32), on_earth)
         if area.bounds[0] < -180 or area.bounds[2] > 180:
-            area = shapely.MultiPolygon([translate(part, turn) for part in area.geoms for turn in (-360, 0, 360)])
+            parts = shapely.get_parts(area)
+            area = shapely.MultiPolygon([translate(part, turn) for part in parts for turn in (-360, 0, 360)])
         areas.append(area)
     return areas
