@@ -65,7 +65,7 @@ def test_the_map_keeps_to_its_stated_error(tmp_path, hills, masts):
 
 
 def test_the_map_is_true_over_a_smooth_earth_beyond_the_horizon(tmp_path):
-    terrain = raster(tmp_path / "flat.tif", np.zeros((40, 300)), UTM * rasterio.Affine.scale(6))
+    terrain = raster(tmp_path / "flat.tif", np.zeros((40, 300)), UTM @ rasterio.Affine.scale(6))
     np.testing.assert_allclose(*mapped(tmp_path, terrain, [(3, 20)], mast_height=10), atol=0.3)
 
 
@@ -85,7 +85,7 @@ def test_among_buildings_each_cell_is_exact(tmp_path, rng):
 
 def test_paths_over_missing_terrain_are_nodata(tmp_path):
     tiles = [raster(tmp_path / "west.tif", np.zeros((90, 40)))]
-    tiles.append(raster(tmp_path / "east.tif", np.zeros((20, 50)), UTM * rasterio.Affine.translation(40, 0)))
+    tiles.append(raster(tmp_path / "east.tif", np.zeros((20, 50)), UTM @ rasterio.Affine.translation(40, 0)))
     model, mast = Signal(terrain=tiles), at(tiles[0], [5], [85], level=1)
     model.prepare(at(tiles[0], [0, 89], [89, 0]), None)
     with rasterio.MemoryFile(model.coverage(mast).geotiff()) as memory, memory.open() as file:

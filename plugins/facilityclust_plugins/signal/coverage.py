@@ -79,5 +79,5 @@ def best_server(
             km = np.hstack(spread(masts.take(slice(index, index + 1)).distances, cells)).reshape(row.shape)
             sweep(terrain.heights, sheet, index, end, km, phone_m, radio)
     corner = first + 0.5 - step / 2
-    transform = terrain.transform * Affine.translation(corner, corner) * Affine.scale(step)
+    transform = terrain.transform @ Affine.translation(corner, corner) @ Affine.scale(step)
     return Coverage(transform, terrain.crs, sheet.loss, sheet.server)
