@@ -33,11 +33,12 @@ class Cost:
         self.by_distance = model.grows_with_distance if norm is None else norm.p == 2
         """Whether the nearest site in a straight line is always a cheapest one."""
         self._ceiling = np.inf
+        self._last: tuple[Places, Places, Floats] | None = None
 
     def capped(self, ceiling: float) -> "Cost":
         """The same cost, except that a point with weight is unreachable from where it would pay over the ceiling."""
         other = copy(self)
-        other.norm, other._ceiling = None, ceiling
+        other.norm, other._ceiling, other._last = None, ceiling, None
         return other
 
     @classmethod
@@ -73,6 +74,20 @@ class Cost:
             lambda job: fill(*job),
             [(down, *each) for down in chunks(len(sites), BLOCK // width) for each in across],
         )
+        return costs
+
+    def recalled(self, sites: Places, points: Places) -> Floats:
+        """`matrix`, to be only read. A rugged model is not asked again for the bare positions of the last such call."""
+        if not self.model.rugged or sites.records is not None or points.records is None:
+            return self.matrix(sites, points)
+        costs, new, last = np.empty((len(sites), len(points))), np.ones(len(sites), bool), self._last
+        if last and last[1].records is points.records and np.array_equal(last[1].row_numbers, points.row_numbers):
+            rows = {spot: row for row, spot in enumerate(zip(last[0].x, last[0].y, strict=True))}
+            found = np.array([rows.get(spot, -1) for spot in zip(sites.x, sites.y, strict=True)], int)
+            new = found < 0
+            costs[~new] = last[2][found[~new]]
+        costs[new] = self.matrix(sites.take(new), points)
+        self._last = sites, points, costs
         return costs
 
     def between(self, points: Places) -> Floats:

@@ -27,6 +27,8 @@ class CostModel(Plugin):
     """False for a model that knows places by their ids or columns alone. They then need no positions."""
     grows_with_distance: ClassVar[bool] = False
     """Declare that a farther site never costs less, so that a tree may find each point's cheapest."""
+    rugged: ClassVar[bool] = False
+    """Declare that costs are dear and jump with position. A search anywhere then leans on `candidates`."""
     objective_with_limit: ClassVar[str | None] = None
     """The objective of a scenario that has a limit and states no objective, if that should not be "total"."""
 

@@ -65,13 +65,14 @@ def move_anywhere(clusters: Clusters, land: Ground | None, start: Places, precis
     if start.earth:
         # Searches run on the tangent plane, which stretches what is far.
         half = MEAN_KM * np.tan(2 * np.arcsin(np.minimum(half / (2 * MEAN_KM), 0.65)))
-    unsure = np.arange(clusters.k)
+    unsure, rugged = np.arange(clusters.k), clusters.cost.model.rugged
+    precision = max(precision, 1e-3) if rugged else precision
     if aim.reach is not None:
         found = best_of(clusters, land, start, _own_rows(clusters, STARTS), *_crossings(clusters, start))[0]
     elif is_plain(clusters.cost):
         found = _confined(clusters, start, half, precision)
         unsure = np.flatnonzero(~land.contains(found.x, found.y)) if land else unsure[:0]
-    elif aim.bound is not None:
+    elif aim.bound is not None and not rugged:
         found = best_of(clusters, None, start, cut_search(clusters, start, half, precision))[0]
     else:
         found = start

@@ -37,7 +37,7 @@ class Market:
         standing = (self.offered.site >= 0) & (self.offered.site < task.level.existing)
         self.rules = Rules(task.prices(self.offered), standing, fewest, min(most, len(order)), task.level.kept)
         keeps = len(self.sites) * len(self.points) <= KEPT_PAIRS and self.cost.norm is None
-        self._kept = self.cost.matrix(self.sites, self.points) if keeps else None
+        self._kept = self.cost.recalled(self.sites, self.points) if keeps else None
 
     def for_counts(self, fewest: int, most: int) -> "Market":
         """The same market, with another number of facilities."""

@@ -9,7 +9,7 @@ import pytest
 from landscape import EAST, NORTH, degrees, hills, loss, places, prepared, raster, table
 from scipy.ndimage import map_coordinates
 
-from facilityclust import InputError, Places
+from facilityclust import Cost, InputError, Places
 from facilityclust.testing import check_plugin
 from facilityclust_plugins.signal import Signal
 from facilityclust_plugins.signal.p1812 import Radio, profile_losses
@@ -163,3 +163,14 @@ def test_an_existing_mast_far_from_the_demand_counts_and_tiles_lie_beside_the_sc
 
 def test_it_passes_the_checks_for_plugins(rng):
     check_plugin(Signal(terrain=raster("hills.tif", hills(rng))), points=places(rng.uniform(0, 2370, (100, 2))))
+
+
+def test_the_search_asks_only_for_positions_that_are_new(rng, monkeypatch):
+    model, _, phones = prepared([(0, 0)], rng.uniform(0, 2370, (9, 2)), terrain=raster("hills.tif", hills(rng)))
+    trials = Places.at(*degrees(*rng.uniform(0, 2370, (2, 6))), earth=True, level=1)
+    cost, whole, asked, matrix = Cost(model, True), model.matrix(trials, phones), [], model.matrix
+    monkeypatch.setattr(model, "matrix", lambda sites, points: asked.append(len(sites)) or matrix(sites, points))
+    for sites, rows in ([0, 1, 2, 3], [0, 1, 2]), ([5, 3, 0], [0, 1, 2]), ([5, 3], [2, 1, 0]):
+        found = cost.recalled(trials.take(np.array(sites)), phones.take(np.array(rows)))
+        np.testing.assert_array_equal(found, whole[np.ix_(sites, rows)])
+    assert asked == [4, 1, 2]

@@ -118,7 +118,8 @@ class Arena:
         small, given = task.on(few), task.given
         if task.level.anywhere:
             free = np.flatnonzero(layout.site < 0)
-            pool = spots(small, count), Layout.free(between(small, layout, radius, count, self.rng))
+            midway = between(small, layout, radius, count // 10 if task.cost.model.rugged else count, self.rng)
+            pool = spots(small, count), Layout.free(midway)
             market = Market(small, given.beside(layout.take(free), *pool), k, k)
             opened = market.position[np.append(layout.site[layout.site >= 0], len(given) + np.arange(len(free)))]
         else:

@@ -39,6 +39,7 @@ class Signal(CostModel):
     name = "signal"
     unit = "dB"
     needs_rate = True
+    rugged = True
     objective_with_limit = "coverage"
 
     terrain: Annotated[Path | list[Path], Field(description="A raster of heights in metres, or a list of tiles.")]
