@@ -13,7 +13,10 @@ EXAMPLES = sorted((Path(__file__).parents[1] / "scenarios").glob("*/*.toml"))
 def test_an_example_runs_and_accounts_for_every_row(cli, scenario):
     summary = json.loads(cli("run", scenario, "--json", "--set", "facilities.effort=0.1").stdout)
     rows, facilities = pd.read_csv("plan/assignments.csv"), pd.read_csv("plan/facilities.csv")
-    assert rows.id.nunique() == summary["rows"] == pytest.approx(facilities["count"].sum() + summary["unserved"])
+    periods = rows.period.nunique() if "period" in rows else 1
+    beyond = (rows.facility.notna() & ~rows.covered).sum() if summary["objective"] == "coverage" else 0
+    counted = periods * facilities["count"].sum() + beyond + summary["unserved"]
+    assert len(rows.filter(["id", "period"]).drop_duplicates()) == summary["rows"] == pytest.approx(counted)
     assert summary["unserved"] < 0.05 * summary["rows"]
     if "capacity" in facilities:
         assert not (facilities.load > facilities.capacity * (1 + 1e-9)).any()
