@@ -215,3 +215,29 @@ def test_threads_do_not_change_a_plan_within_capacity():
             place(demand, crs="planar", k=k, capacity=capacity, effort=0.05, threads=count) for count in (1, 3)
         )
         pd.testing.assert_frame_equal(one.assignments, many.assignments, check_exact=True)
+
+
+def test_an_open_k_is_found_between_too_few_for_the_capacity_and_too_many_for_the_least_load():
+    demand = line([0, 1, 2, 3], w=1, l=[4, 4, 4, 0])
+    keys = {"weight": "w", "load": "l", "objective": "coverage", "limit": 50, "sites": "demand", "effort": 0.02}
+    assert list(place(demand, crs="planar", capacity=6, min_load=3, **keys).facilities.load) == [4, 4, 4]
+
+
+def test_a_site_too_small_for_the_least_load_stays_shut():
+    demand, sites = line([0, 1, 50, 51, 100, 101]), line([0, 50, 100], capacity=[3, 1, 3])
+    keys = {"crs": "planar", "sites": sites, "min_load": 2, "effort": 0.02}
+    assert sorted(place(demand, k={"min": 2, "max": 3}, **keys).facilities.x) == [0, 100]
+    with pytest.raises(InfeasibleError, match=r"k = 3.*capacity of 1 or less.*min_load = 2"):
+        place(demand, k=3, **keys)
+
+
+def test_a_lower_k_is_not_offered_where_it_lacks_the_capacity():
+    with pytest.raises(InfeasibleError, match=r"Lower min_load to under 3.666\.$"):
+        place(line(range(11)), crs="planar", k=3, capacity=5, min_load=4)
+
+
+def test_bounds_that_must_both_give_are_named_together():
+    demand, keys = line([0, 1, 2], w=4), {"crs": "planar", "weight": "w", "k": 2, "effort": 0.02}
+    with pytest.raises(InfeasibleError, match="capacity to 8 and lower min_load to 4"):
+        place(demand, capacity=7, min_load=5, **keys)
+    assert sorted(place(demand, capacity=8, min_load=4, **keys).facilities.load) == [4, 8]

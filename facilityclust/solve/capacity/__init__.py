@@ -44,21 +44,23 @@ def decide_within_loads(task: Task, method: Method | None, budget: Budget, rng: 
         layout = grown(
             task, allocate(task, layout, goals.terms(layout), budget, rng, split=True), fewest - len(layout), rng
         )
-    outcome = None
+    outcome = fitting = None
     if first.labels is not None and np.array_equal(layout.site, first.layout.site):
         terms = goals.terms(layout)
         kept = allocate(task, layout, terms, budget, rng, split=level.split, home=first.labels)
         outcome = None if goals.shortfall(kept) else Outcome(resited(task, kept, terms), None, 0.0)
     if outcome is None and k_is_open and not level.priced:
-        layout = fewest_fitting(
-            goals, layout, ks[1], budget.part(0.6 if level.limit is not None else 0.1)
-        ).allocation.layout
+        fitting = fewest_fitting(goals, layout, ks, budget.part(0.6 if level.limit is not None else 0.1))
+        layout = fitting.allocation.layout
         counts = (len(layout),) * 2
     same = counts[0] < counts[1] or len(layout) == len(first.layout)
     bound = first.bound if same else None
     outcome = outcome or goals.best(layout, counts, budget, bound)
+    if outcome.shortfall and fitting:
+        outcome = fitting
     if outcome.shortfall and counts[0] < counts[1] and not budget.interrupted.is_set():
-        outcome = fewest_fitting(goals, outcome.allocation.layout, ks[1], _afresh(budget))
+        # Its own bound would hold for one number of facilities only.
+        outcome = fewest_fitting(goals, outcome.allocation.layout, ks, _afresh(budget))._replace(bound=None)
     if outcome.shortfall:
         if budget.interrupted.is_set():
             raise KeyboardInterrupt("No plan that meets the constraints had been found yet.")
@@ -67,7 +69,9 @@ def decide_within_loads(task: Task, method: Method | None, budget: Budget, rng: 
     bounds = [each for each in (bound, outcome.bound) if each is not None]
     if level.objective == "coverage" and bounds:
         bounds.append(_most_carried(task, k))
-    reason = first.choice.reason if level.priced or k == len(first.layout) else _MORE
+    reason = first.choice.reason
+    if not level.priced and k != len(first.layout):
+        reason = _MORE if k > len(first.layout) else _FEWER
     decision = replace(
         first, layout=allocation.layout, labels=None, lines=_named(task, allocation),
         bound=(min if level.objective == "coverage" else max)(bounds, default=None),
@@ -78,6 +82,7 @@ def decide_within_loads(task: Task, method: Method | None, budget: Budget, rng: 
 
 
 _MORE = "These are the fewest facilities found that the rows fit into."
+_FEWER = "No plan with more facilities was found that gives each its least load."
 
 
 def _explained(decision: Decision, choice: Choice, asked: int, needed: int, k_is_open: bool) -> Decision:

@@ -7,7 +7,7 @@ import numpy as np
 
 from facilityclust.search.budget import Budget
 from facilityclust.solve.capacity.allocate import Allocation
-from facilityclust.solve.capacity.grow import grown
+from facilityclust.solve.capacity.grow import grown, shrunk
 from facilityclust.solve.capacity.pack import pack, tightened
 from facilityclust.solve.capacity.periods import pack_periods
 from facilityclust.solve.capacity.terms import Terms
@@ -129,13 +129,28 @@ class Goals:
         return min(best, found, key=self._total) if kept else best
 
 
-def fewest_fitting(goals: Goals, layout: Layout, most: int, budget: Budget) -> Outcome:
-    """From this layout up, the fewest facilities found that keep every rule; else the try with the most."""
+def fewest_fitting(goals: Goals, layout: Layout, ks: tuple[int, int], budget: Budget) -> Outcome:
+    """From this layout up, the fewest facilities found that keep every rule; else the try with the most.
+
+    With a least load there can also be too many, so if no such try fits, smaller numbers are tried as well.
+    """
 
     def tried(start: Layout) -> Outcome:
         return goals.feasible(start, (len(start),) * 2, budget.part(0.3))
 
-    return fewest_from(
-        tried(layout), most, budget, lambda each: len(each.allocation.layout), lambda each: each.shortfall > 0,
+    found = last = fewest_from(
+        tried(layout), ks[1], budget, lambda each: len(each.allocation.layout), lambda each: each.shortfall > 0,
         lambda failed, count: tried(grown(goals.task, failed.allocation, count, goals.rng)),
     )  # fmt: skip
+    if not (found.shortfall and goals.level.min_load):
+        return found
+    for count in np.unique(np.linspace(ks[0], len(found.allocation.layout), 13).round().astype(int))[-2::-1]:
+        if budget.interrupted.is_set():
+            break
+        last = tried(shrunk(goals.task, last.allocation, count))
+        if not last.shortfall:
+            found = last
+        # A limit asks for the fewest. Otherwise the plan should stay near the number that was chosen.
+        if not found.shortfall and (last.shortfall or goals.level.limit is None):
+            break
+    return found

@@ -27,8 +27,17 @@ def roomy(task: Task, layout: Layout, load: float, most: int) -> Layout:
     return given.take(site)
 
 
+def shrunk(task: Task, allocation: Allocation, count: int) -> Layout:
+    """The `count` facilities that carry most in their slackest period, with the existing ones that must stay."""
+    layout, (row, facility, share, _) = allocation.layout, allocation.lines
+    order = np.argsort(-task.carried(len(layout), row, facility, share).min(axis=0), kind="stable")
+    standing = (layout.site[order] >= 0) & (layout.site[order] < task.level.existing)
+    kept = standing & (standing.cumsum() <= task.level.kept)
+    return layout.take(np.sort(np.append(order[kept], order[~kept])[:count]))
+
+
 def grown(task: Task, allocation: Allocation, count: int, rng: np.random.Generator, *, vary: bool = False) -> Layout:
-    """The allocation's facilities and `count` more, each the cheapest for a row that is ill served; with `vary`, a cheap one."""
+    """The allocation's facilities and `count` more, each the cheapest (with `vary`, cheap) for an ill-served row."""
     layout, (row, facility, share, cost), points = allocation.layout, allocation.lines, task.points
     offered = spots(task, 500 + 4 * (len(layout) + count)) if task.level.anywhere else task.given
     limit = np.inf if task.level.limit is None else task.level.limit

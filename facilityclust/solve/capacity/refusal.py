@@ -22,7 +22,8 @@ def refusal(goals: Goals, nearest: Allocation, budget: Budget) -> InfeasibleErro
     named = " and ".join(rule for rule, applies in rules.items() if applies)
     cure = ", or ".join(_cures(goals, nearest, budget))
     return InfeasibleError(
-        f"No plan with k = {k:,} was found that keeps to {named}.{_misfits(goals, nearest)} {cure[0].upper()}{cure[1:]}."
+        f"No plan with k = {k:,} was found that keeps to {named}.{_misfits(goals, nearest)} "
+        f"{cure[0].upper()}{cure[1:]}."
     )
 
 
@@ -32,26 +33,34 @@ def _misfits(goals: Goals, nearest: Allocation) -> str:
         ids = ", ".join(map(task.points.describe, left[:3])) + (
             f" and {len(left) - 3:,} more rows" if len(left) > 3 else ""
         )
-        return f" In the nearest, a load of {(share * task.points.loads[row])[nearest.crowded].sum():,.7g} does not fit: {ids}."
+        load = (share * task.points.loads[row])[nearest.crowded].sum()
+        return f" In the nearest, a load of {load:,.7g} does not fit: {ids}."
     over = loads_of(task, nearest.layout).misfit(task.carried(len(nearest.layout), row, facility, share))
     return f" In the nearest, a load of {abs(over).sum():,.7g} does not fit." if over.any() else ""
 
 
 def _cures(goals: Goals, nearest: Allocation, budget: Budget) -> list[str]:
-    task, level, layout, (row, facility, share, _) = goals.task, goals.level, nearest.layout, nearest.lines
-    cures, most = [], most_facilities(task, 4 * len(layout) + 10, shared=True)
-    if (
-        not level.min_load
-        and len(layout) < most
-        and not (more := fewest_fitting(goals, layout, most, budget)).shortfall
-    ):
-        cures.append(f"set k to {len(more.allocation.layout):,}")
-    cheapest, paid = assign(task.cost, layout.places, task.points)
-    carried = task.carried(len(layout), row, np.where(nearest.crowded, cheapest[row], facility), share)
-    if (carried > level.capacities(layout.site)).any() and not task.merit(layout, goals.cover, paid).excess:
-        cures.append(f"raise each capacity to {rounded(carried.max())}")
-    if carried.min() < level.min_load:
-        cures.append(f"lower min_load to {rounded(carried.min(), up=False)}")
+    level, layout = goals.level, nearest.layout
+    cures, most = [], most_facilities(goals.task, 4 * len(layout) + 10, shared=True)
+    if not level.min_load and len(layout) < most:
+        more = fewest_fitting(goals, layout, (len(layout), most), budget)
+        cures += [] if more.shortfall else [f"set k to {len(more.allocation.layout):,}"]
+    if bounds := _wider_bounds(goals, nearest):
+        cures.append(" and ".join(bounds))
     if not cures and not level.split and level.limit is None:
         cures.append("set facilities.split = true")
     return cures or ["raise the limit or the capacity"]
+
+
+def _wider_bounds(goals: Goals, nearest: Allocation) -> list[str]:
+    """The changes that together allow the nearest plan, once its rows left out go to their cheapest facility."""
+    task, level, layout, (row, facility, share, cost) = goals.task, goals.level, nearest.layout, nearest.lines
+    cheapest, paid = assign(task.cost, layout.places, task.points)
+    period = None if task.points.period is None else task.points.period[row]
+    for moved in (nearest.crowded, nearest.crowded | ((facility >= 0) & (cost > goals.limit))):
+        if not goals.cover.excess(np.where(moved, paid[row], cost), share * goals.weight[row], period):
+            carried = task.carried(len(layout), row, np.where(moved, cheapest[row], facility), share)
+            over, under = (loads_of(task, layout).misfit(carried) > 0).any(), carried.min() < level.min_load
+            raised = [f"raise each capacity to {rounded(carried.max())}"] if over else []
+            return raised + ([f"lower min_load to {rounded(carried.min(), up=False)}"] if under else [])
+    return []

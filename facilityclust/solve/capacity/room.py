@@ -41,14 +41,23 @@ def allowed_counts(task: Task) -> tuple[int, int | None, float]:
     ]
     if level.min_load:
         least = float(totals.min())
-        if fewest * level.min_load > least * (1 + TOLERANCE):
-            fewer = int(least * (1 + TOLERANCE) // level.min_load)
+        filled = int(least * (1 + TOLERANCE) // level.min_load)
+        if fewest > filled:
+            roomy = level.objective == "coverage" or level.rooms(filled).sum() >= total * (1 - TOLERANCE)
             raise InfeasibleError(
-                f"The load is {least:,.7g}{named[0]}, but {fewest:,} facilities with facilities.min_load = {level.min_load:,.7g} "
-                f"need {fewest * level.min_load:,.7g}. Lower min_load to under {rounded(least / fewest, up=False)}"
-                + (f", or set k to {fewer:,} or less." if fewer >= max(level.kept, 1) else ".")
+                f"The load is {least:,.7g}{named[0]}, but {fewest:,} facilities with facilities.min_load = "
+                f"{level.min_load:,.7g} need {fewest * level.min_load:,.7g}. Lower min_load to "
+                f"{'under ' * (least > 0)}{rounded(least / fewest, up=False)}"
+                + (f", or set k to {filled:,}." if filled >= max(level.kept, 1) and roomy else ".")
             )
-        most = highest = min(most, int(least * (1 + TOLERANCE) // level.min_load))
+        rooms = level.rooms(min(most, filled))
+        most = highest = int((rooms >= (floor := level.min_load * (1 - TOLERANCE))).sum())
+        if (smallest := rooms[:fewest].min()) < floor:
+            raise InfeasibleError(
+                f"With k = {fewest:,}, a facility with a capacity of {smallest:,.7g} or less must open, which is under "
+                f"facilities.min_load = {level.min_load:,.7g}. Lower min_load to {rounded(smallest, up=False)}, or "
+                "raise that capacity."
+            )
     if level.objective == "coverage":
         return fewest, highest, 0.0
     room, every = task.level.rooms(most), points.loads[needs]
