@@ -174,3 +174,14 @@ def test_the_search_asks_only_for_positions_that_are_new(rng, monkeypatch):
         found = cost.recalled(trials.take(np.array(sites)), phones.take(np.array(rows)))
         np.testing.assert_array_equal(found, whole[np.ix_(sites, rows)])
     assert asked == [4, 1, 2]
+
+
+def test_tiles_meet_across_the_antimeridian(rng):
+    heights, found = hills(rng), []
+    for lons, tiles in ((9.97, 10.03), (9.9605, 10.0005)), ((179.97, -179.97), (179.9605, -179.9995)):
+        halves = zip("we", np.hsplit(heights, 2), tiles, strict=True)
+        model = Signal(terrain=[raster(f"{name}.tif", half, 0.001, (x, -16), "EPSG:4326") for name, half, x in halves])
+        mast, phone = Places.at(lons[0], -16.01, earth=True, level=1), Places.at(lons[1], -16.06, earth=True)
+        model.prepare(phone, mast)
+        found.append(model.matrix(mast, phone)[0, 0])
+    assert np.isfinite(found[0]) and found[1] == pytest.approx(found[0], abs=0.01)

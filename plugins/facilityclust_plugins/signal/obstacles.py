@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facilityclust import kernel, tight_kernel
-from facilityclust_plugins.signal.p1812 import Singles
+from facilityclust_plugins.signal.p1812 import Singles, as_bits, from_bits
 from facilityclust_plugins.signal.sampling import END, Floats, Spot, sample
 
 Ints = NDArray[np.int64]
@@ -110,14 +110,18 @@ def roofs_met(roofs: Singles, start: Spot, end: Spot, own_m: float, share: Singl
     found = sample(roofs, between(start, end, enters), between(start, end, leaves), share, height)[1]
     # Within an end's own cell, interpolation would spread a neighbour's wall over the antenna.
     first = max(0.5 / cells, END)
-    last, own_from = 1 - first, enters
+    last, offset, scale = 1 - first, np.float32(enters), np.float32(leaves - enters)
     for i in range(found):
-        share[i] = enters + share[i] * (leaves - enters)
-        if share[i] < last and not 0 < height[i] <= own_m + OWN_ROOF_M:
-            own_from = max(own_from, share[i])
+        share[i] = offset + share[i] * scale
+    if own_m > 0:
+        own_from, tallest = as_bits(0.0), own_m + OWN_ROOF_M
+        for i in range(found):
+            other = (share[i] < last) & ((height[i] <= 0) | (height[i] > tallest))
+            own_from = max(own_from, as_bits(share[i] if other else np.float32(0)))
+        last = from_bits(own_from)
     count = 0
     for i in range(found):
-        if height[i] > 0 and first < share[i] < last and not (own_m > 0 and share[i] > own_from):
-            share[count], height[count] = share[i], height[i]
-            count += 1
+        gone, top = share[i], height[i]
+        share[count], height[count] = gone, top
+        count += (top > 0) & (gone > first) & (gone <= last)
     return count

@@ -109,12 +109,13 @@ def diffraction_given(line: tuple[float, float], profile: Profile, path: Path, r
 
 
 @tight_kernel
-def _bits(value: Any) -> Any:
+def as_bits(value: Any) -> Any:
+    """Positive floats sort as their bits do, and the compiler vectorises the extremes of integers only."""
     return np.float32(value).view(np.int32)
 
 
 @tight_kernel
-def _value(bits: Any) -> float:
+def from_bits(bits: Any) -> float:
     return np.float64(np.int32(bits).view(np.float32))
 
 
@@ -129,20 +130,26 @@ def _scan(
     """
     one, scale, base = np.float32(1), np.float32(relief), np.float32(start)
     climb, curve = np.float32(end - start), np.float32(bulge)
-    # Positive floats sort as their bits do, and the compiler vectorises the extremes of integers only.
     ahead = behind = highest = from_start = from_end = np.int32(0)
-    clear = _bits(1e30)
+    clear = as_bits(1e30)
     for i in range(len(share)):
         gone, left = share[i], one - share[i]
         inverse = one / (gone * left)
         rise = scale * height[i] - base - climb * gone
         forward, backward = rise * left * inverse, rise * gone * inverse
         curved_forward, curved_backward = forward + curve * left, backward + curve * gone
-        ahead, behind = max(ahead, _bits(curved_forward)), max(behind, _bits(curved_backward))
-        clear = min(clear, _bits(abs(curved_forward * curved_backward)))
-        highest = max(highest, _bits(rise))
-        from_start, from_end = max(from_start, _bits(forward)), max(from_end, _bits(backward))
-    return _value(ahead), _value(behind), _value(clear), _value(highest), _value(from_start), _value(from_end)
+        ahead, behind = max(ahead, as_bits(curved_forward)), max(behind, as_bits(curved_backward))
+        clear = min(clear, as_bits(abs(curved_forward * curved_backward)))
+        highest = max(highest, as_bits(rise))
+        from_start, from_end = max(from_start, as_bits(forward)), max(from_end, as_bits(backward))
+    return (
+        from_bits(ahead),
+        from_bits(behind),
+        from_bits(clear),
+        from_bits(highest),
+        from_bits(from_start),
+        from_bits(from_end),
+    )
 
 
 @tight_kernel

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -29,12 +29,14 @@ class Lattice:
     transform: Any
     """rasterio's: from the corner of a cell to the CRS."""
     crs: Any
+    middle: float = field(default=0.0, kw_only=True)
+    """In degrees, the longitude that positions are taken nearest to, since a file may run past 180."""
 
     def cells(self, lon: Floats, lat: Floats) -> tuple[Floats, Floats]:
         """The column and the row of each position, with fractions."""
         x, y = self._projection.transform(lon, lat) if self._projection else (lon, lat)
         if self.crs.is_geographic:
-            x = x - 360 * np.round((x - self.transform.c) / 360 - 0.25 * (self.transform.c <= -179))
+            x = x - 360 * np.round((x - self.middle) / 360)
         with np.errstate(invalid="ignore"):
             column, row = _applied(~self.transform, x, y)
         return column - 0.5, row - 0.5
@@ -81,12 +83,14 @@ class Tiles:
         for file in files:
             with _raster(file) as source:
                 if not self.boxes:
-                    self.lattice = Lattice(source.transform, source.crs)
+                    self.lattice = Lattice(source.transform, source.crs, middle=sum(source.bounds[::2]) / 2)
                 column, row = outline((0, 0, source.width, source.height))
                 x, y = _applied(source.transform, column + 0.5, row + 0.5)
                 if source.crs != self.lattice.crs:
                     bounds = transform_bounds(source.crs, self.lattice.crs, x.min(), y.min(), x.max(), y.max())
                     x, y = np.array(bounds[::2]), np.array(bounds[1::2])
+                if self.lattice.crs.is_geographic:
+                    x = x - 360 * round((x.mean() - self.lattice.middle) / 360)
                 column, row = _applied(~self.lattice.transform, x, y)
                 self.boxes.append((round(column.min()), round(row.min()), round(column.max()), round(row.max())))
         corners = np.array(self.boxes)
@@ -122,7 +126,8 @@ class Tiles:
                 found = self._part(file, part)
                 np.copyto(heights[where], found, where=(found > PLAUSIBLE_M[0]) & (found < PLAUSIBLE_M[1]))
                 on_file[where] = True
-        grid = Grid(self.lattice.transform @ Affine.translation(left, top), self.lattice.crs, heights)
+        transform = self.lattice.transform @ Affine.translation(left, top)
+        grid = Grid(transform, self.lattice.crs, heights, middle=self.lattice.middle)
         return grid, on_file & np.isnan(heights)
 
     def _part(self, file: Path, box: Box) -> Singles:
@@ -134,6 +139,9 @@ class Tiles:
         wanted = self.lattice.transform @ Affine.translation(*box[:2])
         width, height = box[2] - box[0], box[3] - box[1]
         with _raster(file) as source:
+            if source.crs.is_geographic and self.lattice.crs.is_geographic:
+                turns = round((sum(source.bounds[::2]) / 2 - self.lattice.middle) / 360)
+                wanted = Affine.translation(360 * turns, 0) @ wanted
             shift = ~source.transform @ wanted
             column, row = round(shift.c), round(shift.f)
             if source.crs == self.lattice.crs and shift.almost_equals(Affine.translation(column, row), 1e-6):
