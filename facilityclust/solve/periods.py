@@ -1,6 +1,8 @@
 """A target that holds in every period. The plan that meets it on average is the start, and gives the bound."""
 
+from bisect import bisect_left
 from dataclasses import replace
+from decimal import ROUND_CEILING
 
 import numpy as np
 
@@ -13,12 +15,12 @@ from facilityclust.progress import doing
 from facilityclust.search.budget import Budget
 from facilityclust.solve.assign import assign
 from facilityclust.solve.cheapest import cheapest_on_sites
-from facilityclust.solve.choose.groups import Choice
+from facilityclust.solve.choose.groups import HIGHEST, Choice
 from facilityclust.solve.decide import Decision, decide
 from facilityclust.solve.fewest import fewest_from
 from facilityclust.solve.limits import most_facilities
 from facilityclust.solve.method import Method
-from facilityclust.solve.reach.refusal import goal
+from facilityclust.solve.reach.refusal import goal, rounded
 from facilityclust.solve.relocate import spots
 from facilityclust.solve.roam import cheapest_anywhere
 from facilityclust.solve.task import Cover, Layout, Task
@@ -45,17 +47,30 @@ def decide_over_periods(task: Task, method: Method | None, budget: Budget, rng: 
     cover = task.cover
     if cover is None or cover.each is None:
         return decide(pooled, method, budget, rng)
-    first = decide(pooled, method, budget.part(0.5), rng)
+    k_is_open, search = level.k_min != level.k_max, _Search(task, cover, rng)
+    most = most_facilities(task, level.k_max)
+    try:
+        first = decide(pooled, method, budget.part(0.5), rng)
+    except InfeasibleError:
+        # Its cures would meet the target only on average.
+        count = min(most, HIGHEST) if level.anywhere and not level.k_max else most
+        widest = replace(level, objective="coverage", target=None, k_min=count, k_max=count, refine=True)
+        spare = Budget(1e9, interrupted=budget.interrupted, effort=min(budget.effort, 0.2))
+        nearest = decide(replace(pooled, level=widest), None, spare.part(0.4), rng).layout
+        if not search.fails(nearest):
+            raise
+        raise search.refusal(nearest, search.further(nearest, spare)) from None
     for labels in (first.labels, None):
         if not task.merit(first.layout, cover, assign(task.cost, first.layout.places, points, labels)[1]).excess:
             return replace(first, labels=labels)
-    k_is_open, search = level.k_min != level.k_max, _Search(task, cover, rng)
-    most = most_facilities(task, level.k_max)
     layout = search.fewest(first.layout, most, budget.part(0.7))
     if search.fails(layout):
         if budget.interrupted.is_set():
             raise KeyboardInterrupt("No plan that meets the constraints had been found yet.")
-        raise search.refusal(layout, Budget(2e9, interrupted=budget.interrupted))
+        more = search.further(layout, Budget(2e9, interrupted=budget.interrupted))
+        if search.fails(more) or len(more) > most:
+            raise search.refusal(layout, more)
+        layout = more
     priced = level.priced and k_is_open
     layout = search.improved(layout, (max(level.k_min, level.kept), most) if priced else None, budget)
     same = len(layout) == len(first.layout)
@@ -122,13 +137,27 @@ class _Search:
             return layout.beside(offered.take(np.array(chosen)))
         return offered.take(np.append(layout.site, chosen))
 
-    def refusal(self, nearest: Layout, budget: Budget) -> InfeasibleError:
+    def further(self, nearest: Layout, budget: Budget) -> Layout:
+        """The search past the k allowed, for a cure."""
+        return self.fewest(nearest, most_facilities(self.task, 4 * len(nearest) + 10), budget)
+
+    def _limit_met(self, paid: Floats) -> float:
+        """The least limit at which these costs meet the target in every period."""
+        points, costs = self.task.points, np.unique(paid)
+
+        def meets(limit: float) -> bool:
+            return not self.cover._replace(limit=limit).excess(paid, points.weight, points.period)
+
+        return float(costs[bisect_left(costs, True, key=meets)])
+
+    def refusal(self, nearest: Layout, more: Layout) -> InfeasibleError:
         task, level = self.task, self.task.level
-        more = self.fewest(nearest, most_facilities(task, 4 * len(nearest) + 10), budget)
-        cures = [] if self.fails(more) else [f"facilities.k = {len(more):,}"]
-        shares = task.covered_shares(task.cost.nearest(nearest.places, task.points).cost[0])
+        cures = [] if self.fails(more) or len(more) == len(nearest) else [f"facilities.k = {len(more):,}"]
+        shares = task.covered_shares(paid := task.cost.nearest(nearest.places, task.points).cost[0])
         worst, share = int(np.nanargmin(shares)), np.floor(1e4 * np.nanmin(shares)) / 1e4
         cures += [f"facilities.target = {share:g}"] if share else []
+        if (limit := self._limit_met(paid)) < np.inf:
+            cures.append(f"facilities.limit = {rounded(limit, ROUND_CEILING)}")
         return InfeasibleError(
             f"No plan with k = {len(nearest):,} was found that meets facilities.limit = {level.limit:g} and "
             f"facilities.target = {level.target:g} in every period. The nearest covers {100 * share:g}% in the period "

@@ -241,3 +241,8 @@ def test_bounds_that_must_both_give_are_named_together():
     with pytest.raises(InfeasibleError, match="capacity to 8 and lower min_load to 4"):
         place(demand, capacity=7, min_load=5, **keys)
     assert sorted(place(demand, capacity=8, min_load=4, **keys).facilities.load) == [4, 8]
+
+
+def test_cures_for_a_limit_say_that_they_ignore_the_capacity():
+    with pytest.raises(InfeasibleError, match=r"facilities.k = 3.*before any capacity"):
+        place(line([0, 50, 100]), crs="planar", k=2, limit=1, capacity=2, effort=0.02)

@@ -1,3 +1,4 @@
+import re
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -127,3 +128,17 @@ def test_the_curve_gives_the_coverage_of_each_smaller_k(objective):
         assert curve[0]["value"] == (covers @ demand.w).max()
     else:
         assert all(a["value"] >= b["value"] for a, b in pairwise(curve))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_cure_for_a_missed_target_works_in_every_period(seed):
+    rng = np.random.default_rng(seed)
+    demand, keys = crowds(rng, 40), KEYS | {"sites": sites_of(rng, 8), "k": 2, "limit": 25, "target": 0.95}
+    with pytest.raises(InfeasibleError, match="in every period") as refusal:
+        place(demand, effort=0.05, **keys)
+    cures = re.findall(r"facilities\.(\w+) = ([\d.]*\d)", str(refusal.value).partition(" Set ")[2])
+    assert cures
+    for key, value in cures:
+        cured = keys | {key: int(value) if key == "k" else float(value)}
+        paid = distances(place(demand, effort=0.05, **cured).facilities, demand).min(axis=0)
+        assert worst_share(demand, paid, cured["limit"]) >= cured["target"]

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from facilityclust.errors import InfeasibleError
 from facilityclust.search.budget import WORK_PER_SECOND, Budget
 from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity.allocate import Allocation, allocate, loads_of
 from facilityclust.solve.capacity.goals import Goals, Outcome, fewest_fitting
 from facilityclust.solve.capacity.grow import grown, roomy
 from facilityclust.solve.capacity.pack import resited
-from facilityclust.solve.capacity.refusal import refusal
+from facilityclust.solve.capacity.refusal import last_resort
 from facilityclust.solve.capacity.room import allowed_counts
 from facilityclust.solve.choose.groups import HIGHEST, Choice
 from facilityclust.solve.decide import Decision
@@ -30,9 +31,11 @@ def decide_within_loads(task: Task, method: Method | None, budget: Budget, rng: 
     highest = min(most, max(HIGHEST, 2 * some)) if most and by_data and level.k_max is None else most
     relaxed = replace(level, k_min=some, k_max=some if some < fewest else highest, target=level.share_needed or None)
     free = replace(task, level=relaxed)
-    first = decide_over_periods(
-        free, method, budget.part(min(0.15, 1e9 / (budget.size * (WORK_PER_SECOND if budget.timed else 1)))), rng
-    )
+    share = min(0.15, 1e9 / (budget.size * (WORK_PER_SECOND if budget.timed else 1)))
+    try:
+        first = decide_over_periods(free, method, budget.part(share), rng)
+    except InfeasibleError as error:
+        raise InfeasibleError(f"{error} That is before any capacity or min_load, which may ask for more.") from None
     if some == fewest and _fits(task, first):
         again = decide_over_periods(free, method, budget.part(0.7), rng)
         if _fits(task, again):
@@ -64,7 +67,9 @@ def decide_within_loads(task: Task, method: Method | None, budget: Budget, rng: 
     if outcome.shortfall:
         if budget.interrupted.is_set():
             raise KeyboardInterrupt("No plan that meets the constraints had been found yet.")
-        raise refusal(goals, outcome.allocation, _afresh(budget))
+        outcome = last_resort(goals, outcome.allocation, _afresh(budget))
+        better = goals.best(outcome.allocation.layout, counts, _afresh(budget), bound)
+        outcome = outcome if better.shortfall else better
     allocation, k = outcome.allocation, len(outcome.allocation.layout)
     bounds = [each for each in (bound, outcome.bound) if each is not None]
     if level.objective == "coverage" and bounds:

@@ -6,12 +6,23 @@ from facilityclust.errors import InfeasibleError
 from facilityclust.search.budget import Budget
 from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity.allocate import Allocation, loads_of
-from facilityclust.solve.capacity.goals import Goals, fewest_fitting
+from facilityclust.solve.capacity.goals import Goals, Outcome, fewest_fitting
 from facilityclust.solve.capacity.room import rounded
 from facilityclust.solve.limits import most_facilities
 
 
-def refusal(goals: Goals, nearest: Allocation, budget: Budget) -> InfeasibleError:
+def last_resort(goals: Goals, nearest: Allocation, budget: Budget) -> Outcome:
+    """Search on for a cure. A plan that it finds with no more facilities is returned; otherwise this raises."""
+    k = len(nearest.layout)
+    most = k if goals.level.min_load else most_facilities(goals.task, 4 * k + 10, shared=True)
+    more = fewest_fitting(goals, nearest.layout, (k, most), budget)
+    enough = None if more.shortfall else len(more.allocation.layout)
+    if enough != k:
+        raise _refusal(goals, nearest, enough)
+    return more._replace(bound=None)
+
+
+def _refusal(goals: Goals, nearest: Allocation, enough: int | None) -> InfeasibleError:
     """Names the rules, the rows that do not fit, and a k or capacity of a plan that was really found."""
     level, k = goals.level, len(nearest.layout)
     rules = {
@@ -20,7 +31,7 @@ def refusal(goals: Goals, nearest: Allocation, budget: Budget) -> InfeasibleErro
         f"facilities.limit = {goals.limit:g}": level.limit is not None,
     }
     named = " and ".join(rule for rule, applies in rules.items() if applies)
-    cure = ", or ".join(_cures(goals, nearest, budget))
+    cure = ", or ".join(_cures(goals, nearest, enough))
     return InfeasibleError(
         f"No plan with k = {k:,} was found that keeps to {named}.{_misfits(goals, nearest)} "
         f"{cure[0].upper()}{cure[1:]}."
@@ -39,12 +50,8 @@ def _misfits(goals: Goals, nearest: Allocation) -> str:
     return f" In the nearest, a load of {abs(over).sum():,.7g} does not fit." if over.any() else ""
 
 
-def _cures(goals: Goals, nearest: Allocation, budget: Budget) -> list[str]:
-    level, layout = goals.level, nearest.layout
-    cures, most = [], most_facilities(goals.task, 4 * len(layout) + 10, shared=True)
-    if not level.min_load and len(layout) < most:
-        more = fewest_fitting(goals, layout, (len(layout), most), budget)
-        cures += [] if more.shortfall else [f"set k to {len(more.allocation.layout):,}"]
+def _cures(goals: Goals, nearest: Allocation, enough: int | None) -> list[str]:
+    level, cures = goals.level, [f"set k to {enough:,}"] if enough else []
     if bounds := _wider_bounds(goals, nearest):
         cures.append(" and ".join(bounds))
     if not cures and not level.split and level.limit is None:

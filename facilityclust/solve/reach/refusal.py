@@ -79,13 +79,13 @@ def _refusal(
     rough = layout is not None and len(weight) > 200 and not arena.whole(limit, len(layout))
     cures, room = [], 1.03 if rough else 1.0
     if np.isfinite(radius := radius_of(near, weight, spare)):
-        cures.append(f"facilities.limit = {_rounded(radius * room, ROUND_CEILING)}")
+        cures.append(f"facilities.limit = {rounded(radius * room, ROUND_CEILING)}")
     if enough is not None:
         cures.append(f"facilities.k = {int(len(enough) * room)}")
     # The worst case takes no target. Unrefined, it comes here as a total with a target of 1.
     takes_target = level.objective != "worst" and (level.refine or level.target != 1)
     if takes_target and (share := weight[wide <= limit].sum() / weight.sum()) > 0:
-        cures.append(f"facilities.target = {_rounded(share / room, ROUND_FLOOR)}")
+        cures.append(f"facilities.target = {rounded(share / room, ROUND_FLOOR)}")
     cure = f"Set {', or '.join(cures)}." if cures else "Add a site that reaches them, or give them a weight of 0."
     return InfeasibleError(f"{opening} {cure}")
 
@@ -103,6 +103,6 @@ def _rows(task: Task, paid: Floats, label: str, floor: Floats | None = None) -> 
     return f"{len(beyond):,} row{'s' * (len(beyond) != 1)}: {', '.join(map(named, beyond[:NAMED]))}{more}"
 
 
-def _rounded(value: float, rounding: str) -> str:
+def rounded(value: float, rounding: str) -> str:
     """Four digits, on the side where the value still works."""
     return f"{float(Context(4, rounding).create_decimal(repr(float(value)))):.12g}"
