@@ -21,6 +21,7 @@ from facilityclust.scenario.goal import with_goal
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.solve import pipeline
 from facilityclust.solve.method import Method
+from facilityclust.solve.prepare import Stage
 from facilityclust.write.by_model import model_outputs
 from facilityclust.write.folder import certain_files
 from facilityclust.write.pairs import check_pairs, write_pairs
@@ -35,7 +36,7 @@ class Job:
 
     file: ScenarioFile
     problem: Problem
-    stages: tuple[pipeline.Stage, ...]
+    stages: tuple[Stage, ...]
     registry: Registry
 
     @classmethod
@@ -50,7 +51,7 @@ class Job:
     ) -> "Job":
         """`model` and `method` are ready instances, which stand in for those that the scenario names."""
         registry = Registry(plugins)
-        stage = pipeline.Stage(model or _model(file, registry, frames), method or _method(file, registry))
+        stage = Stage(model or _model(file, registry, frames), method or _method(file, registry))
         with Cost(stage.model, earth=False).blamed():
             limit = stage.model.own_limit()
         file = with_goal(file, stage.model.name, limit, stage.model.objective_with_limit)
@@ -71,7 +72,7 @@ class Job:
         if name != file.scenario.facilities.method:
             facilities = file.scenario.facilities.model_copy(update={"method": name, "options": {}})
             file = replace(file, scenario=file.scenario.model_copy(update={"facilities": facilities}))
-        stage = pipeline.Stage(_model(file, self.registry), _method(file, self.registry, where))
+        stage = Stage(_model(file, self.registry), _method(file, self.registry, where))
         # A copy of places shares their arrays, but not their cached positions in space or their tree.
         demand = replace(problem.demand, places=replace(problem.demand.places))
         levels = tuple(replace(level, sites=level.sites and replace(level.sites)) for level in problem.levels)

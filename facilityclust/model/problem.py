@@ -65,6 +65,9 @@ class Level:
     """The capacity of each given site, infinite for none; None if they all have `capacity`."""
     min_load: float = 0.0
     split: bool = False
+    name: str | None = None
+    below: bool = False
+    """For hubs: they stand on facilities of the level below, so `sites` is None and `anywhere` is false."""
 
     @property
     def loaded(self) -> bool:

@@ -45,7 +45,7 @@ def decide(task: Task, method: Method | None, budget: Budget, rng: np.random.Gen
         counts_only = level.objective == "worst" and level.limit is None
         sizing = replace(task, level=replace(level, objective="total")) if counts_only else task
         final = method is None and not counts_only
-        searched = _improved(sizing, None, ks, budget if final else budget.part(0.7), rng, thorough=True)
+        searched = improved(sizing, None, ks, budget if final else budget.part(0.7), rng, thorough=True)
         if final and level.refine:
             return searched
         choice = searched.choice
@@ -54,7 +54,7 @@ def decide(task: Task, method: Method | None, budget: Budget, rng: np.random.Gen
     k = choice.k
     if method is None and level.refine:
         start = quick_start(task, k, rng, choice.start)
-        return replace(_improved(task, start, (k, k), budget, rng, thorough=True), choice=choice)
+        return replace(improved(task, start, (k, k), budget, rng, thorough=True), choice=choice)
     if method is None and not task.cost.model.uses_positions:
         start = quick_start(task, k, rng)
         start, _ = cheapest_on_sites(task, start, (k, k), None, budget.part(0), rng, thorough=False)
@@ -70,8 +70,8 @@ def decide(task: Task, method: Method | None, budget: Budget, rng: np.random.Gen
         layout = in_order_of(task, repaired(task, layout, searched.layout, budget.part(0.5), rng), labels)
     if level.refine:
         doing("Refining the plan")
-        improved = _improved(task, layout, (k, k), budget, rng, thorough=False)
-        return replace(improved, choice=choice, clustering=clustering)
+        refined = improved(task, layout, (k, k), budget, rng, thorough=False)
+        return replace(refined, choice=choice, clustering=clustering)
     if level.limit is not None:
         layout, labels = _within_limit(task, layout, labels, budget, rng)
     return Decision(layout, choice, None, clustering, labels)
@@ -118,7 +118,7 @@ def _read_k(task: Task, method: Method | None, rng: np.random.Generator) -> tupl
     return choose_k(level, task.cost, task.points, most, rng), None
 
 
-def _improved(
+def improved(
     task: Task,
     start: Layout | None,
     ks: tuple[int, int],

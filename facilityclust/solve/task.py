@@ -10,6 +10,7 @@ from facilityclust.arrays import Floats, Ints, sums_by
 from facilityclust.cost.checked import Cost
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
+from facilityclust.solve.assign import assign
 
 SLACK = 1e-12
 """The share by which sums of weights may differ through rounding alone."""
@@ -147,3 +148,20 @@ class Task:
         return Merit(
             cover.excess(paid, weight, self.points.period) if cover else 0.0, int((~served).sum()), float(total)
         )
+
+
+def lines_of(task: Task, layout: Layout, labels: Ints | None) -> Lines:
+    """Each row at the facility that its label names, or else at its cheapest."""
+    facility, paid = assign(task.cost, layout.places, task.points, labels)
+    return Lines(np.arange(len(paid)), facility, np.ones(len(paid)), paid)
+
+
+def value_of(task: Task, layout: Layout, lines: Lines) -> float:
+    """By the level's objective."""
+    level, paid, served = task.level, lines.cost, lines.facility >= 0
+    weight = task.points.weight[lines.row] * lines.share
+    if level.objective == "worst":
+        return float(paid.max(initial=0, where=served & (weight > 0)))
+    if level.objective == "coverage" and level.limit is not None:
+        return float((weight * (paid <= level.limit)).sum())
+    return level.rate * float((weight * np.where(served, paid, 0)).sum() + task.prices(layout).sum())

@@ -1,0 +1,68 @@
+"""The cost of a level as its search sees it: its own legs, and what its sites pay onward to the hubs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from facilityclust.arrays import Floats
+from facilityclust.cost.checked import Cost
+from facilityclust.cost.model import CostModel
+from facilityclust.model.places import Places
+
+
+def leg_costs(cost: Cost, hubs: Places, below: Places) -> Floats:
+    """Hubs × the facilities below. A leg costs nothing where both stand on one spot."""
+    costs = cost.matrix(hubs, below)
+    if cost.model.uses_positions:
+        return np.where((hubs.x[:, None] == below.x) & (hubs.y[:, None] == below.y), 0.0, costs)
+    if hubs.records is below.records:
+        return np.where(hubs.row_numbers[:, None] == below.row_numbers, 0.0, costs)
+    return costs
+
+
+@dataclass(frozen=True, eq=False)
+class Onward:
+    """The open hubs of a level, and the money that a unit of load costs from each of them up."""
+
+    cost: Cost
+    hubs: Places
+    prices: Floats
+    rate: float
+    limit: float | None
+
+    def __call__(self, sites: Places) -> Floats:
+        """For each site below, the money for a unit of load by its best hub; infinite if none is within the limit."""
+        costs = leg_costs(self.cost, self.hubs, sites)
+        if self.limit is not None:
+            costs = np.where(costs <= self.limit, costs, np.inf)
+        return (self.rate * costs + self.prices[:, None]).min(axis=0)
+
+
+class Priced(CostModel):
+    """A level's cost for a unit of weight, plus its share of the load × the site's onward price.
+
+    A pair over the `limit` costs `beyond` more, which is more than any other does. A limit of half that then
+    tells the same pairs apart as the true one.
+    """
+
+    name = "hubs"
+
+    def __init__(self, cost: Cost, onward: Onward | None, worth: float, limit: float | None, beyond: float) -> None:
+        """`worth` turns money into the cost's unit; at zero, the onward legs need only exist."""
+        self.cost, self.onward, self.worth, self.limit, self.beyond = cost, onward, worth, limit, beyond
+        model = cost.model
+        vars(self).update(uses_positions=model.uses_positions, candidates=model.candidates, explain=model.explain)
+
+    def measures_between(self, points: Places) -> bool:
+        return self.cost.measures_between(points) and self.onward is None
+
+    def matrix(self, sites: Places, points: Places) -> Floats:
+        costs = leg_costs(self.cost, sites, points) if points.level else self.cost.matrix(sites, points)
+        priced = costs if self.limit is None else costs + self.beyond * (costs > self.limit)
+        if self.onward is None:
+            return priced
+        prices = self.onward(sites)
+        carried = np.divide(points.loads, points.weight, out=np.zeros(len(points)), where=points.weight > 0)
+        priced = priced + np.where(np.isfinite(prices), self.worth * prices, 0)[:, None] * carried
+        priced[np.isinf(prices)] = np.inf
+        return priced

@@ -1,0 +1,50 @@
+"""The solution of a problem with hubs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from facilityclust.arrays import Ints
+from facilityclust.model.problem import Problem
+from facilityclust.model.solution import Solution, Tier
+from facilityclust.search.budget import Budget
+from facilityclust.solve.hubs import decide_levels
+from facilityclust.solve.interrupt import interruptible
+from facilityclust.solve.prepare import Stage
+from facilityclust.solve.task import Task
+from facilityclust.solve.tier import tier_of
+
+
+def solve_levels(
+    problem: Problem, rows: Ints | None, tasks: Sequence[Task], stages: Sequence[Stage], budget: Budget,
+    rng: np.random.Generator,
+) -> Solution:  # fmt: skip
+    """`rows` are those of the demand that the first task's points are, or None for all."""
+    with interruptible(budget.interrupted):
+        found = decide_levels(tasks, [stage.method for stage in stages], budget, rng)
+    tiers, worth, first = list[Tier](), found.network.worth, found.decisions[0]
+    for (task, layout, lines, _), decision, stage in zip(found.network.floors, found.decisions, stages, strict=True):
+        decision = replace(decision, layout=layout, lines=lines, clustering=None if tiers else decision.clustering)
+        name = stage.method.name if stage.method else "auto"
+        if not tiers:
+            tiers.append(tier_of(problem, rows, task, decision, lines, name))
+            continue
+        # The rows of a tier of hubs are the facilities of the tier below.
+        below = replace(problem, demand=replace(problem.demand, places=task.points, unplaced={}))
+        tier = replace(tier_of(below, None, task, decision, lines, name), covered=None)
+        if task.level.below:
+            tier = replace(
+                tier,
+                facilities=replace(tiers[-1].facilities.take(layout.site), level=len(tiers) + 1),
+                site=np.full(len(layout), -1),
+            )
+        tiers.append(tier)
+    objective, value, bound = tasks[0].level.objective, abs(worth.value), found.bound
+    if bound is not None:
+        bound = max(bound, value) if objective == "coverage" else min(bound, value)
+    remarks = (first.clustering.remark,) if first.clustering and first.clustering.remark else ()
+    return Solution(
+        problem, tuple(tiers), objective, value, first.choice.reason, ((len(tiers[0].facilities), value),),
+        lambda: abs(found.apart), bound, remarks, budget.interrupted.is_set(),
+    )  # fmt: skip

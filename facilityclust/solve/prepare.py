@@ -1,0 +1,63 @@
+"""From a problem and its plugins to tasks that are ready to search."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from facilityclust.arrays import Ints
+from facilityclust.cost.checked import Cost
+from facilityclust.cost.model import CostModel
+from facilityclust.model.places import Places
+from facilityclust.model.problem import Problem
+from facilityclust.solve.cluster import check_method
+from facilityclust.solve.ground import grounded
+from facilityclust.solve.limits import check_k
+from facilityclust.solve.method import Method
+from facilityclust.solve.task import Task
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The plugins that solve one level. No method means the core's own search."""
+
+    model: CostModel
+    method: Method | None = None
+
+
+def first_task(problem: Problem, stages: Sequence[Stage]) -> tuple[Ints | None, Task]:
+    """The rows that take part, or None for all; and their task, once k fits and the model answers."""
+    level, stage, points = problem.levels[0], stages[0], problem.demand.places
+    rows = np.flatnonzero(~np.isnan(points.x)) if problem.demand.unplaced else None
+    periods = problem.demand.periods if len(problem.demand.periods) > 1 else ()
+    if periods or problem.demand.load is not points.weight:
+        # The value is the mean over the periods, while loads count in full within each.
+        points = points.weighted(points.weight / max(len(periods), 1), problem.demand.load)
+    if points.period is not None and not periods:
+        points = replace(points, period=None)
+    points = points if rows is None else points.take(rows)
+    task = Task(level, Cost(stage.model, points.earth), points, periods)
+    check_k(task)
+    with task.cost.blamed():
+        stage.model.prepare(points, None if level.anywhere else level.sites)
+    sample = points.take(slice(3))
+    bare = Places.at(sample.x[:2], sample.y[:2], earth=points.earth, level=points.level + 1)
+    task.cost.matrix(bare if level.anywhere else task.given.places.take(slice(2)), sample)
+    if stage.method:
+        check_method(stage.method, points, task.cost)
+    return rows, grounded(task)
+
+
+def hub_tasks(problem: Problem, stages: Sequence[Stage], first: Task) -> list[Task]:
+    """A task for each level above the first. Its points are only where the level below might stand."""
+    tasks, earth = [], first.points.earth
+    below = first.points if first.level.anywhere else first.given.places
+    for index, (level, stage) in enumerate(zip(problem.levels[1:], stages[1:], strict=True), 1):
+        below = replace(below, level=index, period=None)
+        sites = replace(below, level=index + 1) if level.below else level.sites
+        task = Task(level, Cost(stage.model, earth), below)
+        with task.cost.blamed():
+            stage.model.prepare(below, None if level.anywhere else sites)
+        tasks.append(grounded(task))
+        below = below if level.anywhere or sites is None else sites
+    return tasks
