@@ -4,6 +4,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from facilityclust.cost.derived import Derived
 from facilityclust.progress import doing
 from facilityclust.search.budget import Budget
 from facilityclust.solve.discrete import descend, search
@@ -78,7 +79,8 @@ def cheapest_on_sites(
         proof = (
             f", at most {max(100 * (total / bound - 1), 0):.3g}% above the best possible" if whole and bound > 0 else ""
         )
-        doing(f"{'Searching' if thorough else 'Bounding'}: total {rate * total:,.7g}{proof}")
+        if not isinstance(task.cost.model, Derived):
+            doing(f"{'Searching' if thorough else 'Bounding'}: total {rate * total:,.7g}{proof}")
 
     own, whole = market_for(task, start, ks, len(start))
     if whole:

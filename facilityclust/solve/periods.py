@@ -8,7 +8,7 @@ import numpy as np
 
 from facilityclust.arrays import Floats, sums_by
 from facilityclust.cost.checked import Cost
-from facilityclust.cost.model import CostModel
+from facilityclust.cost.derived import Derived
 from facilityclust.errors import InfeasibleError
 from facilityclust.model.places import Places
 from facilityclust.progress import doing
@@ -26,14 +26,12 @@ from facilityclust.solve.roam import cheapest_anywhere
 from facilityclust.solve.task import Cover, Layout, Task
 
 
-class _Missed(CostModel):
+class _Missed(Derived):
     """One beyond the limit, and nothing within it, but for a trace of the true cost to break ties."""
 
-    name = "coverage"
-
     def __init__(self, cost: Cost, limit: float) -> None:
-        self.cost, self.limit = cost, limit
-        vars(self).update(uses_positions=cost.model.uses_positions, candidates=cost.model.candidates)
+        super().__init__(cost)
+        self.limit = limit
 
     def matrix(self, sites: Places, points: Places) -> Floats:
         costs = self.cost.matrix(sites, points)

@@ -5,6 +5,7 @@ Relocated facilities join a pool of sites, so the search can take the best regio
 
 import numpy as np
 
+from facilityclust.cost.derived import Derived
 from facilityclust.parallel import spread
 from facilityclust.progress import doing
 from facilityclust.search.budget import Budget
@@ -52,10 +53,12 @@ class _Roam:
         self.best, self.merit = start, task.merit(start, cover)
         self.spots = spots(task, max(1500, 6 * len(start)))
         self.settling = len(task.points) * (600 if quick else 15_000) + (2e5 if quick else 3e7)
+        # A rugged model's pairs cost about a hundred times a formula's, which makes relocating that much dearer.
+        self.settling *= 15 if task.cost.model.rugged else 1
 
     def run(self, thorough: bool) -> Layout:
         for _ in range(3 if thorough else 20):
-            if not self._choose([self.spots], None):
+            if not self._choose([self.spots], None) or (self.budget.over and self.task.cost.model.rugged):
                 break
         if not thorough:
             return self.best
@@ -84,7 +87,8 @@ class _Roam:
         self.budget.spend(self.settling)
         if (merit := task.merit(layout, self.cover)) < before:
             self.best, self.merit = layout, merit
-            doing(f"Searching: total about {task.level.rate * merit.total:,.6g}")
+            if not isinstance(task.cost.model, Derived):
+                doing(f"Searching: total about {task.level.rate * merit.total:,.6g}")
         return self.merit < before._replace(total=before.total * (1 - 1e-6))
 
     def _varied(self, rng: np.random.Generator) -> Layout:

@@ -6,7 +6,7 @@ import numpy as np
 
 from facilityclust.arrays import Floats
 from facilityclust.cost.checked import Cost
-from facilityclust.cost.model import CostModel
+from facilityclust.cost.derived import Derived
 from facilityclust.model.places import Places
 
 
@@ -38,23 +38,17 @@ class Onward:
         return (self.rate * costs + self.prices[:, None]).min(axis=0)
 
 
-class Priced(CostModel):
+class Priced(Derived):
     """A level's cost for a unit of weight, plus its share of the load × the site's onward price.
 
     A pair over the `limit` costs `beyond` more, which is more than any other does. A limit of half that then
     tells the same pairs apart as the true one.
     """
 
-    name = "hubs"
-
     def __init__(self, cost: Cost, onward: Onward | None, worth: float, limit: float | None, beyond: float) -> None:
         """`worth` turns money into the cost's unit; at zero, the onward legs need only exist."""
-        self.cost, self.onward, self.worth, self.limit, self.beyond = cost, onward, worth, limit, beyond
-        model = cost.model
-        vars(self).update(uses_positions=model.uses_positions, candidates=model.candidates, explain=model.explain)
-
-    def measures_between(self, points: Places) -> bool:
-        return self.cost.measures_between(points) and self.onward is None
+        super().__init__(cost)
+        self.onward, self.worth, self.limit, self.beyond = onward, worth, limit, beyond
 
     def matrix(self, sites: Places, points: Places) -> Floats:
         costs = leg_costs(self.cost, sites, points) if points.level else self.cost.matrix(sites, points)

@@ -8,12 +8,14 @@ import numpy as np
 
 from facilityclust.arrays import Floats
 from facilityclust.cost.checked import Cost, as_sites
+from facilityclust.cost.derived import Remembered
 from facilityclust.model.places import Places
 from facilityclust.search.budget import Budget
 from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity.allocate import allocate
 from facilityclust.solve.capacity.goals import Goals
 from facilityclust.solve.hubs.legs import Onward, Priced, leg_costs
+from facilityclust.solve.market import KEPT_PAIRS
 from facilityclust.solve.task import Layout, Lines, Task, value_of
 
 
@@ -67,6 +69,10 @@ class Ladder:
 
     def __init__(self, tasks: Sequence[Task], rng: np.random.Generator) -> None:
         self.tasks, self.rng, self.objective = list(tasks), rng, tasks[0].level.objective
+        first, points = tasks[0], tasks[0].points
+        dear = first.cost.norm is None and not isinstance(first.cost.model, Remembered)
+        if dear and not first.level.anywhere and len(first.given) * len(points) <= KEPT_PAIRS:
+            self.tasks[0] = replace(first, cost=Cost(Remembered(first.cost, first.given.places, points), points.earth))
         for index in range(len(tasks) - 1, 0, -1):
             self.tasks[index - 1] = _no_larger_than(self.tasks[index - 1], self.tasks[index])
 

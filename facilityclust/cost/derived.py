@@ -1,0 +1,47 @@
+"""Costs that the solver makes from the scenario's own."""
+
+import numpy as np
+
+from facilityclust.arrays import Floats
+from facilityclust.cost.checked import Cost
+from facilityclust.cost.model import CostModel
+from facilityclust.model.places import Places
+
+
+class Derived(CostModel):
+    """A function of another cost, which keeps that model's habits."""
+
+    def __init__(self, cost: Cost) -> None:
+        self.cost, model = cost, cost.model
+        shared = (
+            "name",
+            "uses_positions",
+            "rugged",
+            "candidates",
+            "explain",
+            "describe",
+            "unit_on",
+            "measures_between",
+        )
+        vars(self).update({key: getattr(model, key) for key in shared})
+
+
+class Remembered(Derived):
+    """A cost whose values between these sites and points are computed once, for many searches."""
+
+    def __init__(self, cost: Cost, sites: Places, points: Places) -> None:
+        super().__init__(cost)
+        self.known, self.table = (sites, points), cost.matrix(sites, points)
+        self.slots = [np.full(each.row_numbers.max() + 2, -1) for each in self.known]
+        for slots, each in zip(self.slots, self.known, strict=True):
+            slots[each.row_numbers] = np.arange(len(each))
+
+    def matrix(self, sites: Places, points: Places) -> Floats:
+        asked = sites, points
+        if all(one.records and one.records is other.records for one, other in zip(asked, self.known, strict=True)):
+            down, across = (
+                slots.take(each.row_numbers, mode="clip") for slots, each in zip(self.slots, asked, strict=True)
+            )
+            if down.min() >= 0 and across.min() >= 0:
+                return self.table[np.ix_(down, across)]
+        return self.cost.matrix(sites, points)
