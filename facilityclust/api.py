@@ -59,7 +59,8 @@ def place(
 
     The keywords are the scenario's: those of [demand] and [facilities], `seed`, and the options of
     `distance`, such as `metric`. A frame may stand wherever a file is named. `cost` is a model's name,
-    the [cost] table as a dict, or a CostModel; `method` is a name or a Method.
+    the [cost] table as a dict, or a CostModel; `method` is a name or a Method. `hubs` is a list with
+    a dict for each level, in which `cost` and `method` take the same forms.
     """
     started = time.perf_counter()
     if "file" in keys:
@@ -77,11 +78,32 @@ def place(
         if section == "cost" and key in table:
             raise InputError(f"{_PLACE}: '{key}' is given both as a keyword and in cost. Remove one.")
         table[key] = value
+    ready: dict[str, CostModel | Method] = {
+        key: plugin for key, plugin in (("cost", ready_model), ("facilities.method", ready_method)) if plugin
+    }
+    if isinstance(hubs := values.get("hubs"), list | tuple):
+        values["hubs"] = [_hub_table(keys, f"hubs[{index}]", ready) for index, keys in enumerate(hubs)]
     frames: dict[str, DataFrame] = {}
     file = scenario_of(_name_frames(values, "", frames), _PLACE)
     with parallel.threads(_count(threads)):
-        job = Job.read(file, _listed(plugins), frames=frames, model=ready_model, method=ready_method)
+        job = Job.read(file, _listed(plugins), frames=frames, ready=ready)
         return job.solve(started)
+
+
+def _hub_table(keys: object, section: str, ready: dict[str, CostModel | Method]) -> object:
+    """A level of hubs as a scenario has it, with its instances moved to `ready`."""
+    if not isinstance(keys, Mapping):
+        return keys
+    table, cost, method = dict(keys), keys.get("cost"), keys.get("method")
+    if cost is not None:
+        table["cost"] = _cost_table(cost)
+    if isinstance(cost, CostModel):
+        ready[f"{section}.cost"] = cost
+    if isinstance(method, Method):
+        if "options" in keys:
+            raise InputError(f"{_PLACE}: {section}.options cannot change a ready instance. Give them to the class.")
+        table["method"], ready[f"{section}.method"] = method.name, method
+    return table
 
 
 def _cost_table(cost: object) -> dict[str, Any]:
@@ -114,6 +136,8 @@ def _name_frames(value: Any, key: str, frames: "dict[str, DataFrame]") -> Any:
         return name
     if isinstance(value, Mapping):
         return {name: _name_frames(item, f"{key}.{name}", frames) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_name_frames(item, f"{key}[{index}]", frames) for index, item in enumerate(value)]
     return value
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,8 +19,9 @@ from facilityclust.model.problem import Problem
 from facilityclust.options import files_of
 from facilityclust.plan import Interrupted, Plan
 from facilityclust.read.problem import read_problem
-from facilityclust.scenario.goal import with_goal
+from facilityclust.scenario.goal import with_goal, with_hub_limit
 from facilityclust.scenario.load import ScenarioFile
+from facilityclust.scenario.schema import HubSection
 from facilityclust.solve import pipeline
 from facilityclust.solve.method import Method
 from facilityclust.solve.prepare import Stage
@@ -46,37 +49,41 @@ class Job:
         plugins: Iterable[PluginSource] = (),
         *,
         frames: "Mapping[str, DataFrame] | None" = None,
-        model: CostModel | None = None,
-        method: Method | None = None,
+        ready: Mapping[str, CostModel | Method] = MappingProxyType({}),
     ) -> "Job":
-        """`model` and `method` are ready instances, which stand in for those that the scenario names."""
+        """`ready` has instances that stand in for plugins that the scenario names, under keys like hubs[0].cost."""
         registry = Registry(plugins)
-        stage = Stage(model or _model(file, registry, frames), method or _method(file, registry))
+        stages = _stages(file, registry, frames, ready)
+        stage = stages[0]
         with Cost(stage.model, earth=False).blamed():
             limit = stage.model.own_limit()
         file = with_goal(file, stage.model.name, limit, stage.model.objective_with_limit)
+        for index, above in enumerate(stages[1:]):
+            with Cost(above.model, earth=False).blamed():
+                limit = above.model.own_limit()
+            file = with_hub_limit(file, index, above.model.name, limit)
         # Starting numba is Python's work and parsing is pyarrow's, so the two overlap well.
         with ThreadPoolExecutor(1) as pool:
             warm = pool.submit(pipeline.warm_up)
-            problem = read_problem(file, frames or {}, stage.model)
+            problem = read_problem(file, frames or {}, stage.model, [above.model for above in stages[1:]])
         warm.result()
-        named = [path for plugin in (stage.model, stage.method) if plugin for path in files_of(plugin)]
-        return cls(file, replace(problem, inputs=(*problem.inputs, *named)), (stage,), registry)
+        named = [path for each in stages for plugin in (each.model, each.method) if plugin for path in files_of(plugin)]
+        return cls(file, replace(problem, inputs=(*problem.inputs, *named)), stages, registry)
 
     def with_method(self, name: str, where: str) -> "Job":
         """The same input under another method, with nothing that an earlier solve built or prepared.
 
-        The scenario's options go only to its own method. `where` starts a message.
+        The scenario's options go only to its own method, and hubs keep theirs. `where` starts a message.
         """
         file, problem = self.file, self.problem
         if name != file.scenario.facilities.method:
             facilities = file.scenario.facilities.model_copy(update={"method": name, "options": {}})
             file = replace(file, scenario=file.scenario.model_copy(update={"facilities": facilities}))
-        stage = Stage(_model(file, self.registry), _method(file, self.registry, where))
+        stages = _stages(file, self.registry, None, {}, where)
         # A copy of places shares their arrays, but not their cached positions in space or their tree.
         demand = replace(problem.demand, places=replace(problem.demand.places))
         levels = tuple(replace(level, sites=level.sites and replace(level.sites)) for level in problem.levels)
-        return Job(file, replace(problem, demand=demand, levels=levels), (stage,), self.registry)
+        return Job(file, replace(problem, demand=demand, levels=levels), stages, self.registry)
 
     def check(self) -> None:
         """Raise what solving would raise at once, without searching."""
@@ -111,10 +118,12 @@ class Job:
 
     def resolved(self) -> dict[str, Any]:
         """The scenario with every default filled in, the plugins' too, ready for JSON."""
-        values, stage = self.file.scenario.model_dump(), self.stages[0]
-        values["cost"] = {"model": stage.model.name} | stage.model.options() | values["cost"]
-        if stage.method:
-            values["facilities"]["options"] = stage.method.options() | values["facilities"]["options"]
+        values = self.file.scenario.model_dump()
+        for keys, stage in zip([values["facilities"], *values["hubs"]], self.stages, strict=True):
+            owner = keys if "cost" in keys else values
+            owner["cost"] = {"model": stage.model.name} | stage.model.options() | (owner["cost"] or values["cost"])
+            if stage.method:
+                keys["options"] = stage.method.options() | keys["options"]
         return to_jsonable_python(values, inf_nan_mode="strings", fallback=_type_name)
 
 
@@ -122,20 +131,36 @@ def _type_name(value: object) -> str:
     return f"<{type(value).__name__}>"
 
 
-def _model(file: ScenarioFile, registry: Registry, frames: "Mapping[str, DataFrame] | None" = None) -> CostModel:
-    cost = file.scenario.cost
-    plugin = registry.find(CostModel, cost.model, f"{file.source}: cost.model")
-    return plugin.configured(cost.options(), file.source, "cost", file.folder, frames)
+def _stages(
+    file: ScenarioFile,
+    registry: Registry,
+    frames: "Mapping[str, DataFrame] | None",
+    ready: Mapping[str, Any],
+    where: str = "",
+) -> tuple[Stage, ...]:
+    """The plugins of each level. No two share a model, since each prepares it for its own places."""
+    stages = list[Stage]()
+    for section, keys in file.scenario.levels().items():
+        own = keys.cost if isinstance(keys, HubSection) else None
+        cost, key = (own, f"{section}.cost") if own else (file.scenario.cost, "cost")
+        if key in ready:
+            model = copy(ready[key]) if stages else ready[key]
+        else:
+            plugin = registry.find(CostModel, cost.model, f"{file.source}: {key}.model")
+            model = plugin.configured(cost.options(), file.source, key, file.folder, frames)
+        method = ready.get(f"{section}.method") or _method(file, registry, section, "" if stages else where)
+        stages.append(Stage(model, method))
+    return tuple(stages)
 
 
-def _method(file: ScenarioFile, registry: Registry, where: str = "") -> Method | None:
-    facilities = file.scenario.facilities
-    if facilities.method != AUTO:
-        plugin = registry.find(Method, facilities.method, where or f"{file.source}: facilities.method")
-        return plugin.configured(facilities.options, file.source, "facilities.options", file.folder)
-    if facilities.options:
+def _method(file: ScenarioFile, registry: Registry, section: str, where: str) -> Method | None:
+    keys = file.scenario.levels()[section]
+    if keys.method != AUTO:
+        plugin = registry.find(Method, keys.method, where or f"{file.source}: {section}.method")
+        return plugin.configured(keys.options, file.source, f"{section}.options", file.folder)
+    if keys.options:
         raise InputError(
-            f"{file.source}: facilities.options sets {', '.join(facilities.options)}, but the method "
-            f'"{AUTO}" takes no options. Set facilities.method, or remove them.'
+            f"{file.source}: {section}.options sets {', '.join(keys.options)}, but the method "
+            f'"{AUTO}" takes no options. Set {section}.method, or remove them.'
         )
     return None

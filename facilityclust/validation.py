@@ -111,7 +111,7 @@ def _fields(hint: Any, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str,
 
 
 def _dotted(section: str, key: Key) -> str:
-    parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in key)
+    parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in key)
     return (section + "".join(parts)).removeprefix(".")
 
 

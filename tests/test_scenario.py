@@ -97,7 +97,7 @@ def test_broken_and_absent_files_are_named(path):
     [
         ({"metric": "manhatan"}, "cost.metric = \"manhatan\" must be .* Did you mean 'manhattan'"),
         ({"p": 0.5}, "cost.p = 0.5 must be at least 1"),
-        ({"tolls": [1, "x"]}, r'cost.tolls\[2\] = "x" must be a number'),
+        ({"tolls": [1, "x"]}, r'cost.tolls\[1\] = "x" must be a number'),
     ],
 )
 def test_a_plugins_options_are_worded_alike(values, said):

@@ -85,7 +85,7 @@ class Level:
     def offered_capacities(self) -> Floats:
         """That of each given site, then that of a facility elsewhere if there may be one."""
         given = np.arange(0 if self.sites is None else len(self.sites))
-        return self.capacities(np.append(given, -1) if self.anywhere else given)
+        return self.capacities(np.append(given, -1) if self.anywhere or self.below else given)
 
     def fewest_to_hold(self, load: float) -> int | None:
         """The fewest facilities whose capacities add up to this load; None if all the sites fall short."""

@@ -1,7 +1,8 @@
 """A scenario's files, read into the problem to solve."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING
@@ -12,10 +13,11 @@ from facilityclust.arrays import Floats
 from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError
 from facilityclust.model.places import Places, Records
-from facilityclust.model.problem import Demand, Problem
+from facilityclust.model.problem import Demand, Level, Problem
 from facilityclust.read.columns import Columns
 from facilityclust.read.crs import PLANAR, WGS84, Crs, same_world
 from facilityclust.read.formats import open_table
+from facilityclust.read.hubs import check_hubs
 from facilityclust.read.ids import id_column, read_ids
 from facilityclust.read.land import read_land
 from facilityclust.read.level import Sites, level_of
@@ -25,14 +27,17 @@ from facilityclust.read.repeats import distinct_sites, shared_among_pings
 from facilityclust.read.table import LARGEST, Table
 from facilityclust.read.unplaced import own_sites
 from facilityclust.scenario.load import ScenarioFile
-from facilityclust.scenario.schema import DemandSection, Layer, Source
+from facilityclust.scenario.schema import DemandSection, Layer, LevelSection, Source
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def read_problem(
-    file: ScenarioFile, frames: Mapping[str, "pd.DataFrame"] = MappingProxyType({}), model: CostModel | None = None
+    file: ScenarioFile,
+    frames: Mapping[str, "pd.DataFrame"] = MappingProxyType({}),
+    model: CostModel | None = None,
+    hub_models: Sequence[CostModel] = (),
 ) -> Problem:
     """Read and check every input. A `file` whose name is a key of `frames` is that frame instead."""
     scenario, inputs = file.scenario, [file.path] if file.path else []
@@ -44,36 +49,46 @@ def read_problem(
             inputs.append(origin)
         return open_table(origin, keys, section, [*USUAL_NAMES, *filter(None, (keys.id or "id", keys.x, keys.y))])
 
-    def sites_in(wanted: str | Source, section: str) -> Sites:
+    def sites_in(wanted: str | Source, section: str, optional: bool) -> Sites:
         keys = Source(file=wanted) if isinstance(wanted, str) else wanted
         table = table_of(keys, section)
         return Sites.of(_sites(table, keys, crs, optional), table)
 
-    keys, table = scenario.facilities, table_of(scenario.demand, "demand")
+    def level_from(section: str, keys: LevelSection, model: CostModel | None, number: int) -> Level:
+        optional, sites, land = model is not None and not model.uses_positions, None, None
+        if keys.sites == "demand":
+            everywhere = replace(demand.places, period=None)
+            everywhere = everywhere.take(~np.isnan(everywhere.x)) if demand.unplaced else everywhere
+            sites = Sites.of(distinct_sites(everywhere, not optional) if demand.periods else everywhere, table)
+        elif keys.sites and keys.sites != "below":
+            sites = sites_in(keys.sites, f"{section}.sites", optional)
+        elif model and optional and not keys.sites:
+            sites = Sites.of(own_sites(model, demand.places.earth, section), None)
+        existing = sites_in(keys.existing, f"{section}.existing", optional) if keys.existing else None
+        if keys.within:
+            layer = Layer(file=keys.within) if isinstance(keys.within, str) else keys.within
+            inputs.append(file.folder / layer.file)
+            land = read_land(frames.get(layer.file, inputs[-1]), layer, crs, f"{section}.within")
+        level = level_of(section, keys, sites, existing, land, model)
+        return replace(level, sites=level.sites and replace(level.sites, level=number))
+
+    sections, table = scenario.levels(), table_of(scenario.demand, "demand")
     positions = read_positions(table, scenario.demand, optional=optional)
     if optional and np.isnan(positions.x).all() and not scenario.demand.crs:
         # With no positions of its own, the demand takes the CRS of the first sites that have any.
-        for section, wanted in {"facilities.sites": keys.sites, "facilities.existing": keys.existing}.items():
-            if wanted and wanted != "demand" and positions.crs == PLANAR:
+        for (section, keys), key in product(sections.items(), ("sites", "existing")):
+            if (wanted := getattr(keys, key)) not in (None, "demand", "below") and positions.crs == PLANAR:
                 own = Source(file=wanted) if isinstance(wanted, str) else wanted
-                positions = replace(positions, crs=read_positions(table_of(own, section), own, optional=True).crs)
+                found = read_positions(table_of(own, f"{section}.{key}"), own, optional=True)
+                positions = replace(positions, crs=found.crs)
     demand, crs = _demand(table, scenario.demand, positions, optional), positions.crs
-    sites = land = None
-    if keys.sites == "demand":
-        everywhere = replace(demand.places, level=1, period=None)
-        everywhere = everywhere.take(~np.isnan(everywhere.x)) if demand.unplaced else everywhere
-        sites = Sites.of(distinct_sites(everywhere, not optional) if demand.periods else everywhere, table)
-    elif keys.sites is not None:
-        sites = sites_in(keys.sites, "facilities.sites")
-    elif model and optional:
-        sites = Sites.of(own_sites(model, demand.places.earth), None)
-    existing = sites_in(keys.existing, "facilities.existing") if keys.existing else None
-    if keys.within:
-        layer = Layer(file=keys.within) if isinstance(keys.within, str) else keys.within
-        inputs.append(file.folder / layer.file)
-        land = read_land(frames.get(layer.file, inputs[-1]), layer, crs)
-    level = level_of(keys, sites, existing, land, model)
-    return Problem(demand, (level,), scenario.seed, tuple(inputs), keys.effort, keys.time_limit)
+    models = [model, *hub_models]
+    levels = tuple(
+        level_from(section, keys, models[index], index + 1) for index, (section, keys) in enumerate(sections.items())
+    )
+    check_hubs(scenario, demand, levels, models)
+    search = scenario.facilities
+    return Problem(demand, levels, scenario.seed, tuple(inputs), search.effort, search.time_limit)
 
 
 def _demand(table: Table, keys: DemandSection, positions: Positions, optional: bool) -> Demand:

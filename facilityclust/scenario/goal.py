@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from facilityclust.errors import InputError
 from facilityclust.scenario.load import ScenarioFile
-from facilityclust.scenario.schema import FacilitiesSection
+from facilityclust.scenario.schema import FacilitiesSection, HubSection
 from facilityclust.validation import validate
 
 
@@ -38,3 +38,19 @@ def with_goal(file: ScenarioFile, model: str, limit: float | None, objective: st
         keys.setdefault("objective", objective)
     facilities = validate(_Settled, keys, file.source, "facilities")
     return replace(file, scenario=file.scenario.model_copy(update={"facilities": facilities}))
+
+
+def with_hub_limit(file: ScenarioFile, index: int, model: str, limit: float | None) -> ScenarioFile:
+    """The same for a level of hubs. Its own limit stands before that of a model taken over from [cost]."""
+    hubs = list(file.scenario.hubs)
+    given = hubs[index]
+    if limit is None or (given.limit is not None and given.cost is None):
+        return file
+    if given.limit is not None:
+        raise InputError(
+            f"{file.source}: hubs[{index}].limit = {given.limit:g} is set, but the options of the cost model "
+            f"'{model}' give a limit too, of {limit:g}. Remove the limit, or those options from hubs[{index}].cost."
+        )
+    keys = {key: getattr(given, key) for key in given.model_fields_set}
+    hubs[index] = validate(HubSection, keys | {"limit": limit}, file.source, f"hubs[{index}]")
+    return replace(file, scenario=file.scenario.model_copy(update={"hubs": hubs}))

@@ -30,7 +30,10 @@ def load_scenario(target: Path, overrides: Mapping[str, Any]) -> ScenarioFile:
     values = _read_toml(target) if written else {"demand": {"file": str(target)}}
     values = _giving_way(values, overrides)
     for key, value in overrides.items():
-        values = _with(values, key.split("."), value)
+        if key.startswith("hubs."):
+            values = values | {"hubs": _with_hub(values.get("hubs", []), key, value)}
+        else:
+            values = _with(values, key.split("."), value)
     file = scenario_of(values, str(target))
     return replace(file, folder=target.parent, path=target) if written else file
 
@@ -67,16 +70,23 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 def _giving_way(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     """The file's values, less those that the overrides leave with nothing to act on."""
-    if not isinstance(own := values.get("facilities"), dict):
-        return values
-    method = own.get("method", "auto")
-    displaced = {
-        "choose": isinstance(_plain(overrides.get("facilities.k")), int),
-        "options": overrides.get("facilities.method", method) != method,
-        "effort": overrides.get("facilities.time_limit") is not None,
-        "time_limit": overrides.get("facilities.effort") is not None,
-    }
-    return values | {"facilities": {key: value for key, value in own.items() if not displaced.get(key)}}
+
+    def kept(own: Any, section: str) -> Any:
+        if not isinstance(own, dict):
+            return own
+        method = own.get("method", "auto")
+        displaced = {
+            "choose": isinstance(_plain(overrides.get(f"{section}.k")), int),
+            "options": overrides.get(f"{section}.method", method) != method,
+            "effort": overrides.get(f"{section}.time_limit") is not None,
+            "time_limit": overrides.get(f"{section}.effort") is not None,
+        }
+        return {key: value for key, value in own.items() if not displaced.get(key)}
+
+    values = values | {"facilities": kept(values.get("facilities", {}), "facilities")}
+    if isinstance(hubs := values.get("hubs"), list):
+        values["hubs"] = [kept(own, f"hubs.{index}") for index, own in enumerate(hubs)]
+    return values
 
 
 def _with(section: Any, key: list[str], value: Any) -> Any:
@@ -89,10 +99,24 @@ def _with(section: Any, key: list[str], value: Any) -> Any:
     return {**section, key[0]: _with(section.get(key[0]), key[1:], value)}
 
 
+def _with_hub(hubs: Any, key: str, value: Any) -> list[Any]:
+    """A copy of the levels of hubs with a key such as hubs.0.k set. The number after the last adds a level."""
+    levels, (_, number, *rest) = hubs if isinstance(hubs, list) else [hubs], key.split(".")
+    if number not in map(str, range(len(levels) + 1)):
+        raise InputError(
+            f"{key}: the levels of hubs are numbered from 0, and the scenario has {len(levels)}. "
+            f"Write a key such as hubs.0.k; hubs.{len(levels)} adds a level."
+        )
+    at = int(number)
+    return [*levels[:at], _with([*levels, {}][at], rest, value), *levels[at + 1 :]]
+
+
 def _plain(value: Any) -> Any:
     """Paths and numpy's scalars, which callers in Python pass, as the types that TOML has."""
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
     if isinstance(value, Path):
         return str(value)
     return value.item() if getattr(value, "shape", None) == () else value

@@ -109,7 +109,9 @@ class Range(Section):
         return self
 
 
-class FacilitiesSection(Section):
+class LevelSection(Section):
+    """The keys that every level has."""
+
     k: Annotated[int, Field(ge=1)] | Literal["auto"] | Range = Field(
         default="auto", description='Give a number from 1, "auto", or a range such as { min = 2, max = 20 }.'
     )
@@ -118,37 +120,21 @@ class FacilitiesSection(Section):
     within: Text | Layer | None = Field(default=None, description="Name a GeoJSON file of the polygons to build in.")
     existing: Text | Source | None = Field(default=None, description="Name a file of the facilities open today.")
     max_closures: int = Field(default=0, ge=0, description="Say how many of the existing facilities may close.")
-    objective: Literal["total", "worst", "coverage"] = "total"
     limit: Amount | None = Field(default=None, description="Give the highest cost allowed, in the cost's unit.")
-    target: float | None = Field(
-        default=None, gt=0, le=1, description="Give the share of the weight to be within the limit: 0.95 for 95%."
-    )
     capacity: Positive | None = Field(default=None, description="Give the most load that one facility can take.")
     min_load: Amount = Field(default=0.0, description="Give the least load that an open facility must take.")
     split: bool = False
     fixed_cost: Amount | None = Field(default=None, description="Give the money that one open facility costs.")
     rate: Positive | None = Field(default=None, description="Give the money for one unit of weight × cost.")
-    effort: Positive = Field(default=1.0, description="1 is the usual search, and 10 is ten times as long.")
-    time_limit: Positive | None = Field(default=None, description="Give the seconds to search for, such as 60.")
     method: Text = "auto"
     options: dict[str, Any] = {}
     refine: bool = True
 
     @model_validator(mode="after")
     def _every_key_acts(self) -> Self:
-        if self.target is not None and self.objective == "worst":
-            raise ValueError(
-                f'target = {self.target:g} cannot act under objective = "worst", which counts every row. '
-                'Remove it, or use the objective "total" or "coverage".'
-            )
         if self.max_closures and self.existing is None:
             raise ValueError(
                 f"max_closures = {self.max_closures} has nothing to close. Add existing, or remove max_closures."
-            )
-        if self.time_limit is not None and self.effort != 1:
-            raise ValueError(
-                f"effort = {self.effort:g} and time_limit = {self.time_limit:g} both say how long to search. "
-                "Keep effort for a repeatable plan, or time_limit for a known wait."
             )
         if self.choose != "auto" and (isinstance(self.k, int) or self.limit is not None):
             decider = f"k = {self.k} is given" if isinstance(self.k, int) else "the limit decides it"
@@ -162,9 +148,56 @@ class FacilitiesSection(Section):
         return (1, None) if self.k == "auto" else (self.k, self.k)
 
 
+class FacilitiesSection(LevelSection):
+    objective: Literal["total", "worst", "coverage"] = "total"
+    target: float | None = Field(
+        default=None, gt=0, le=1, description="Give the share of the weight to be within the limit: 0.95 for 95%."
+    )
+    effort: Positive = Field(default=1.0, description="1 is the usual search, and 10 is ten times as long.")
+    time_limit: Positive | None = Field(default=None, description="Give the seconds to search for, such as 60.")
+
+    @model_validator(mode="after")
+    def _the_goal_holds_together(self) -> Self:
+        if self.target is not None and self.objective == "worst":
+            raise ValueError(
+                f'target = {self.target:g} cannot act under objective = "worst", which counts every row. '
+                'Remove it, or use the objective "total" or "coverage".'
+            )
+        if self.time_limit is not None and self.effort != 1:
+            raise ValueError(
+                f"effort = {self.effort:g} and time_limit = {self.time_limit:g} both say how long to search. "
+                "Keep effort for a repeatable plan, or time_limit for a known wait."
+            )
+        if self.sites == "below":
+            raise ValueError('sites = "below" is for [[hubs]], since no level lies below this one. Try "demand".')
+        return self
+
+
+class HubSection(LevelSection):
+    """A level above the last. The objective, effort and time limit of [facilities] govern it too."""
+
+    name: Text | None = None
+    cost: CostSection | None = Field(default=None, description='Write it as cost = { model = "distance" }.')
+
+    @model_validator(mode="after")
+    def _below_has_no_sites_of_its_own(self) -> Self:
+        for key in ("existing", "within"):
+            if self.sites == "below" and getattr(self, key):
+                raise ValueError(
+                    f'sites = "below" puts hubs on whichever facilities open one level down, so {key} cannot act. '
+                    f"Remove {key}, or give these hubs other sites."
+                )
+        return self
+
+
 class Scenario(Section):
     name: str | None = None
     seed: int = Field(default=0, ge=0)
     demand: DemandSection
     cost: CostSection = CostSection()
     facilities: FacilitiesSection = FacilitiesSection()
+    hubs: list[HubSection] = Field(default=[], description="Start each level with [[hubs]], in double brackets.")
+
+    def levels(self) -> dict[str, LevelSection]:
+        """Each level's keys from the lowest up, under the name that messages give them."""
+        return {"facilities": self.facilities} | {f"hubs[{index}]": keys for index, keys in enumerate(self.hubs)}
