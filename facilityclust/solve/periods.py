@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import replace
-from decimal import ROUND_CEILING
+from decimal import ROUND_CEILING, ROUND_FLOOR
 
 import numpy as np
 
@@ -153,9 +153,11 @@ class _Search:
         cures = [] if self.fails(more) or len(more) == len(nearest) else [f"facilities.k = {len(more):,}"]
         shares = task.covered_shares(paid := task.cost.nearest(nearest.places, task.points).cost[0])
         worst, share = int(np.nanargmin(shares)), np.floor(1e4 * np.nanmin(shares)) / 1e4
-        cures += [f"facilities.target = {share:g}"] if share else []
+        # A search among free positions may not find the same plan again, so its cures leave it some room.
+        room = 1.03 if level.anywhere else 1.0
+        cures += [f"facilities.target = {rounded(share / room, ROUND_FLOOR)}"] if share else []
         if (limit := self._limit_met(paid)) < np.inf:
-            cures.append(f"facilities.limit = {rounded(limit, ROUND_CEILING)}")
+            cures.append(f"facilities.limit = {rounded(limit * room, ROUND_CEILING)}")
         return InfeasibleError(
             f"No plan with k = {len(nearest):,} was found that meets facilities.limit = {level.limit:g} and "
             f"facilities.target = {level.target:g} in every period. The nearest covers {100 * share:g}% in the period "

@@ -246,3 +246,27 @@ def test_bounds_that_must_both_give_are_named_together():
 def test_cures_for_a_limit_say_that_they_ignore_the_capacity():
     with pytest.raises(InfeasibleError, match=r"facilities.k = 3.*before any capacity"):
         place(line([0, 50, 100]), crs="planar", k=2, limit=1, capacity=2, effort=0.02)
+
+
+def test_many_rows_of_uneven_loads_pack_almost_as_well_whole_as_split():
+    rng = np.random.default_rng(4)
+    demand = scatter(rng, 700, "c").assign(l=np.ceil(rng.lognormal(3, 1.2, 700)))
+    demand["w"], capacity = np.ceil(demand.l / 18), np.ceil(demand.l.sum() / 8 * 1.1)
+    keys = {"crs": "planar", "weight": "w", "load": "l", "sites": scatter(rng, 8, "s"), "k": 8, "capacity": capacity}
+    whole = place(demand, **keys)
+    audit(whole, demand, capacity)
+    assert whole.value <= 1.01 * place(demand, split=True, **keys).value
+
+
+class Near(CostModel):
+    name = "near"
+
+    def matrix(self, sites, points):
+        distance = sites.distances(points)
+        return np.where(distance > 50, np.inf, distance)
+
+
+@pytest.mark.filterwarnings("error")
+def test_many_rows_that_only_one_facility_reaches_keep_their_sites():
+    demand = scatter(np.random.default_rng(0), 900, "c").assign(w=1.0, l=1.0)
+    audit(place(demand, crs="planar", k=4, capacity=225, split=True, cost=Near(), effort=0.02), demand, 225, split=True)

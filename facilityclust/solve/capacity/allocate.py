@@ -83,7 +83,7 @@ def allocate(
         found = whole(offer.options, loads, shared)
         budget.spend(found.work)
         if found.misfit or found.total > shared.total * (1 + 1e-5):
-            found = _shuffled(offer, loads, found, budget, rng)
+            found = _shuffled(offer, loads, found, shared.total, budget, rng)
     return judged(task, layout, terms, found.row, np.where(found.facility < k, found.facility, -1), found.share, toll)
 
 
@@ -135,16 +135,22 @@ def judged(
     )
 
 
-def _shuffled(offer: Offers, loads: Loads, found: Allotment, budget: Budget, rng: np.random.Generator) -> Allotment:
-    """Anneal the rows among their facilities: warm if they do not fit, and else only to fill the gaps."""
+def _shuffled(
+    offer: Offers, loads: Loads, found: Allotment, lowest: float, budget: Budget, rng: np.random.Generator
+) -> Allotment:
+    """Anneal the rows among their facilities: warm if they do not fit or are well above `lowest`, else to fill gaps."""
     k, n, options = len(loads.room), len(loads.load), offer.options
     lists = options.transposed(k + 1).among(np.arange(k))
     served = found.facility < k
     usual = max(found.cost[served].mean() if served.any() else 0.0, 1e-12 * offer.beyond.mean())
     hard = found.misfit or (offer.terms.leave is None and not served[np.diff(options.start) > 1].all())
-    heats = [0.5 * usual, 0.02 * offer.beyond.mean()] if hard else [(0.2 if n < 60 * k else 0.003) * usual] * 2
+    size = min(n * (1e6 if hard else 1e4), 2e9 if hard else 2e8) * budget.effort
+    # A warm walk among many rows only pays if it has the work to cool slowly.
+    ample = min(min(n * 1.5e6, 1.2e9) * budget.effort, budget.work_left)
+    slow = not hard and found.total > lowest * (1 + 3e-4) and ample >= max(4e5 * n, size)
+    heats = [0.5 * usual, 0.02 * offer.beyond.mean()] if hard else [(0.2 if slow or n < 60 * k else 0.003) * usual] * 2
     starts = [Start(np.arange(k), found.facility, heat) for heat in heats]
-    work = Budget(min(n * (1e6 if hard else 1e4), 2e9 if hard else 2e8) * budget.effort, interrupted=budget.interrupted)
+    work = Budget(ample if slow else size, interrupted=budget.interrupted)
     plans = anneal(lists, offer.beyond, loads, Rules.exactly(k, k), starts, min(heats) / 20, work, rng, pinned=True)
     budget.spend(work.spent)
     for _, site in plans:

@@ -177,9 +177,8 @@ def _instance(market: Market, opened: Ints, toll: Floats, terms: Terms) -> Insta
         (label,), _ = market.ranking(opened, 1)
         usual = np.median(reach[np.isfinite(reach)]) if np.isfinite(reach).any() else 0.0
         per_weight = np.divide(points.loads, weight, out=np.zeros(len(weight)), where=weight > 0)
-        reach += np.minimum(1.3 * abs(toll[label]) * per_weight, 8 * usual) + 0.5 * (
-            reach - market.cheapest.cost[0].clip(max=1e300)
-        ) * (len(points) < 30 * len(opened))
+        wider = 0.5 * (reach - market.cheapest.cost[0].clip(max=1e300)) if len(points) < 30 * len(opened) else 0.0
+        reach += np.minimum(1.3 * abs(toll[label]) * per_weight, 8 * usual) + wider
     capped = (terms.leave is not None) | ((weight > 0) & np.isinf(terms.fine))
     reach = np.where(capped, np.minimum(reach, terms.limit), reach)
     lists = market.lists(reach, np.ones(len(points)))
