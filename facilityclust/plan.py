@@ -36,8 +36,9 @@ from facilityclust.write.folder import (
 from facilityclust.write.geojson import write_geojson
 from facilityclust.write.globe import Shapes
 from facilityclust.write.lines import carriers
+from facilityclust.write.links import link_writers, links_of
 from facilityclust.write.summary import summarise
-from facilityclust.write.tables import as_table, assignment_rows, facility_columns, merge_rows
+from facilityclust.write.tables import assignment_rows, facility_table, merge_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,7 +79,7 @@ class Plan:
 
     @property
     def k(self) -> int:
-        """The number of facilities."""
+        """The number of facilities, not counting hubs."""
         return len(self.solution.tiers[0].facilities)
 
     @property
@@ -94,12 +95,18 @@ class Plan:
     @cached_property
     def facilities(self) -> "pd.DataFrame":
         """The table of facilities.csv."""
-        return as_table(facility_columns(self.solution)).to_pandas()
+        return facility_table(self.solution).to_pandas()
 
     @cached_property
     def assignments(self) -> "pd.DataFrame":
         """The table of assignments.csv."""
         return assignment_rows(self.solution)(slice(0, len(self.solution.tiers[0].facility))).to_pandas()
+
+    @cached_property
+    def links(self) -> "pd.DataFrame | None":
+        """The table of links.csv, if the plan has hubs."""
+        links = links_of(self.solution)
+        return None if links is None else links.table.to_pandas()
 
     @property
     def dendrogram(self) -> Floats | None:
@@ -114,19 +121,22 @@ class Plan:
         started = time.perf_counter() - self._solve_seconds
         solution, summary = self.solution, {}
         tier, points = solution.tiers[0], solution.problem.demand.places
-        table = as_table(facility_columns(solution))
+        table = facility_table(solution)
         writers: dict[str, Writer] = {
             FACILITIES: lambda file: write_csv(file, len(table), lambda rows: table[rows]),
             ASSIGNMENTS: lambda file: write_csv(file, len(tier.facility), assignment_rows(solution)),
         }
         if (linkage := self.dendrogram) is not None:
             writers[DENDROGRAM] = lambda file: write_csv(file, len(linkage), merge_rows(linkage))
-        if points.earth and (placed := ~np.isnan(tier.facilities.x)).any():
-            marks = shapely.points(tier.facilities.x, tier.facilities.y)
+        if (links := links_of(solution)) is not None:
+            writers |= link_writers(links, points.earth)
+        x, y = np.hstack([(each.facilities.x, each.facilities.y) for each in solution.tiers])
+        if points.earth and (placed := ~np.isnan(x)).any():
+            marks = shapely.points(x, y)
             marks[~placed] = None
             writers[MARKS] = lambda file: write_geojson(file, marks, table)
         if points.earth and not np.isnan(points.x).all():
-            writers[AREAS] = lambda file: write_geojson(file, self._areas(areas), table)
+            writers[AREAS] = lambda file: write_geojson(file, self._areas(areas), table[: self.k])
         added = self._by_model.files() if self._by_model else {}
         writers |= {name: methodcaller("write", content) for name, content in added.items()}
 

@@ -15,7 +15,7 @@ def test_an_example_runs_and_accounts_for_every_row(cli, scenario):
     rows, facilities = pd.read_csv("plan/assignments.csv"), pd.read_csv("plan/facilities.csv")
     periods = rows.period.nunique() if "period" in rows else 1
     beyond = (rows.facility.notna() & ~rows.covered).sum() if summary["objective"] == "coverage" else 0
-    counted = periods * facilities["count"].sum() + beyond + summary["unserved"]
+    counted = periods * facilities["count"][facilities.level == 1].sum() + beyond + summary["unserved"]
     assert len(rows.filter(["id", "period"]).drop_duplicates()) == summary["rows"] == pytest.approx(counted)
     assert summary["unserved"] < 0.05 * summary["rows"]
     if "capacity" in facilities:

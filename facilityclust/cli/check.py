@@ -44,12 +44,27 @@ def _facts(job: "Job") -> dict[str, Any]:
         "k": level.k_min if level.k_min == level.k_max else None,
         "k_min": level.k_min,
         "k_max": level.k_max,
-        "sites": None if level.anywhere or level.sites is None else len(level.sites),
+        "sites": _site_count(level),
         "existing": level.existing,
         "unit": job.stages[0].model.unit_on(places.earth),
         "cost_description": Cost(job.stages[0].model, places.earth).describe(),
+        "hubs": [
+            {
+                "name": hubs.name,
+                "k_min": hubs.k_min,
+                "k_max": hubs.k_max,
+                "sites": _site_count(hubs),
+                "existing": hubs.existing,
+                "unit": stage.model.unit_on(places.earth),
+            }
+            for hubs, stage in zip(job.problem.levels[1:], job.stages[1:], strict=True)
+        ],
         "scenario": job.resolved(),
     }
+
+
+def _site_count(level: "Level") -> int | None:
+    return None if level.anywhere or level.sites is None else len(level.sites)
 
 
 def _loads(demand: "Demand", level: "Level") -> dict[str, Any]:
@@ -72,7 +87,6 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
     assert records is not None
     loading = scenario["demand"].get("load") or ("the weight" if job.problem.levels[0].loaded else None)
     level, rules = job.problem.levels[0], scenario["facilities"]
-    where = "anywhere" if facts["sites"] is None else f"among {counted(facts['sites'], 'site')}"
     cost, seconds = dict(scenario["cost"]), job.problem.time_limit
     search = f"up to {seconds:g} s" if seconds else f"effort {job.problem.effort:g}"
     each = "id in a period" if scenario["demand"]["period_length"] and records.ids is not None else "row"
@@ -85,15 +99,37 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
         *_periods(demand.periods, scenario["demand"]),
         f"Weight:     {column or '1 for each ' + each}, {figure(facts['weight'], 7)} {summed}",
         *([f"Load:       {loading}, {figure(facts['load'], 7)} to serve{peak}"] if loading else []),
-        f"Facilities: {_how_many(level)}, {where}",
+        f"Facilities: {_how_many(level)}, {_where(level)}",
         *_rules(level, rules, facts["unit"]),
         *_capacity(level, facts),
         f"Cost:       {_with_options(cost.pop('model'), cost)}, in {facts['unit']}",
         *([f"            {facts['cost_description']}"] if facts["cost_description"] else []),
         f"Method:     {_with_options(rules['method'], rules['options'])}",
+        *(line for index in range(len(facts["hubs"])) for line in _hubs(job, facts, index)),
         f"Search:     {search}",
         "The scenario is ready to run.",
     )
+
+
+def _where(level: "Level") -> str:
+    if level.below:
+        return "on facilities of the level below"
+    return "anywhere" if (count := _site_count(level)) is None else f"among {counted(count, 'site')}"
+
+
+def _hubs(job: "Job", facts: dict[str, Any], index: int) -> list[str]:
+    level, keys, unit = job.problem.levels[index + 1], facts["scenario"]["hubs"][index], facts["hubs"][index]["unit"]
+    cost, offered = dict(keys["cost"]), level.offered_capacities
+    details = [
+        *([] if level.limit is None else [f"Limit:      {figure(level.limit, 7)} {unit}, for every link"]),
+        *_terms(level, keys, f"load × {unit}"),
+        *([f"Capacity:   {_span(offered)} for each facility"] if math.isfinite(offered.min()) else []),
+        *([f"Least load: {figure(level.min_load, 7)} for each facility"] if level.min_load else []),
+        f"Cost:       {_with_options(cost.pop('model'), cost)}, in {unit}",
+        f"Method:     {_with_options(keys['method'], keys['options'])}",
+    ]
+    title = f"hubs[{index}]:".ljust(12) + (f"{level.name}: " if level.name else "")
+    return [f"{title}{_how_many(level)}, {_where(level)}", *(f"  {line}" for line in details)]
 
 
 def _periods(names: tuple[str, ...], keys: dict[str, Any]) -> list[str]:
@@ -119,12 +155,18 @@ def _rules(level: "Level", keys: dict[str, Any], unit: str) -> list[str]:
     if level.limit is not None:
         needed = f", for {figure(100 * level.share_needed, 7)}% of the weight" if level.share_needed else ""
         lines.append(f"Limit:      {figure(level.limit, 7)} {unit}{needed}")
+    return [*lines, *_terms(level, keys, f"weight × {unit}")]
+
+
+def _terms(level: "Level", keys: dict[str, Any], paid_by: str) -> list[str]:
+    """The money, the existing facilities and the land, where they are set."""
+    lines = []
     if level.priced:
         costs = [] if level.site_costs is None else [level.site_costs.min(), level.site_costs.max()]
         costs += [level.fixed_cost] if level.anywhere or not costs else []
         lines.append(f"Fixed cost: {_span(costs)} for each facility")
     if keys["rate"]:
-        lines.append(f"Rate:       {figure(level.rate, 7)} per weight × {unit}")
+        lines.append(f"Rate:       {figure(level.rate, 7)} per {paid_by}")
     if level.existing:
         closing = f"up to {level.max_closures:,}" if level.max_closures else "none"
         lines.append(f"Existing:   {level.existing:,}, of which {closing} may close")

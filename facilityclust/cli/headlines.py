@@ -75,6 +75,9 @@ def _total(summary: Mapping[str, Any], unit: str, when: str) -> str:
     money = f"in money, at {figure(rate, 7)} per {unit}" if rate else unit
     parts = f": {figure(fixed, 7)} fixed and {figure(serving, 7)} for serving" if fixed else ""
     whose = " of the covered rows" if summary["objective"] == "coverage" else ""
+    if len(summary["levels"]) > 1 and summary["objective"] == "total":
+        return f"Total cost of all levels{when}: {figure(fixed + serving, 7)}{parts}."
+    whose += " at the first level" if len(summary["levels"]) > 1 else ""
     return f"Total cost{whose}{when}: {figure(fixed + serving, 7)} {money}{parts}."
 
 
@@ -100,6 +103,8 @@ def _unproved(plan: Plan) -> str:
         return "the search was interrupted"
     if solution.bound is not None:
         return "the only bound found is 0; more effort may raise it"
+    if len(solution.tiers) > 1:
+        return "no bound was found for these levels together"
     if level.priced and level.k_min != level.k_max and level.limit is not None and level.objective != "total":
         return "fixed costs decided k; give k for a bound"
     if len(solution.problem.demand.periods) > 1 and level.share_needed and level.k_min != level.k_max:

@@ -7,10 +7,12 @@ import numpy as np
 
 from facilityclust.arrays import Ints
 from facilityclust.cli.headlines import headlines, value_name
+from facilityclust.cli.hierarchy import show_hierarchy, show_levels
 from facilityclust.cli.text import counted, figure, percent, say, show_table
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Tier
 from facilityclust.plan import Plan
+from facilityclust.write.figures import capacities
 from facilityclust.write.lines import by_line, rows_in, without_facility
 from facilityclust.write.periods import worst_first
 from facilityclust.write.tables import facility_columns
@@ -30,6 +32,11 @@ def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
         say("", solution.k_reason)
         _show_curve(plan)
     _show_periods(plan)
+    if len(solution.tiers) > 1:
+        say("")
+        show_hierarchy(plan)
+        say("")
+        show_levels(plan)
     say("", *headlines(plan), *plan.summary["remarks"])
     say(f"Wrote {', '.join(path.name for path in written)} to {folder}.")
 
@@ -69,7 +76,7 @@ def _show_facilities(plan: Plan) -> None:
     }
     level = plan.solution.problem.levels[0]
     figures |= {"load": "load"} if level.loaded else {}
-    if "capacity" in columns:
+    if capacities(plan.solution) is not None:
         columns["utilisation"] *= 100
         figures |= {"capacity": "capacity", "% full": "utilisation"}
     figures |= {"fixed cost": "fixed_cost"} if level.priced else {}

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 # Control characters, and those that break a line or turn the direction of the text after them.
 _ACTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_UNBOUNDED = 10_000
+UNBOUNDED = 10_000
 
 
 def printable(text: str, *, lines: bool = False) -> str:
@@ -69,4 +69,4 @@ def show_table(columns: Mapping[str, Sequence[str]], *, figures: Collection[str]
     for row in zip(*columns.values(), strict=True):
         table.add_row(*map(printable, row))
     # A figure that is folded or cut reads as another figure, so such a table takes the width it needs.
-    console(sys.stdout, _UNBOUNDED if figures else None).print(table)
+    console(sys.stdout, UNBOUNDED if figures else None).print(table)

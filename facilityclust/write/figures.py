@@ -27,18 +27,18 @@ def weight_to_cover(solution: Solution) -> Floats:
     return by_line(solution.tiers[0], weight)
 
 
-def fixed_costs(solution: Solution) -> Floats | None:
+def fixed_costs(solution: Solution, index: int = 0) -> Floats | None:
     """Each facility's, if the level has any."""
-    level = solution.problem.levels[0]
-    return level.fixed_costs(solution.tiers[0].site) if level.priced else None
+    level = solution.problem.levels[index]
+    return level.fixed_costs(solution.tiers[index].site) if level.priced else None
 
 
-def capacities(solution: Solution) -> Floats | None:
+def capacities(solution: Solution, index: int = 0) -> Floats | None:
     """Each facility's, NaN where it is unlimited; None if no site has one."""
-    level = solution.problem.levels[0]
+    level = solution.problem.levels[index]
     if np.isinf(level.offered_capacities).all():
         return None
-    own = level.capacities(solution.tiers[0].site)
+    own = level.capacities(solution.tiers[index].site)
     return np.where(np.isinf(own), np.nan, own)
 
 

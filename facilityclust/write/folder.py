@@ -19,7 +19,8 @@ GENERATOR = "facilityclust"
 SUMMARY = "summary.json"
 FACILITIES, ASSIGNMENTS, DENDROGRAM = "facilities.csv", "assignments.csv", "dendrogram.csv"
 MARKS, AREAS = "facilities.geojson", "service_areas.geojson"
-NAMES = (SUMMARY, FACILITIES, ASSIGNMENTS, DENDROGRAM, MARKS, AREAS)
+LINKS, LINES = "links.csv", "links.geojson"
+NAMES = (SUMMARY, FACILITIES, ASSIGNMENTS, DENDROGRAM, LINKS, MARKS, AREAS, LINES)
 """The core's files. Any other is replaced or removed only if it has the digest that the summary gives for it."""
 MODEL_FILES = "model_files"
 
@@ -81,7 +82,11 @@ def certain_files(problem: Problem) -> list[str]:
     """The files that a plan will have, whatever its method returns."""
     points, level = problem.demand.places, problem.levels[0]
     maps = {MARKS: level.sites is None or level.sites.located, AREAS: points.located or problem.demand.unplaced}
-    return [SUMMARY, FACILITIES, ASSIGNMENTS, *(name for name, drawn in maps.items() if points.earth and drawn)]
+    tables = [SUMMARY, FACILITIES, ASSIGNMENTS]
+    if len(problem.levels) > 1:
+        tables.append(LINKS)
+        maps[LINES] = all(each.sites is None or each.sites.located for each in problem.levels[:2])
+    return [*tables, *(name for name, drawn in maps.items() if points.earth and drawn)]
 
 
 def check_folder(folder: Path, inputs: Iterable[Path], names: Collection[str], output: Output = PLAN) -> None:

@@ -1,4 +1,4 @@
-"""Rings on the globe, laid flat as polygons of longitude and latitude.
+"""Rings and arcs on the globe, laid flat in longitude and latitude.
 
 A position here is a direction: a unit vector from the Earth's centre. Taking the ellipsoid to the sphere
 that way keeps angles almost exactly, so what is halfway between two places on one is so on the other.
@@ -17,6 +17,8 @@ WORLD = shapely.box(-180, -90, 180, 90)
 LONGEST_EDGE_DEGREES = 2.0
 # An edge through a pole never gets short in longitude. This many halvings bring it within a centimetre.
 _HALVINGS = 32
+_ARC_TOLERANCE = 1e-5
+"""In radians: about 60 m."""
 
 
 def unit(vectors: Floats) -> Floats:
@@ -50,6 +52,41 @@ def flatten(corners: Floats, owner: Ints, tolerance: Floats) -> Shapes:
         own = slice(starts[each], stops[each])
         shapes[owners[each]] = _cut(lon[own], lat[own])
     return mended(shapes)
+
+
+def arcs(start: Floats, end: Floats) -> Shapes:
+    """Great circles between longitudes and latitudes of shape (n, 2), as MultiLineStrings cut at the antimeridian.
+
+    None where the ends coincide, or one is NaN.
+    """
+    shapes = np.full(len(start), None)
+    first, last = (unit(to_space(*map(np.ascontiguousarray, each.T), earth=True)) for each in (start, end))
+    drawn = np.flatnonzero(np.linalg.norm(first - last, axis=1) > 1e-12)
+    if not len(drawn):
+        return shapes
+    first, last = first[drawn], last[drawn]
+    # Between antipodes every great circle is as short, so a nudge picks one.
+    opposite = np.linalg.norm(first + last, axis=1) < 1e-9
+    last[opposite] += 1e-8 * frames_at(last[opposite])[:, 0]
+    corners = np.stack([first, last], axis=1).reshape(-1, 3)
+    lon, lat, owner = _densified(corners, drawn.repeat(2), np.full(len(start), _ARC_TOLERANCE))
+    for at, path in zip(drawn, np.split(np.column_stack([lon, lat]), np.flatnonzero(np.diff(owner)) + 1), strict=True):
+        path[0], path[-1] = start[at], end[at]
+        shapes[at] = shapely.MultiLineString(_cut_line(path))
+    return shapes
+
+
+def _cut_line(path: Floats) -> list[Floats]:
+    """A line of short steps, in a part for each side of the antimeridian."""
+    parts = []
+    while len(jumps := np.flatnonzero(np.abs(np.diff(path[:, 0])) > 180)):
+        (lon, lat), (beyond, next_lat) = path[jumps[0] : jumps[0] + 2]
+        edge = np.copysign(180, lon)
+        span = beyond + 2 * edge - lon
+        crossing = lat + (next_lat - lat) * ((edge - lon) / span if span else 1)
+        parts.append(np.vstack([path[: jumps[0] + 1], (edge, crossing)]))
+        path = np.vstack([(-edge, crossing), path[jumps[0] + 1 :]])
+    return [part for part in (*parts, path) if np.ptp(part, axis=0).any()]
 
 
 def mended(shapes: Shapes) -> Shapes:

@@ -6,7 +6,8 @@ import numpy as np
 
 from facilityclust.arrays import Floats, Ints
 from facilityclust.model.solution import Solution
-from facilityclust.write.figures import fixed_costs, weight_to_cover
+from facilityclust.write.figures import weight_to_cover
+from facilityclust.write.levels import level_figures, onward_prices
 from facilityclust.write.lines import by_line, carriers, period_of_lines
 
 
@@ -20,9 +21,9 @@ def period_figures(solution: Solution) -> list[dict[str, Any]]:
     carried = (carriers(solution) >= 0) & (weight > 0)
     cost = np.where(carried, tier.cost, 0)
     if solution.objective == "total":
-        fixed = fixed_costs(solution)
         value = solution.problem.levels[0].rate * np.bincount(period, weight * cost, count)
-        value += 0 if fixed is None else fixed.sum()
+        value += np.bincount(period, by_line(tier, demand.load) * np.append(onward_prices(solution), 0)[tier.facility])
+        value += sum(level["fixed"] for level in level_figures(solution))
     elif solution.objective == "worst":
         value = np.zeros(count)
         np.maximum.at(value, period, cost)

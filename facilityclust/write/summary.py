@@ -9,8 +9,9 @@ import numpy as np
 
 from facilityclust import __version__
 from facilityclust.model.solution import Solution
-from facilityclust.write.figures import covered_share, fixed_costs, gap, serving_cost
+from facilityclust.write.figures import covered_share, gap
 from facilityclust.write.folder import GENERATOR, MODEL_FILES
+from facilityclust.write.levels import level_figures
 from facilityclust.write.lines import rows_in, without_facility
 from facilityclust.write.periods import period_figures, worst_first
 
@@ -19,7 +20,9 @@ INTERRUPTED = "The search was interrupted: this is the best plan that it had fou
 
 def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, files: Sequence[str]) -> dict[str, Any]:
     """Plain values that strict JSON can hold."""
-    first, fixed = solution.tiers[0], fixed_costs(solution)
+    first, levels = solution.tiers[0], level_figures(solution)
+    # Only a total adds the levels up, so only there need their units agree.
+    counted = levels if solution.objective == "total" else levels[:1]
     placed = not (np.isnan(first.facilities.x).all() and np.isnan(solution.problem.demand.places.x).all())
     periods = period_figures(solution)
     return {
@@ -35,8 +38,8 @@ def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, f
         "cost_description": first.description,
         "bound": _figure(solution.bound),
         "gap": gap(solution),
-        "fixed_cost": 0.0 if fixed is None else float(fixed.sum()),
-        "serving_cost": _figure(serving_cost(solution)),
+        "fixed_cost": sum(level["fixed"] for level in counted),
+        "serving_cost": _figure(sum(level["legs"] for level in counted)),
         "k": len(first.facilities),
         "k_reason": solution.k_reason,
         "curve": [_tried(solution, k, value) for k, value in solution.curve],
@@ -46,10 +49,7 @@ def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, f
         "worst_period": worst_first(periods, solution.objective)[0]["name"] if periods else None,
         "crs": solution.problem.demand.crs if placed else None,
         "seconds": round(seconds, 3),
-        "levels": [
-            {"level": level, "k": len(tier.facilities), "method": tier.method, "unit": tier.unit}
-            for level, tier in enumerate(solution.tiers, 1)
-        ],
+        "levels": [level | {"legs": _figure(level["legs"])} for level in levels],
         "baseline": None,
         # TOML has inf and nan, but JSON has not, so such a setting becomes text.
         "scenario": json.loads(json.dumps(dict(scenario), default=str), parse_constant=str),

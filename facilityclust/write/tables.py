@@ -12,46 +12,65 @@ from facilityclust.arrow import from_numpy, texts
 from facilityclust.compiled import kernel
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
-from facilityclust.write.figures import capacities, fixed_costs
-from facilityclust.write.lines import by_line, carriers, without_facility
+from facilityclust.write.figures import capacities
+from facilityclust.write.levels import arriving, parents
+from facilityclust.write.lines import carriers, without_facility
 from facilityclust.write.periods import peak_loads
 
 Columns = dict[str, NDArray[Any]]
 
 
-def facility_columns(solution: Solution) -> Columns:
-    """One entry a facility. Text is in arrays of objects; a blank is None there, and NaN among numbers."""
-    (tier,) = solution.tiers
+def facility_table(solution: Solution) -> pa.Table:
+    """The facilities of every level, from the lowest up. A column that a level's sites lack is blank there."""
+    tables = [as_table(facility_columns(solution, index)) for index in range(len(solution.tiers))]
+    text = {
+        field.name: field.type for table in tables for field in table.schema if not pa.types.is_primitive(field.type)
+    }
+    alike = [
+        table.cast(pa.schema([(field.name, text.get(field.name, field.type)) for field in table.schema]))
+        for table in tables
+    ]
+    return pa.concat_tables(alike, promote_options="permissive").combine_chunks() if alike[1:] else tables[0]
+
+
+def facility_columns(solution: Solution, index: int = 0) -> Columns:
+    """One entry a facility of a level. Text is in arrays of objects; a blank is None there, and NaN among numbers."""
+    tier, levels = solution.tiers[index], solution.problem.levels
     demand, facilities, k = solution.problem.demand, tier.facilities, len(tier.facilities)
     count, (weight, load, total, highest) = np.zeros(k, np.int64), np.zeros((4, k))
-    carried, weights, loads = carriers(solution), by_line(tier, demand.places.weight), by_line(tier, demand.load)
+    carried = tier.facility if index else carriers(solution)
+    weights, loads = arriving(solution, index, demand.places.weight), arriving(solution, index, demand.load)
     _tally(carried, tier.cost, weights, loads, count, weight, load, total, highest)
+    # A leg to a hub is paid by its load.
+    paid, paying = (np.bincount(carried, loads * tier.cost, k), load) if index else (total, weight)
+    hubs = solution.tiers[index + 1].facilities.ids if index + 1 < len(levels) else np.array([None])
     x, y = _in_crs(facilities, demand.crs)
     columns: Columns = {
         "id": facilities.ids,
-        "level": np.ones(k, np.int64),
+        "level": np.full(k, index + 1),
         "x": x,
         "y": y,
-        "parent": np.full(k, None),
+        "parent": hubs[parents(solution, index)],
         "count": count if tier.share is None else np.bincount(carried + 1, tier.share, k + 1)[1:],
         "weight": weight,
         "load": load,
-        "mean_cost": np.divide(total, weight, out=np.full(k, np.nan), where=weight > 0),
+        "mean_cost": np.divide(paid, paying, out=np.full(k, np.nan), where=paying > 0),
         "max_cost": np.where(count > 0, highest, np.nan),
     }
-    if demand.periods:
+    if demand.periods and not index:
         columns["count"], columns["weight"] = columns["count"] / demand.period_count, weight / demand.period_count
         columns["load"] = load = peak_loads(solution, carried, loads)
     extras = facilities.records.extras if facilities.records else ()
-    if (capacity := capacities(solution)) is not None:
-        columns["capacity"] = capacity
+    if any(capacities(solution, each) is not None for each in range(len(levels))):
+        capacity = capacities(solution, index)
+        columns["capacity"] = capacity = np.full(k, np.nan) if capacity is None else capacity
         columns["utilisation"] = np.divide(load, capacity, out=np.full(k, np.nan), where=capacity > 0)
-    if (fixed := fixed_costs(solution)) is not None:
-        columns["fixed_cost"] = fixed
+    if any(level.priced for level in levels):
+        columns["fixed_cost"] = levels[index].fixed_costs(tier.site)
     read = {"capacity", "fixed_cost"} & set(columns)
     extras = tuple(name for name in extras if name.casefold() not in read)
-    if existing := solution.problem.levels[0].existing:
-        columns["existing"] = (tier.site >= 0) & (tier.site < existing)
+    if any(level.existing for level in levels):
+        columns["existing"] = (tier.site >= 0) & (tier.site < levels[index].existing)
     own = tuple(columns)
     for name in extras:
         columns[_free_name(name, own, [*columns, *extras])] = facilities[name]
