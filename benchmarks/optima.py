@@ -45,6 +45,10 @@ FAMILIES = {
         "problem == 'cflp-split' and (instance in ['cap41', 'cap64', 'cap113'] or "
         "parameter in ['8000', '6000', '5750'])", 0.05, 20,
     ),
+    "cab-hubs": Family("family == 'cab'", 0),
+    "australia-post": Family("family == 'ap' and instance not in ['AP100', 'AP200']", 0),
+    "australia-post-large": Family("instance in ['AP100', 'AP200'] and k in [5, 10, 15, 20]", 0.01, 10),
+    "two-stage": Family("instance in ['PSC1-C1-50', 'PSC1-C2-50', 'PSC1-C3-50']", 0.5, 30),
 }  # fmt: skip
 
 

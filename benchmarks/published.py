@@ -1,6 +1,6 @@
 """Instances with published values, as arguments for `facilityclust.place`.
 
-`DIR/benchmarks` holds best_known.csv, points/, graphs/ and warehouse/, as docs/benchmarks.md describes.
+`DIR/benchmarks` holds best_known.csv, points/, graphs/, warehouse/ and hub/, as docs/benchmarks.md describes.
 """
 
 from pathlib import Path
@@ -42,21 +42,45 @@ def _read(folder: Path, name: str) -> pd.DataFrame:
     return pd.read_csv(next(folder.glob(f"{name}.csv*")))
 
 
-def _scattered(table: pd.DataFrame) -> pd.DataFrame:
+def _scattered(table: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """Positions that say nothing of the costs."""
-    x, y = np.random.default_rng(0).random((2, len(table)))
+    x, y = np.random.default_rng(seed).random((2, len(table)))
     return table.assign(x=x, y=y)
+
+
+def _hub_and_spoke(folder: Path, case: Any, keys: dict[str, Any]) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Australia Post's distances are published in thousands, and CAB's volumes as shares of the whole."""
+    nodes, flows = (_read(folder, f"hub/{case.instance}/{each}") for each in ("nodes", "flows"))
+    if "x" in nodes:
+        nodes = nodes.assign(x=nodes.x / 1000, y=nodes.y / 1000)
+    else:
+        costs = _read(folder, f"hub/{case.instance}/costs").pivot(index="from", columns="to", values="cost")
+        keys["cost"] = Given(costs.loc[nodes.id, nodes.id].fillna(0).to_numpy(float))
+        nodes, flows = _scattered(nodes), flows.assign(volume=flows.volume / flows.volume.sum())
+    factors = dict(zip(("collect", "transfer", "distribute"), map(float, case.parameter.split("/")), strict=True))
+    return nodes, keys | {"flows": factors | {"file": flows, "allocation": case.problem.removeprefix("hub-")}}
 
 
 def instance(folder: Path, case: Any) -> tuple[pd.DataFrame, dict[str, Any], float]:
     """The demand, the keywords and the value to reach, for a row of best_known.csv."""
     keys: dict[str, Any] = {"crs": "planar", "sites": "demand"} | ({} if np.isnan(case.k) else {"k": int(case.k)})
     best = case.value
+    if case.problem.startswith("hub-"):
+        return *_hub_and_spoke(folder, case, keys), best
     if case.convention == "graph":
         edges = _read(folder, f"graphs/{case.instance}")
         size = edges[["from", "to"]].to_numpy().max()
         graph = coo_array((edges.cost, (edges["from"] - 1, edges["to"] - 1)), (size, size)).tocsr()
         demand, keys["cost"] = _scattered(pd.DataFrame(index=range(size))), Given(shortest_path(graph, directed=False))
+    elif case.problem == "two-stage":
+        plants, depots, demand, trunk, last = (
+            _read(folder, f"two_stage/{case.instance}/{each}")
+            for each in ("plants", "depots", "demand", "plant_costs", "depot_costs")
+        )
+        keys["cost"] = Given(last.pivot(index="depot", columns="demand", values="cost").to_numpy(float))
+        legs = Given(trunk.pivot(index="plant", columns="depot", values="cost").to_numpy(float))
+        keys["hubs"] = [{"sites": _scattered(plants, 1), "split": True, "cost": legs}]
+        demand, keys["sites"], keys["split"] = _scattered(demand.assign(weight=demand.load)), _scattered(depots), True
     elif case.convention == "matrix":
         sites, demand, pairs = (
             _read(folder, f"warehouse/{case.instance}/{each}") for each in ("sites", "demand", "costs")

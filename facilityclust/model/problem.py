@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from facilityclust.arrays import Floats, Ints
+from facilityclust.model.flows import Flows
 from facilityclust.model.land import Ground
 from facilityclust.model.places import Places
 
@@ -149,3 +150,5 @@ class Problem:
     """The files that were read, which no output may overwrite."""
     effort: float = 1.0
     time_limit: float | None = None
+    flows: Flows | None = None
+    """Traffic between the demand rows, for which the one level's facilities are hubs."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from facilityclust.arrays import Bools, Floats, Ints
+from facilityclust.model.flows import Traffic
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
 
@@ -68,3 +69,5 @@ class Solution:
     """Whether Ctrl-C cut the search short."""
     shares: Mapping[int, float] = field(default_factory=dict)
     """Where a limit decides k: the covered share of the worst period, for each k of the curve."""
+    traffic: Traffic | None = None
+    """How the problem's flows are carried, if it has any."""

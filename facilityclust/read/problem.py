@@ -16,6 +16,7 @@ from facilityclust.model.places import Places, Records
 from facilityclust.model.problem import Demand, Level, Problem
 from facilityclust.read.columns import Columns
 from facilityclust.read.crs import PLANAR, WGS84, Crs, same_world
+from facilityclust.read.flows import refuse_unsolved, with_flows
 from facilityclust.read.formats import open_table
 from facilityclust.read.hubs import check_hubs
 from facilityclust.read.ids import id_column, read_ids
@@ -43,11 +44,15 @@ def read_problem(
     scenario, inputs = file.scenario, [file.path] if file.path else []
     optional = model is not None and not model.uses_positions
 
-    def table_of(keys: Source, section: str) -> Table:
+    if scenario.flows:
+        refuse_unsolved(scenario, file.source)
+
+    def table_of(keys: Source, section: str, *columns: str) -> Table:
         origin = frames.get(keys.file, file.folder / keys.file)
         if isinstance(origin, Path):
             inputs.append(origin)
-        return open_table(origin, keys, section, [*USUAL_NAMES, *filter(None, (keys.id or "id", keys.x, keys.y))])
+        usual = [*USUAL_NAMES, *filter(None, (keys.id or "id", keys.x, keys.y))]
+        return open_table(origin, keys, section, columns or usual)
 
     def sites_in(wanted: str | Source, section: str, optional: bool) -> Sites:
         keys = Source(file=wanted) if isinstance(wanted, str) else wanted
@@ -56,7 +61,7 @@ def read_problem(
 
     def level_from(section: str, keys: LevelSection, model: CostModel | None, number: int) -> Level:
         optional, sites, land = model is not None and not model.uses_positions, None, None
-        if keys.sites == "demand":
+        if keys.sites == "demand" or (scenario.flows and not keys.sites):
             everywhere = replace(demand.places, period=None)
             everywhere = everywhere.take(~np.isnan(everywhere.x)) if demand.unplaced else everywhere
             sites = Sites.of(distinct_sites(everywhere, not optional) if demand.periods else everywhere, table)
@@ -88,7 +93,12 @@ def read_problem(
     )
     check_hubs(scenario, demand, levels, models)
     search = scenario.facilities
-    return Problem(demand, levels, scenario.seed, tuple(inputs), search.effort, search.time_limit)
+    problem = Problem(demand, levels, scenario.seed, tuple(inputs), search.effort, search.time_limit)
+    if (flows := scenario.flows) is None:
+        return problem
+    source = Source(file=flows.file, encoding=flows.encoding, decimal=flows.decimal)
+    table = table_of(source, "flows", flows.origin, flows.destination, flows.volume)
+    return with_flows(replace(problem, inputs=tuple(inputs)), table, flows)
 
 
 def _demand(table: Table, keys: DemandSection, positions: Positions, optional: bool) -> Demand:

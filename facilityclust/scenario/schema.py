@@ -190,6 +190,26 @@ class HubSection(LevelSection):
         return self
 
 
+class FlowsSection(Section):
+    """Traffic between the demand rows, which passes through the facilities as its hubs."""
+
+    file: Text = Field(description='Name the table of origin, destination and volume, such as file = "flows.csv".')
+    origin: Text = "origin"
+    destination: Text = "destination"
+    volume: Text = "volume"
+    encoding: Text | None = None
+    decimal: Literal[".", ","] | None = None
+    collect: Amount = Field(default=1.0, description="Give the factor on the leg from the origin to its hub.")
+    transfer: Amount = Field(default=0.75, description="Give the factor on the leg between hubs, such as 0.75.")
+    distribute: Amount = Field(default=1.0, description="Give the factor on the leg from a hub to the destination.")
+    allocation: Literal["single", "multiple"] = "single"
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        return Layer._known_encoding(encoding)
+
+
 class Scenario(Section):
     name: str | None = None
     seed: int = Field(default=0, ge=0)
@@ -197,6 +217,7 @@ class Scenario(Section):
     cost: CostSection = CostSection()
     facilities: FacilitiesSection = FacilitiesSection()
     hubs: list[HubSection] = Field(default=[], description="Start each level with [[hubs]], in double brackets.")
+    flows: FlowsSection | None = Field(default=None, description='Write [flows], and under it file = "flows.csv".')
 
     def levels(self) -> dict[str, LevelSection]:
         """Each level's keys from the lowest up, under the name that messages give them."""

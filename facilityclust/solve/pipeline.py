@@ -14,6 +14,7 @@ from facilityclust.search.budget import Budget
 from facilityclust.solve.capacity.room import allowed_counts
 from facilityclust.solve.cluster import filled
 from facilityclust.solve.fewer import fewer
+from facilityclust.solve.flows import flows_task, solve_flows
 from facilityclust.solve.hubs.solution import solve_levels
 from facilityclust.solve.interrupt import interruptible
 from facilityclust.solve.level import decide_level
@@ -34,6 +35,9 @@ def warm_up() -> None:
 
 def check(problem: Problem, stages: Sequence[Stage]) -> None:
     """Raise what `solve` would raise before its search."""
+    if problem.flows:
+        flows_task(problem, stages[0].model)
+        return
     _, task = first_task(problem, stages)
     hub_tasks(problem, stages, task)
     if task.level.loaded:
@@ -42,10 +46,10 @@ def check(problem: Problem, stages: Sequence[Stage]) -> None:
 
 def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
     """The plan for a problem, with a stage for each of its levels."""
+    if problem.flows:
+        return solve_flows(problem, stages[0].model, _budget(problem), np.random.default_rng(problem.seed))
     stage, (rows, task) = stages[0], first_task(problem, stages)
-    timed = problem.time_limit is not None
-    budget = Budget(problem.time_limit or problem.effort * WORK, timed, effort=problem.effort)
-    rng = np.random.default_rng(problem.seed)
+    budget, rng = _budget(problem), np.random.default_rng(problem.seed)
     if len(stages) > 1:
         return solve_levels(problem, rows, [task, *hub_tasks(problem, stages, task)], stages, budget, rng)
     with interruptible(budget.interrupted):
@@ -83,6 +87,10 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
         problem, (tier,), task.level.objective, value, choice.reason, curve, unrefined, bound, tuple(remarks),
         budget.interrupted.is_set(), shares=shares,
     )  # fmt: skip
+
+
+def _budget(problem: Problem) -> Budget:
+    return Budget(problem.time_limit or problem.effort * WORK, problem.time_limit is not None, effort=problem.effort)
 
 
 def _curve(

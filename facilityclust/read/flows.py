@@ -1,0 +1,108 @@
+"""The traffic between the demand rows, and the keys that cannot go with it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from facilityclust.arrays import Ints, sums_by
+from facilityclust.errors import InputError, suggest
+from facilityclust.model.flows import Flows
+from facilityclust.model.places import Places
+from facilityclust.model.problem import Problem
+from facilityclust.progress import tell
+from facilityclust.read.table import LARGEST, Table
+from facilityclust.scenario.schema import FlowsSection, Scenario
+
+MOST_PLACES = 2_000
+"""Of demand rows, and of sites. The search holds a price for every pair."""
+
+_BY_VOLUME = "the volumes in flows.file weigh the rows"
+_UNSOLVED = {
+    "demand": {"weight": _BY_VOLUME, "load": _BY_VOLUME, "period": "traffic is planned for one period"},
+    "facilities": {
+        **dict.fromkeys(("objective", "limit"), "only the total cost is minimised"),
+        **dict.fromkeys(("capacity", "min_load", "split"), "a hub takes any load"),
+        **dict.fromkeys(("method", "refine"), "only the core's own search places hubs for traffic"),
+        "choose": "only fixed costs can decide k",
+    },
+}
+
+
+def refuse_unsolved(scenario: Scenario, source: str) -> None:
+    """Raise InputError for a key that the search for hubs would have to ignore."""
+    if scenario.hubs:
+        raise InputError(
+            f"{source}: [[hubs]] cannot be combined with [flows], whose hubs are those of [facilities]. Remove one."
+        )
+    for name, reasons in _UNSOLVED.items():
+        section = getattr(scenario, name)
+        for key, reason in reasons.items():
+            if (value := getattr(section, key)) != type(section).model_fields[key].default:
+                shown = f'"{value}"' if isinstance(value, str) else str(value).lower().removesuffix(".0")
+                raise InputError(
+                    f"{source}: {name}.{key} = {shown} cannot be combined with [flows]: {reason}. Remove one of them."
+                )
+
+
+def with_flows(problem: Problem, table: Table, keys: FlowsSection) -> Problem:
+    """The problem with its traffic. A row's weight is then the volume that it sends and receives."""
+    _check_level(problem)
+    places = problem.demand.places
+    size, column = len(places), table.find(keys.volume, "volume")
+    origin, destination = (_rows(table, getattr(keys, key), key, places) for key in ("origin", "destination"))
+    volume = table.numbers(column)
+    if (wrong := ~((volume >= 0) & (volume <= LARGEST))).any():
+        problem_text = f"but a volume must be a finite number from 0 to {LARGEST:g}. Correct it, or write 0 for none."
+        raise table.fault(wrong, column, problem_text)
+    if not volume.any():
+        raise InputError(f"{table.source}: '{column}' is 0 on every row. Set flows.volume to the column of volumes.")
+    pairs, pair = np.unique((origin * size + destination)[volume > 0], return_inverse=True)
+    origin, destination, volume = pairs // size, pairs % size, sums_by(pair, volume[volume > 0])
+    flows = Flows(
+        origin, destination, volume, keys.collect, keys.transfer, keys.distribute, keys.allocation == "single"
+    )
+    weight = sums_by(origin, volume, size) + sums_by(destination, volume, size)
+    return replace(problem, demand=replace(problem.demand, places=places.weighted(weight), load=weight), flows=flows)
+
+
+def _check_level(problem: Problem) -> None:
+    level = problem.levels[0]
+    for places, word in ((problem.demand.places, "rows"), (level.sites, "sites")):
+        assert places is not None and places.records is not None
+        if len(places) > MOST_PLACES:
+            raise InputError(
+                f"{places.records.source} has {len(places):,} {word}, but [flows] takes at most {MOST_PLACES:,}. "
+                "Merge neighbouring places, or leave out the smallest."
+            )
+    if level.loaded:
+        raise InputError(
+            "The sites' column capacity cannot be combined with [flows]: a hub takes any load. Rename or remove it."
+        )
+    if level.k_min != level.k_max and not level.priced:
+        raise InputError(
+            "[flows] needs a number of hubs, since without fixed costs more hubs never cost more. "
+            "Set facilities.k to a number, or set facilities.fixed_cost."
+        )
+
+
+def _rows(table: Table, name: str, key: str, places: Places) -> Ints:
+    """The demand row that each cell of a column names."""
+    assert places.records is not None
+    column, source = table.find(name, key), places.records.source
+    labels, codes = table.codes(column)
+    known = dict(zip(places.ids, range(len(places)), strict=True))
+    rows = np.array([known.get(label, -1) for label in labels], np.int64)[codes]
+    if (unknown := rows < 0).any():
+        label = labels[codes[unknown.argmax()]]
+        if places.records.ids is None:
+            cure = "That file has no ids, so its rows go by their numbers. Set demand.id to its column of ids."
+        elif label.strip() in known:
+            cure = "Ids are text: remove the spaces around it."
+        elif (hint := suggest(label, known)).startswith("Did"):
+            cure = f"{hint} Correct it, or add that place."
+        else:
+            cure = "Correct it, or add that place."
+        raise table.fault(unknown, column, f"which is not an id in {source}. {cure}")
+    if places.records.ids is None and key == "origin":
+        tell(f"{source} has no ids, so those in {table.source} are taken as its row numbers. Set demand.id if not.")
+    return rows
