@@ -48,11 +48,8 @@ class Program:
         self._entries += [tuple(np.broadcast_arrays(np.add(row, self.height), *rest)) for row, *rest in terms]
         self.height += size
 
-    def solve(self, budget: Budget, start: Floats | None = None, *, proving: bool = False) -> Outcome:
-        """Solve as far as the budget goes. Work is counted by HiGHS's checks for an interrupt, which repeat.
-
-        `start` may give only the first variables. `proving` says that it is probably the best already.
-        """
+    def loaded(self) -> tuple[Any, float]:
+        """A solver that holds the program, and the unit in which it holds the costs."""
         import highspy
 
         cost, upper, whole = map(np.concatenate, zip(*self._columns, strict=True))
@@ -60,21 +57,33 @@ class Program:
         low, high = (np.concatenate(side).astype(float) for side in zip(*self._limits, strict=True))
         # HiGHS's tolerances are absolute, and suit costs near one.
         unit = 2.0 ** np.floor(np.log2(np.median(np.abs(cost[cost != 0])))) if cost.any() else 1.0
-        order, check_work = np.argsort(row, kind="stable"), 1500 * len(value) + 3e5
+        order = np.argsort(row, kind="stable")
         highs = highspy.Highs()
-        options: dict[str, Any] = {"output_flag": False, "mip_rel_gap": 1e-9, "mip_abs_gap": 0.0}
-        if proving:
-            options |= _PROVING
-        if budget.timed:
-            options["time_limit"] = budget.left
-        for name, setting in options.items():
-            highs.setOptionValue(name, setting)
+        highs.setOptionValue("output_flag", False)
         highs.passModel(
             self.width, self.height, len(value), int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize),
             0.0, cost / unit, np.zeros(self.width), upper.astype(float), low, high,
             np.searchsorted(row[order], np.arange(self.height)).astype(np.int32), column[order].astype(np.int32),
             value[order].astype(float), whole.astype(np.int32),
         )  # fmt: skip
+        return highs, unit
+
+    def solve(self, budget: Budget, start: Floats | None = None, *, proving: bool = False) -> Outcome:
+        """Solve as far as the budget goes. Work is counted by HiGHS's checks for an interrupt, which repeat.
+
+        `start` may give only the first variables. `proving` says that it is probably the best already.
+        """
+        import highspy
+
+        highs, unit = self.loaded()
+        check_work = 1500 * sum(len(entry[0]) for entry in self._entries) + 3e5
+        options: dict[str, Any] = {"mip_rel_gap": 1e-9, "mip_abs_gap": 0.0}
+        if proving:
+            options |= _PROVING
+        if budget.timed:
+            options["time_limit"] = budget.left
+        for name, setting in options.items():
+            highs.setOptionValue(name, setting)
         if start is not None:
             highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), np.asarray(start, float))
         calls = count()
@@ -91,5 +100,6 @@ class Program:
             return Outcome(None, np.inf)
         found = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
         solved = status == highspy.HighsModelStatus.kOptimal
-        bound = info.mip_dual_bound if whole.any() else info.objective_function_value if solved else -np.inf
+        whole = any(column[2].any() for column in self._columns)
+        bound = info.mip_dual_bound if whole else info.objective_function_value if solved else -np.inf
         return Outcome(np.array(highs.getSolution().col_value) if found else None, bound * unit)

@@ -10,6 +10,7 @@ from facilityclust.search.budget import Budget
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.hubs.network import Floor, Ladder, Network, floor_of
 from facilityclust.solve.hubs.search import choices, descended, enumerated, linked, searched
+from facilityclust.solve.hubs.shared import applies, shared
 from facilityclust.solve.level import decide_level
 from facilityclust.solve.method import Method
 from facilityclust.solve.summary import summarise
@@ -31,9 +32,14 @@ def decide_levels(
 ) -> Hierarchy:
     """Level by level at first; then, unless a level is not to be refined, all together."""
     whole, points, refine = Ladder(tasks, rng), tasks[0].points, all(task.level.refine for task in tasks)
-    best, decisions, refusal = _level_by_level(whole, methods, budget.part(0.2 if refine else 1))
-    bound, apart = _bound(whole, decisions[0]), best.worth.value
-    if refine or best.worth.broken:
+    joint = refine and all(method is None for method in methods) and applies(whole)
+    best, decisions, refusal = _level_by_level(whole, methods, budget.part(0.05 if joint else 0.2 if refine else 1))
+    bound, apart, lowest = _bound(whole, decisions[0]), best.worth.value, None
+    if joint:
+        best, lowest = shared(whole, best, budget)
+    if lowest is not None:
+        bound = lowest if bound is None else max(bound, lowest)
+    elif refine or best.worth.broken:
         level = tasks[0].level
         exact = level.limit is not None or level.objective != "total" or not level.anywhere
         ladder = whole.on(
@@ -69,7 +75,8 @@ def _level_by_level(
     every = [None if task.level.anywhere or task.level.below else task.given.places for task in ladder.tasks]
     for index, method in enumerate(methods):
         task = ladder.above(floors)
-        if index and task.level.k_min > len(task.points) + task.level.kept * (not task.level.below):
+        parted = task.level.split and task.level.loaded and not task.level.below
+        if index and not parted and task.level.k_min > len(task.points) + task.level.kept * (not task.level.below):
             raise InputError(
                 f"hubs[{index - 1}].k = {task.level.k_min:,} is more than the {len(task.points):,} facilities below. "
                 "Lower it, or raise the k of the level below."

@@ -1,0 +1,1 @@
+"""Several levels of given sites, through which load flows and may split."""
