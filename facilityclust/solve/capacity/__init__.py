@@ -31,7 +31,7 @@ def decide_within_loads(task: Task, method: Method | None, budget: Budget, rng: 
     highest = min(most, max(HIGHEST, 2 * some)) if most and by_data and level.k_max is None else most
     relaxed = replace(level, k_min=some, k_max=some if some < fewest else highest, target=level.share_needed or None)
     free = replace(task, level=relaxed)
-    share = min(0.15, 1e9 / (budget.size * (WORK_PER_SECOND if budget.timed else 1)))
+    share = min(0.15, 1e9 / max(budget.size * (WORK_PER_SECOND if budget.timed else 1), 1))
     try:
         first = decide_over_periods(free, method, budget.part(share), rng)
     except InfeasibleError as error:
