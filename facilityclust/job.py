@@ -18,6 +18,7 @@ from facilityclust.hooks import AUTO, PluginSource, Registry
 from facilityclust.model.problem import Problem
 from facilityclust.options import files_of
 from facilityclust.plan import Interrupted, Plan
+from facilityclust.read.flows import refuse_unsolved
 from facilityclust.read.problem import read_problem
 from facilityclust.scenario.goal import with_goal, with_hub_limit
 from facilityclust.scenario.load import ScenarioFile
@@ -79,6 +80,8 @@ class Job:
         if name != file.scenario.facilities.method:
             facilities = file.scenario.facilities.model_copy(update={"method": name, "options": {}})
             file = replace(file, scenario=file.scenario.model_copy(update={"facilities": facilities}))
+        if problem.flows:
+            refuse_unsolved(file.scenario, where)
         stages = _stages(file, self.registry, None, {}, where)
         # A copy of places shares their arrays, but not their cached positions in space or their tree.
         demand = replace(problem.demand, places=replace(problem.demand.places))

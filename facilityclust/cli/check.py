@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from facilityclust.cli.request import Request, takes_request
 from facilityclust.cli.text import counted, figure, say, weight_name
+from facilityclust.cli.traffic import flows_lines
 
 if TYPE_CHECKING:
     from facilityclust.job import Job
@@ -31,6 +32,7 @@ def _facts(job: "Job") -> dict[str, Any]:
     places = demand.places
     located = int(np.count_nonzero(~np.isnan(places.x)))
     return {
+        "flows": job.problem.flows and len(job.problem.flows.volume),
         "rows": len(places),
         "unserved": sum(map(len, demand.unplaced.values())),
         "weight": float(places.weight.sum()) / demand.period_count,
@@ -85,6 +87,7 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
     demand, scenario = job.problem.demand, facts["scenario"]
     records, column = demand.places.records, weight_name(scenario)
     assert records is not None
+    column = "the volume sent and received" if job.problem.flows else column
     loading = scenario["demand"].get("load") or ("the weight" if job.problem.levels[0].loaded else None)
     level, rules = job.problem.levels[0], scenario["facilities"]
     cost, seconds = dict(scenario["cost"]), job.problem.time_limit
@@ -99,6 +102,7 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
         *_periods(demand.periods, scenario["demand"]),
         f"Weight:     {column or '1 for each ' + each}, {figure(facts['weight'], 7)} {summed}",
         *([f"Load:       {loading}, {figure(facts['load'], 7)} to serve{peak}"] if loading else []),
+        *flows_lines(job.problem.flows, scenario["flows"]),
         f"Facilities: {_how_many(level)}, {_where(level)}",
         *_rules(level, rules, facts["unit"]),
         *_capacity(level, facts),

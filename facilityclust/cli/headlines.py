@@ -7,6 +7,7 @@ import numpy as np
 
 from facilityclust.arrays import Bools
 from facilityclust.cli.text import counted, figure, percent, weight_name
+from facilityclust.cli.traffic import carried_line, legs_lines
 from facilityclust.plan import Plan
 from facilityclust.write.figures import OPTIMAL, capacities
 from facilityclust.write.lines import by_line, carriers, period_of_lines, rows_in
@@ -30,6 +31,7 @@ def headlines(plan: Plan) -> list[str]:
     rows = counted(rows_in(tier, served), "row")
     rows += f" over {counted(len(demand.periods), 'period')}" if demand.periods else ""
     lines = [f"{counted(plan.k, 'facility serves', 'facilities serve')} {rows}{weighing}.", *_loads(plan, served)]
+    lines = [carried_line(summary)] if solution.traffic else lines
     if level.existing:
         kept = int(((tier.site >= 0) & (tier.site < level.existing)).sum())
         lines.append(f"Existing: {kept:,} kept, {level.existing - kept:,} closed. New: {plan.k - kept:,}.")
@@ -47,7 +49,9 @@ def headlines(plan: Plan) -> list[str]:
         outside = f"; {counted(beyond, 'row is', 'rows are')} beyond it" if beyond else ""
         within = "served within" if level.loaded else "within"
         lines.append(f"{share} of the weight is {within} the limit of {figure(level.limit, 7)} {unit}{outside}.")
-    if weight.sum() > 0:
+    if solution.traffic:
+        lines += legs_lines(summary)
+    elif weight.sum() > 0:
         mean, highest = figure(np.average(paid, weights=weight)), figure(paid[weight > 0].max())
         lines.append(f"The {'weighted ' if column else ''}mean is {mean} {unit}, and the highest {highest} {unit}.")
     lines += [tier.description] if tier.description else []
@@ -103,6 +107,8 @@ def _unproved(plan: Plan) -> str:
         return "the search was interrupted"
     if solution.bound is not None:
         return "the only bound found is 0; more effort may raise it"
+    if solution.traffic:
+        return "some flows have no route" if solution.traffic.unrouted else "a bound needs more effort or fewer sites"
     if len(solution.tiers) > 1:
         return "no bound was found for these levels together"
     if level.priced and level.k_min != level.k_max and level.limit is not None and level.objective != "total":

@@ -76,6 +76,7 @@ def _show_facilities(plan: Plan) -> None:
     }
     level = plan.solution.problem.levels[0]
     figures |= {"load": "load"} if level.loaded else {}
+    figures |= {"volume through": "load"} if plan.solution.traffic else {}
     if capacities(plan.solution) is not None:
         columns["utilisation"] *= 100
         figures |= {"capacity": "capacity", "% full": "utilisation"}

@@ -50,6 +50,8 @@ def counted(count: float, one: str, many: str = "") -> str:
 
 def weight_name(scenario: Mapping[str, Any]) -> str | None:
     """What a unit of weight is called; None if each row counts once."""
+    if scenario.get("flows"):
+        return "volume"
     return "trips" if scenario["demand"].get("vehicle_capacity") else scenario["demand"].get("weight")
 
 

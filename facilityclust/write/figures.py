@@ -44,9 +44,20 @@ def capacities(solution: Solution, index: int = 0) -> Floats | None:
 
 def serving_cost(solution: Solution) -> float:
     """Rate × weight × cost, over the rows that count toward a facility; the mean over any periods."""
+    if traffic := solution.traffic:
+        return traffic.collection + traffic.transfer + traffic.distribution
     tier, demand = solution.tiers[0], solution.problem.demand
     paid = tier.cost * by_line(tier, demand.places.weight)
     return solution.problem.levels[0].rate * float(paid.sum(where=carriers(solution) >= 0)) / demand.period_count
+
+
+def traffic_figures(solution: Solution) -> dict[str, float] | None:
+    """The `flows` of summary.json."""
+    if (traffic := solution.traffic) is None:
+        return None
+    costs = {leg: getattr(traffic, leg) for leg in ("collection", "transfer", "distribution")}
+    volumes = {"volume": traffic.volume, "trunk_volume": float(traffic.load.sum()), "unrouted_volume": traffic.unrouted}
+    return costs | volumes
 
 
 def gap(solution: Solution) -> float | None:

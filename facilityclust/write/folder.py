@@ -83,7 +83,7 @@ def certain_files(problem: Problem) -> list[str]:
     points, level = problem.demand.places, problem.levels[0]
     maps = {MARKS: level.sites is None or level.sites.located, AREAS: points.located or problem.demand.unplaced}
     tables = [SUMMARY, FACILITIES, ASSIGNMENTS]
-    if len(problem.levels) > 1:
+    if len(problem.levels) > 1 or problem.flows:
         tables.append(LINKS)
         maps[LINES] = all(each.sites is None or each.sites.located for each in problem.levels[:2])
     return [*tables, *(name for name, drawn in maps.items() if points.earth and drawn)]

@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from facilityclust.arrays import Floats
+from facilityclust.model.flows import Traffic
+from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
 from facilityclust.write.csv import write_csv
 from facilityclust.write.folder import LINES, LINKS, Writer
@@ -25,7 +27,9 @@ class Links(NamedTuple):
 
 
 def links_of(solution: Solution) -> Links | None:
-    """From each hub to each facility that it serves; None for a plan with one level."""
+    """From each hub to each facility that it serves; None for a plan with one level and no flows."""
+    if solution.traffic:
+        return _trunks(solution.traffic, solution.tiers[0].facilities)
     tables, starts, ends = [], [], []
     for index, tier in enumerate(solution.tiers[1:], 1):
         hubs, below = tier.facilities, solution.tiers[index - 1].facilities
@@ -41,6 +45,19 @@ def links_of(solution: Solution) -> Links | None:
         starts.append(np.column_stack([hubs.x, hubs.y])[hub])
         ends.append(np.column_stack([below.x, below.y])[facility])
     return Links(pa.concat_tables(tables).combine_chunks(), np.vstack(starts), np.vstack(ends)) if tables else None
+
+
+def _trunks(traffic: Traffic, hubs: Places) -> Links:
+    """The traffic goes from `hub` to `facility`."""
+    first, last, at = traffic.first, traffic.last, np.column_stack([hubs.x, hubs.y])
+    columns = {
+        "level": np.ones(len(first), np.int64),
+        "hub": hubs.ids[first],
+        "facility": hubs.ids[last],
+        "load": traffic.load,
+        "cost": traffic.cost,
+    }
+    return Links(as_table(columns), at[first], at[last])
 
 
 def link_writers(links: Links, earth: bool) -> dict[str, Writer]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from facilityclust import __version__
 from facilityclust.model.solution import Solution
-from facilityclust.write.figures import covered_share, gap
+from facilityclust.write.figures import covered_share, gap, traffic_figures
 from facilityclust.write.folder import GENERATOR, MODEL_FILES
 from facilityclust.write.levels import level_figures
 from facilityclust.write.lines import rows_in, without_facility
@@ -50,6 +50,7 @@ def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, f
         "crs": solution.problem.demand.crs if placed else None,
         "seconds": round(seconds, 3),
         "levels": [level | {"legs": _figure(level["legs"])} for level in levels],
+        "flows": traffic_figures(solution),
         "baseline": None,
         # TOML has inf and nan, but JSON has not, so such a setting becomes text.
         "scenario": json.loads(json.dumps(dict(scenario), default=str), parse_constant=str),

@@ -60,6 +60,8 @@ def facility_columns(solution: Solution, index: int = 0) -> Columns:
     if demand.periods and not index:
         columns["count"], columns["weight"] = columns["count"] / demand.period_count, weight / demand.period_count
         columns["load"] = load = peak_loads(solution, carried, loads)
+    if solution.traffic:
+        columns["load"] = solution.traffic.through
     extras = facilities.records.extras if facilities.records else ()
     if any(capacities(solution, each) is not None for each in range(len(levels))):
         capacity = capacities(solution, index)
