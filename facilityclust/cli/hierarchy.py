@@ -8,7 +8,7 @@ from rich.tree import Tree
 from facilityclust.arrays import Ints
 from facilityclust.cli.text import UNBOUNDED, console, figure, printable, say, show_table
 from facilityclust.plan import Plan
-from facilityclust.write.levels import parents
+from facilityclust.write.levels import arriving, linked, parents
 from facilityclust.write.tables import facility_columns
 
 MOST_BRANCHES = 30
@@ -24,6 +24,9 @@ def show_hierarchy(plan: Plan) -> None:
     solution = plan.solution
     columns = [facility_columns(solution, index) for index in range(len(solution.tiers))]
     above = [parents(solution, index) for index in range(len(columns))]
+    if solution.problem.demand.periods:
+        # The mean that is passed up, in place of the peak, so that the branches add up.
+        columns[0]["load"] = np.bincount(linked(solution, 1), arriving(solution, 1, solution.problem.demand.load))
     lines = np.cumsum([len(own["id"]) for own in reversed(columns)])
     lowest = len(columns) - max(int((lines <= MOST_BRANCHES).sum()), 1)
 

@@ -60,7 +60,7 @@ def arcs(start: Floats, end: Floats) -> Shapes:
     None where the ends coincide, or one is NaN.
     """
     shapes = np.full(len(start), None)
-    first, last = (unit(to_space(*map(np.ascontiguousarray, each.T), earth=True)) for each in (start, end))
+    first, last = (unit(to_space(each[:, 0].copy(), each[:, 1].copy(), earth=True)) for each in (start, end))
     drawn = np.flatnonzero(np.linalg.norm(first - last, axis=1) > 1e-12)
     if not len(drawn):
         return shapes

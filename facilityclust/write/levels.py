@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facilityclust.arrays import Floats, Ints
 from facilityclust.model.solution import Solution
@@ -41,7 +42,7 @@ def parents(solution: Solution, index: int) -> Ints:
 
 def onward_prices(solution: Solution) -> Floats:
     """What a unit of load costs from each facility of the first level to the top."""
-    prices = np.zeros(len(solution.tiers[-1].facilities))
+    prices: NDArray[Any] = np.zeros(len(solution.tiers[-1].facilities))
     for index in range(len(solution.tiers) - 1, 0, -1):
         tier, rate = solution.tiers[index], solution.problem.levels[index].rate
         share = 1.0 if tier.share is None else tier.share

@@ -11,6 +11,7 @@ import facilityclust
 from facilityclust import InputError
 from facilityclust.cost.distance import Distance
 from facilityclust.read.problem import read_problem
+from facilityclust.scenario.goal import with_goal
 from facilityclust.scenario.load import scenario_of
 
 DEMAND = "id,x,y\na,0,0\nb,10,0\nc,20,0\n"
@@ -28,7 +29,9 @@ def level(put):
             elif isinstance(value, list):
                 keys[key] = put(f"{key}.geojson", layer(*value))
         values = {"demand": {"file": put("d.csv", demand), "crs": crs}, "facilities": keys}
-        return read_problem(scenario_of(values, "s.toml"), model=Distance()).levels[0]
+        return read_problem(with_goal(scenario_of(values, "s.toml"), "distance", None, None), model=Distance()).levels[
+            0
+        ]
 
     return read
 
