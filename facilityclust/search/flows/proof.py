@@ -5,13 +5,14 @@ from math import comb
 
 import numpy as np
 
-from facilityclust.arrays import Ints
+from facilityclust.arrays import Floats, Ints, sums_by
 from facilityclust.search.budget import Budget
 from facilityclust.search.flows.multiple import Multiple, routing_work, totals_with, trial_work
-from facilityclust.search.flows.network import Choice, Network
+from facilityclust.search.flows.network import SLACK, Choice, Lists, Network
 
 CALL = 4e4
 """The work of one step in Python."""
+STEPS = 150
 
 
 def enumerated(net: Network, choice: Choice, budget: Budget) -> tuple[Ints, float] | None:
@@ -44,10 +45,39 @@ def enumerated(net: Network, choice: Choice, budget: Budget) -> tuple[Ints, floa
     return best, float(least)
 
 
-def relaxed(net: Network, choice: Choice, budget: Budget) -> float | None:
-    """Every site open, for the fixed costs of only the cheapest few; None if that is too long to compute."""
-    sites = len(choice.fixed)
+def relaxed(net: Network, choice: Choice, shares: tuple[float, float], budget: Budget) -> float | None:
+    """A bound from two parts of each route's price, each at its own best; None if that is too long to compute.
+
+    One part is the trunk with these `shares` of collection and distribution, and may use every site. The rest of
+    those two legs is a plain problem of placing facilities. Any shares from 0 to 1 give a true bound.
+    """
+    sites, (origins, destinations) = len(choice.fixed), (_totals(each) for each in (net.sent, net.received))
     if routing_work(net, sites) > budget.work_left:
         return None
     budget.spend(routing_work(net, sites))
-    return Multiple(net, np.arange(sites)).total + float(np.sort(choice.fixed)[: choice.fewest].sum())
+    light = net._replace(collect=shares[0] * net.collect, distribute=shares[1] * net.distribute)
+    rest = np.hstack([(1 - shares[0]) * origins * net.collect, (1 - shares[1]) * destinations * net.distribute])
+    return Multiple(light, np.arange(sites)).total + _placing_bound(rest, choice, budget)
+
+
+def _totals(lists: Lists) -> Floats:
+    places = len(lists.start) - 1
+    return sums_by(np.repeat(np.arange(places), np.diff(lists.start)), lists.volume, places)
+
+
+def _placing_bound(costs: Floats, choice: Choice, budget: Budget) -> float:
+    """Lagrange's bound on serving each column from its cheapest open row, by subgradient steps."""
+    price, bound, upper, pace = costs.min(axis=0), 0.0, np.inf, 1.0
+    for _ in range(STEPS):
+        worth = choice.fixed + np.minimum(costs - price, 0).sum(axis=1)
+        order = worth.argsort(kind="stable")
+        chosen = order[: np.clip((worth < 0).sum(), choice.fewest, choice.most)]
+        value = float(price.sum() + worth[chosen].sum())
+        bound, pace = max(bound, value), pace * (1.1 if value > bound else 0.9)
+        upper = min(upper, costs[chosen].min(axis=0).sum() + choice.fixed[chosen].sum())
+        slope = 1 - (costs[chosen] < price).sum(axis=0)
+        budget.spend(3 * costs.size + CALL)
+        if budget.over or not slope.any() or upper <= bound * (1 + SLACK):
+            break
+        price = price + min(pace, 2) * (upper - value) / (slope @ slope) * slope
+    return bound

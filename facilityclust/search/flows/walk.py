@@ -26,13 +26,22 @@ DRIFT = 0.003
 
 
 def search_hubs(
-    net: Network, choice: Choice, apart: Floats, single: bool, budget: Budget, rng: np.random.Generator
+    net: Network,
+    choice: Choice,
+    apart: Floats,
+    shares: tuple[float, float],
+    single: bool,
+    budget: Budget,
+    rng: np.random.Generator,
 ) -> tuple[Routing, float | None]:
-    """The best plan found, and a bound on its value. `apart` says how far the sites are from each other."""
+    """The best plan found, and a bound on its value.
+
+    `apart` says how far the sites are from each other, and `shares` are those of `relaxed`.
+    """
     proved = enumerated(net, choice, budget.part(0.3))
     if proved and not single:
         return Multiple(net, proved[0]), proved[1]
-    bound = proved[1] if proved else relaxed(net, choice, budget.part(0.2))
+    bound = proved[1] if proved else relaxed(net, choice, shares, budget.part(0.2))
     # On the clock the lanes run side by side; counted work is shared out.
     size = budget.left / (1 if budget.timed else LANES)
     lanes = [

@@ -51,7 +51,7 @@ def solve_flows(problem: Problem, model: CostModel, budget: Budget, rng: np.rand
     doing("Choosing hubs")
     budget = replace(budget, started=clock())
     with interruptible(budget.interrupted):
-        plan, bound = search_hubs(net, choice, legs.trunk + legs.trunk.T, flows.single, budget, rng)
+        plan, bound = search_hubs(net, choice, legs.trunk + legs.trunk.T, _shares(flows), flows.single, budget, rng)
     hubs, slot = np.sort(plan.hubs), plan.hubs.argsort().argsort()
     own = Legs(legs.inward[hubs], legs.trunk[np.ix_(hubs, hubs)], legs.outward[hubs])
     routes = Routes(flows, own, slot[plan.first], slot[plan.last])
@@ -71,6 +71,12 @@ def solve_flows(problem: Problem, model: CostModel, budget: Budget, rng: np.rand
         lambda: value, bound, tuple(remarks), budget.interrupted.is_set(),
         traffic=traffic if lost else replace(traffic, unrouted=0.0),
     )  # fmt: skip
+
+
+def _shares(flows: Flows) -> tuple[float, float]:
+    """The part of each outer leg that is as cheap as the trunk, and so gains nothing from a hub near by."""
+    collect, distribute = (min(flows.transfer / (factor or 1), 1) for factor in (flows.collect, flows.distribute))
+    return collect, distribute
 
 
 def _tier(problem: Problem, rows: Ints, task: Task, hubs: Ints, routes: Routes) -> Tier:
