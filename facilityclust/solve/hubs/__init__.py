@@ -9,8 +9,9 @@ from facilityclust.errors import InfeasibleError, InputError
 from facilityclust.search.budget import Budget
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.hubs.network import Floor, Ladder, Network, floor_of
-from facilityclust.solve.hubs.search import choices, descended, enumerated, linked, searched
+from facilityclust.solve.hubs.search import choices, descended, enumerated, searched
 from facilityclust.solve.hubs.shared import applies, shared
+from facilityclust.solve.hubs.sweep import linked
 from facilityclust.solve.level import decide_level
 from facilityclust.solve.method import Method
 from facilityclust.solve.summary import summarise

@@ -1,0 +1,156 @@
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+
+from facilityclust import InfeasibleError, InputError, place
+from facilityclust.solve.hubs import search
+
+KEYS = {"crs": "planar", "weight": "w", "load": "l"}
+
+
+def scatter(rng, n, prefix):
+    ids = [f"{prefix}{i}" for i in range(n)]
+    return pd.DataFrame({"id": ids, "x": rng.uniform(0, 100, n), "y": rng.uniform(0, 100, n)})
+
+
+def customers(rng, n):
+    return scatter(rng, n, "c").assign(w=rng.lognormal(0, 1, n), l=rng.integers(1, 6, n))
+
+
+def distances(a, b):
+    return cdist(a[["x", "y"]], b[["x", "y"]])
+
+
+def level(plan, number):
+    return plan.facilities[plan.facilities.level == number].set_index("id")
+
+
+def audited(plan, demand, rates, limits=()):
+    """Load is conserved from level to level, every link keeps its limit, and this is the money for the legs."""
+    lines = plan.assignments.join(demand.set_index("id"), on="id")
+    below = level(plan, 1)
+    cost = np.hypot(*(below.loc[lines.facility, ["x", "y"]].to_numpy() - lines[["x", "y"]].to_numpy()).T)
+    money = (lines.w * lines.share) @ cost
+    counted = lines[lines.covered.astype(bool)] if plan.summary["objective"] == "coverage" else lines
+    carried = (counted.l * counted.share).groupby(counted.facility).sum()
+    for number, rate in enumerate(rates, 2):
+        above, links = level(plan, number), plan.links[plan.links.level == number]
+        np.testing.assert_allclose(below.load, carried.reindex(below.index, fill_value=0), atol=1e-9)
+        np.testing.assert_allclose(links.load.groupby(links.facility).sum()[below.index], below.load, atol=1e-9)
+        legs = np.hypot(
+            *(above.loc[links.hub, ["x", "y"]].to_numpy() - below.loc[links.facility, ["x", "y"]].to_numpy()).T
+        )
+        assert not limits or (legs <= limits[number - 2] * (1 + 1e-12)).all()
+        money, carried, below = money + rate * links.load @ legs, links.load.groupby(links.hub).sum(), above
+    assert below.load.sum() == pytest.approx(counted.l @ counted.share)
+    return money
+
+
+def best_two_levels(demand, sites, tops, ks, rate, limit=np.inf, below=False):
+    last, trunk, best = distances(sites, demand) * demand.w.to_numpy(), distances(tops, sites), np.inf
+    for chosen, hubs in product(
+        *(combinations(range(len(each)), k) for each, k in zip((sites, tops), ks, strict=True))
+    ):
+        legs = trunk[list(hubs)][:, list(chosen)].min(axis=0)
+        if legs.max() <= limit and (not below or set(hubs) <= set(chosen)):
+            best = min(best, (last[list(chosen)] + rate * legs[:, None] * demand.l.to_numpy()).min(axis=0).sum())
+    return best
+
+
+@pytest.mark.parametrize("enumerated", [True, False])
+@pytest.mark.parametrize("seed", range(8))
+def test_two_levels_are_optimal_together(seed, enumerated, monkeypatch):
+    if not enumerated:
+        monkeypatch.setattr(search, "MOST_CHOICES", 0)
+    rng, limit = np.random.default_rng(seed), 45.0 if seed % 2 else np.inf
+    demand, sites, tops = customers(rng, 40), scatter(rng, 9, "s"), scatter(rng, 5, "h")
+    hub = {"k": 2, "sites": tops, "rate": 0.3} | ({"limit": limit} if seed % 2 else {})
+    plan = place(demand, k=4, sites=sites, hubs=[hub], seed=seed, **KEYS)
+    best = best_two_levels(demand, sites, tops, (4, 2), 0.3, limit)
+    assert plan.value == pytest.approx(audited(plan, demand, [0.3], [limit])) == pytest.approx(best)
+    assert plan.bound <= best * (1 + 1e-9) and (not enumerated or plan.bound == pytest.approx(best, rel=1e-4))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_hubs_below_stand_on_open_facilities_at_the_best_total(seed):
+    rng = np.random.default_rng(seed)
+    demand, sites = customers(rng, 40), scatter(rng, 8, "s")
+    plan = place(demand, k=4, sites=sites, hubs=[{"k": 2, "sites": "below", "rate": 0.4}], **KEYS)
+    assert set(level(plan, 2).index) <= set(level(plan, 1).index)
+    best = best_two_levels(demand, sites, sites, (4, 2), 0.4, below=True)
+    assert plan.bound <= plan.value == pytest.approx(audited(plan, demand, [0.4])) == pytest.approx(best)
+
+
+def test_a_depot_leans_toward_its_hub():
+    # Alone it would stand on the middle customer. A trunk leg pulls with 0.5 × 3, more than one customer's weight.
+    demand = pd.DataFrame({"id": ["a", "b", "c"], "x": [0, 10, 20], "y": 0, "w": 1, "l": 1})
+    hub = {"k": 1, "sites": pd.DataFrame({"id": ["h"], "x": [100], "y": [0]}), "rate": 0.5}
+    plan = place(demand, k=1, hubs=[hub], **KEYS)
+    assert level(plan, 1).x.iloc[0] == pytest.approx(20, abs=1e-3) and plan.value == pytest.approx(30 + 120, rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_load_is_conserved_and_every_rule_is_kept_at_any_depth(seed):
+    rng = np.random.default_rng(seed)
+    demand, ks = customers(rng, 120), [7, 3, 2, 1][: 2 + seed % 3]
+    levels = []
+    for index, k in enumerate(ks):
+        keys = {"k": k} | ({"rate": 0.5**index} if index else {})
+        if sites := rng.choice([None, "file", "below" if index else "file"]):
+            keys["sites"] = "below" if sites == "below" else scatter(rng, k + 4, f"s{index}-")
+        if rng.random() < 0.3:
+            keys |= {"capacity": np.ceil(1.4 * demand.l.sum() / k), "split": bool(rng.random() < 0.5)}
+        if rng.random() < 0.2:
+            keys["method"] = "kmeans"
+        levels.append(keys)
+    goal = [{}, {}, {"objective": "worst"}, {"objective": "coverage", "limit": 25.0}][seed % 4]
+    plan = place(demand, hubs=levels[1:], effort=0.05, **levels[0], **goal, **KEYS)
+    money = audited(plan, demand, [each["rate"] for each in levels[1:]]) if plan.summary["unserved"] == 0 else None
+    assert goal or plan.value == pytest.approx(money)
+    for number, keys in enumerate(levels, 1):
+        assert len(level(plan, number)) == keys["k"]
+        assert level(plan, number).load.max() <= keys.get("capacity", np.inf) * (1 + 1e-8)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_relays_cover_the_most_that_can_reach_a_gateway(seed):
+    rng = np.random.default_rng(seed)
+    demand, sites, gateways = customers(rng, 60), scatter(rng, 10, "s"), scatter(rng, 4, "g")
+    covers, reaches = distances(sites, demand) <= 22, distances(gateways, sites) <= 45
+    best = max(
+        covers[list(chosen)].any(axis=0) @ demand.w
+        for chosen in combinations(range(10), 3)
+        if reaches[:, list(chosen)].all(axis=1).any()
+    )
+    hub = {"k": 1, "sites": gateways, "limit": 45.0}
+    plan = place(demand, k=3, sites=sites, objective="coverage", limit=22.0, hubs=[hub], **KEYS)
+    audited(plan, demand, [1], [45])
+    assert plan.value == pytest.approx(best) and plan.bound >= best * (1 - 1e-9)
+
+
+def test_fixed_costs_decide_how_many_hubs():
+    # One hub between the two depots costs 100 + 1 × 50 × 2 in all; two cost 200, which is less at a rate of 3.
+    demand = pd.DataFrame({"id": ["a", "b"], "x": [0, 50], "y": 0, "w": 100, "l": [1, 1]})
+    for rate, hubs, value in ((1, 1, 150), (3, 2, 200)):
+        plan = place(
+            demand, k=2, sites="demand", rate=1, hubs=[{"sites": "below", "fixed_cost": 100, "rate": rate}], **KEYS
+        )
+        assert len(level(plan, 2)) == hubs and plan.value == pytest.approx(value)
+
+
+def test_a_hub_out_of_every_facilitys_reach_is_refused():
+    demand = customers(np.random.default_rng(0), 10)
+    hub = {"k": 1, "sites": pd.DataFrame({"id": ["far"], "x": [900], "y": [0]}), "rate": 1, "limit": 50}
+    with pytest.raises(InfeasibleError, match=r"hubs\[0\].*limit"):
+        place(demand, k=2, sites="demand", hubs=[hub], effort=0.05, **KEYS)
+    with pytest.raises(InputError, match=r"hubs\[0\]"):
+        place(demand, k=2, hubs=[{"k": 3, "sites": "below", "rate": 1}], **KEYS)
+
+
+def test_threads_do_not_change_a_network():
+    demand, hubs = customers(np.random.default_rng(0), 400), [{"k": 2, "rate": 0.4}]
+    one, many = (place(demand, k=8, hubs=hubs, effort=0.1, threads=count, **KEYS) for count in (1, 3))
+    pd.testing.assert_frame_equal(one.facilities, many.facilities, check_exact=True)
