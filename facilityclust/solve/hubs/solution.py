@@ -43,6 +43,8 @@ def solve_levels(
     objective, value, bound = tasks[0].level.objective, abs(worth.value), found.bound
     if bound is not None:
         bound = max(bound, value) if objective == "coverage" else min(bound, value)
+        # A bound that leaves out most of the legs is true, but says nothing of the plan.
+        bound = None if objective == "total" and bound < value / 2 else bound
     remarks = (first.clustering.remark,) if first.clustering and first.clustering.remark else ()
     return Solution(
         problem, tuple(tiers), objective, value, first.choice.reason, ((len(tiers[0].facilities), value),),

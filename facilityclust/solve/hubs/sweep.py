@@ -83,7 +83,7 @@ def _improved(
     priced, level, start, k = ladder.priced(some, onward), some.level, layout, len(layout)
     if some is not task:
         held = np.isin(sites, layout.site) + 2 * (np.arange(len(sites)) < level.existing) * (not level.max_closures)
-        start = priced.given.take(np.argsort(-held, kind="stable")[: max(k, level.kept)])
+        start = priced.given.take(np.argsort(-1.0 * held, kind="stable")[: max(k, level.kept)])
     ks = len(start), len(start)
     if level.priced and level.k_min != level.k_max:
         ks = max(level.k_min, level.kept), max(most_facilities(priced, level.k_max), len(start))
