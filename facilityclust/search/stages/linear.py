@@ -88,7 +88,9 @@ class Linear:
         while True:
             highs.run()
             size = highs.getNumCol() + 5 * highs.getNumRow()
-            budget.spend(size * (300 + 8 * max(highs.getInfo().simplex_iteration_count, 0)))
+            # A pivot touches little of a large program, unless ties have made its basis dense.
+            pivot = min(5 * size, 1e5 if self.strong else 3e4)
+            budget.spend(150 * size + pivot * max(highs.getInfo().simplex_iteration_count, 0))
             if highs.getModelStatus() != status.kIterationLimit or budget.over:
                 break
         if highs.getModelStatus() != status.kOptimal:

@@ -12,11 +12,11 @@ from facilityclust.search.stages.screen import Move, moves, priced
 
 EXACT_PAIRS = 3000
 """Up to this many pairs, the whole problem goes to HiGHS."""
-TRIES = 40
+TRIES = 20
 """A descent ends when this many of the most promising moves fail."""
 FREED = 12
 """How many sites of each level a part may open or close."""
-PATIENCE = 40
+PATIENCE = 100
 """At an effort of 1, the search ends after this many rounds with no gain."""
 
 
@@ -25,17 +25,20 @@ def cheapest_chain(
 ) -> tuple[Routing | None, float]:
     """The best plan found, if any, and a value that no plan can beat."""
     search = _Search(chain, budget, rng)
-    search.offer(start)
-    search.offer(search.rounded(budget.part(0.5)))
-    if search.best:
-        search.descend(search.best)
+    starts = search.offer(start), search.offer(search.rounded(budget.part(0.35)))
+    for plan in sorted(filter(None, starts), key=lambda each: each.value):
+        search.descend(plan)
     if not search.done and (not search.best or sum(rung.cost.size for rung in chain) <= EXACT_PAIRS):
         search.solve_whole(budget.part(0.7))
-    idle = 0
+    idle, lead = 0, 0.0
     while (before := search.best) and not search.done and idle < PATIENCE * budget.effort:
-        part = budget.part(min(1, 0.1 * budget.size / max(budget.left, 1e-9)))
-        if found := search.offer(search.kicked(before) if idle % 3 == 2 else search.reworked(before, part)):
+        part, spent = budget.part(min(1, 0.1 * budget.size / max(budget.left, 1e-9))), budget.spent
+        # Kicks get three times the work of parts, which HiGHS is slow over.
+        if kick := lead <= 0:
+            search.kick(before)
+        elif found := search.offer(search.reworked(before, part)):
             search.descend(found)
+        lead += (budget.spent - spent) * (1 if kick else -3)
         idle = idle + 1 if search.best is before else 0
     return search.best, search.bound
 
@@ -84,22 +87,24 @@ class _Search:
         whole = self.chain[0].size.sum()
         return [_fullest(rung, part, whole) for rung, part in zip(self.chain, self._by_level(opens), strict=True)]
 
-    def descend(self, plan: Routing) -> None:
+    def descend(self, plan: Routing, held: int = -1) -> Routing:
+        """Take moves that gain, at every level but the one `held`, until the promising ones fail."""
         while not self.done:
-            hopeful = (move for move in self._moves(plan)[:TRIES] if move.change < 0)
-            tried = (self.offer(_moved(plan.opened, move), _under(plan)) for move in hopeful)
+            hopeful = [move for move in self._moves(plan) if move.change < 0 and move.level != held]
+            tried = (self.offer(_moved(plan.opened, move), _under(plan)) for move in hopeful[:TRIES])
             if (better := next(filter(None, tried), None)) is None:
-                return
+                break
             plan = better
+        return plan
 
-    def kicked(self, plan: Routing) -> list[Bools] | None:
-        """The sites after a few fair moves at random, which need not gain."""
-        for _ in range(3):
-            level = self.rng.integers(len(self.chain))
+    def kick(self, plan: Routing) -> None:
+        """Make a fair move or two at one level, which need not gain, and let the other levels follow first."""
+        level = int(self.rng.integers(len(self.chain)))
+        for _ in range(self.rng.integers(1, 3)):
             if some := [move for move in self._moves(plan) if move.level == level][:TRIES]:
-                opened = _moved(plan.opened, some[self.rng.integers(len(some))])
-                plan = self.router.routed(opened, self.budget) or plan
-        return plan.opened
+                opened = _moved(plan.opened, some[int(len(some) * self.rng.random() ** 2)])
+                plan = self.offer(opened) or plan
+        self.descend(self.descend(plan, level))
 
     def reworked(self, plan: Routing, budget: Budget) -> list[Bools] | None:
         """The best sites when only a few may change: those of promising moves, and those that the relaxation doubts."""

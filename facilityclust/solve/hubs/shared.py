@@ -17,6 +17,8 @@ from facilityclust.solve.task import Task
 
 MOST_PAIRS = 150_000
 """Of a site and a row or a site below, over all levels. Past this the linear programs are too slow."""
+MOST_ROWS = 2000
+"""With more, the search that takes one level at a time gets further in the same time."""
 
 
 def applies(ladder: Ladder) -> bool:
@@ -30,6 +32,7 @@ def applies(ladder: Ladder) -> bool:
         and not first.periods
         and (first.level.limit is None or first.level.share_needed == 1)
         and all(level.split for level in levels[: loaded[-1] + 1])
+        and sizes[0] <= MOST_ROWS
         and sum(below * above for below, above in pairwise(sizes)) <= MOST_PAIRS
     )
 
