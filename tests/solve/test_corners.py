@@ -51,13 +51,13 @@ def test_with_no_limit_fixed_costs_choose_k_and_the_worst_case_chooses_the_sites
 
 
 def test_ctrl_c_writes_no_plan_that_breaks_the_limit(cli, put, monkeypatch):
-    decide = pipeline.decide
+    decide = pipeline.decide_level
 
     def interrupted(*given):
         signal.raise_signal(signal.SIGINT)
         return decide(*given)
 
-    monkeypatch.setattr(pipeline, "decide", interrupted)
+    monkeypatch.setattr(pipeline, "decide_level", interrupted)
     flags = put("d.csv", "lon,lat\n1,1\n2,1\n3,1\n"), "-k", 1, "--set"
     assert "No plan that meets" in cli("run", *flags, "facilities.limit=5", code=130).stderr
     assert not Path("plan/summary.json").exists()
