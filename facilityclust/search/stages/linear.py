@@ -74,7 +74,7 @@ class Linear:
                 reduced = np.where(absent, rung.cost - sent - taken[:, None] * rung.size, np.inf)
                 best = reduced.min(axis=0)
                 lowest += float((np.minimum(best, 0) * rung.supply).sum())
-                grown |= self._add(index, (reduced <= 0.7 * best) & (reduced < -1e-7 * self.unit))
+                grown |= self._add(index, _few(reduced < -1e-7 * self.unit, reduced))
                 budget.spend(10 * reduced.size + 1e5)
             self.bound = max(self.bound, lowest)
             if lowest >= below or not grown:
@@ -125,6 +125,13 @@ class Linear:
             entries = _pairs(flow[over], opens[over], -most[over])
             self.highs.addRows(count, np.full(count, -np.inf), np.zeros(count), *entries)
         return count > 0
+
+
+def _few(wanted: Bools, cost: Floats) -> Bools:
+    """The cheapest of these arcs for each node and each site. Early prices are wild, and call for nearly all."""
+    if wanted.sum() <= sum(wanted.shape):
+        return wanted
+    return wanted & (cheapest(cost, 2) | cheapest(cost.T, 4).T)
 
 
 def _pairs(first: Ints, second: Ints, factor: Floats) -> tuple[int, np.ndarray, np.ndarray, Floats]:
