@@ -154,3 +154,22 @@ def test_threads_do_not_change_a_network():
     demand, hubs = customers(np.random.default_rng(0), 400), [{"k": 2, "rate": 0.4}]
     one, many = (place(demand, k=8, hubs=hubs, effort=0.1, threads=count, **KEYS) for count in (1, 3))
     pd.testing.assert_frame_equal(one.facilities, many.facilities, check_exact=True)
+
+
+def test_an_open_k_leaves_room_for_the_hubs_that_stand_on_it():
+    demand = customers(np.random.default_rng(0), 30)
+    plan = place(demand, limit=500.0, hubs=[{"k": 3, "sites": "below", "rate": 0.5}], effort=0.05, **KEYS)
+    assert len(level(plan, 1)) == len(level(plan, 2)) == 3
+
+
+def test_no_facility_outgrows_the_hub_that_it_must_go_to_whole():
+    demand = pd.DataFrame({"id": list("abcd"), "x": [0, 1, 2, 90], "y": 0, "w": 1, "l": 1})
+    plan = place(demand, k=2, sites="demand", hubs=[{"k": 2, "capacity": 2, "rate": 0.1}], effort=0.05, **KEYS)
+    assert list(level(plan, 1).load) == list(level(plan, 2).load) == [2, 2]
+
+
+def test_a_limit_that_the_first_level_cannot_meet_is_named_as_it_was_given():
+    demand = pd.DataFrame({"id": ["a", "b"], "x": [0, 90], "y": 0, "w": 1, "l": 1})
+    hub = {"k": 1, "sites": demand[["id", "x", "y"]], "rate": 1}
+    with pytest.raises(InfeasibleError, match=r"facilities.limit = 7\b.*facilities.limit = 90\b"):
+        place(demand, k=1, sites="demand", limit=7, hubs=[hub], effort=0.05, **KEYS)

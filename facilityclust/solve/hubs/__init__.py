@@ -1,21 +1,20 @@
 """Several levels of facilities, placed together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from facilityclust.errors import InfeasibleError, InputError
+from facilityclust.errors import InfeasibleError
 from facilityclust.search.budget import Budget
 from facilityclust.solve.decide import Decision
-from facilityclust.solve.hubs.network import Floor, Ladder, Network, floor_of
+from facilityclust.solve.hubs.network import Ladder, Network
 from facilityclust.solve.hubs.search import choices, descended, enumerated, searched
 from facilityclust.solve.hubs.shared import applies, shared
-from facilityclust.solve.hubs.sweep import linked
-from facilityclust.solve.level import decide_level
+from facilityclust.solve.hubs.start import level_by_level
 from facilityclust.solve.method import Method
 from facilityclust.solve.summary import summarise
-from facilityclust.solve.task import Task, lines_of
+from facilityclust.solve.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,7 @@ def decide_levels(
     """Level by level at first; then, unless a level is not to be refined, all together."""
     whole, points, refine = Ladder(tasks, rng), tasks[0].points, all(task.level.refine for task in tasks)
     joint = refine and all(method is None for method in methods) and applies(whole)
-    best, decisions, refusal = _level_by_level(whole, methods, budget.part(0.05 if joint else 0.2 if refine else 1))
+    best, decisions, refusal = level_by_level(whole, methods, budget.part(0.05 if joint else 0.2 if refine else 1))
     bound, apart, lowest = _bound(whole, decisions[0]), best.worth.value, None
     if joint:
         best, lowest = shared(whole, best, budget)
@@ -66,47 +65,6 @@ def decide_levels(
 
 def _same_count(one: Network, other: Network) -> bool:
     return one.floors[0].task.level.priced or len(one.layouts[0]) == len(other.layouts[0])
-
-
-def _level_by_level(
-    ladder: Ladder, methods: Sequence[Method | None], budget: Budget
-) -> tuple[Network, list[Decision], InfeasibleError | None]:
-    """Each level as if every site above were open. One that cannot link all below links as many as it can."""
-    floors, decisions, refusal, broken = list[Floor](), [], None, 0.0
-    every = [None if task.level.anywhere or task.level.below else task.given.places for task in ladder.tasks]
-    for index, method in enumerate(methods):
-        task = ladder.above(floors)
-        parted = task.level.split and task.level.loaded and not task.level.below
-        if index and not parted and task.level.k_min > len(task.points) + task.level.kept * (not task.level.below):
-            raise InputError(
-                f"hubs[{index - 1}].k = {task.level.k_min:,} is more than the {len(task.points):,} facilities below. "
-                "Lower it, or raise the k of the level below."
-            )
-        onward = ladder.onward(index, every) if task.level.refine else None
-        some, sites = linked(task, onward)
-        # Prices would hide the groups in the data, and the geometry that a method works on.
-        by_data = task.level.k_min != task.level.k_max and not task.level.priced and task.level.limit is None
-        priced, part = ladder.priced(some, None if by_data or method else onward), budget.part(0.4 if index else 0.7)
-        try:
-            decision = decide_level(priced, method, part, ladder.rng)
-        except InfeasibleError as error:
-            if not index:
-                raise
-            refusal = InfeasibleError(f"At the level hubs[{index - 1}]: {str(error).replace('facilities.', 'its ')}")
-            if priced.level.limit is None:
-                raise refusal from None
-            k = min(
-                priced.level.k_max or len(priced.points), len(priced.points), len(priced.given) or len(priced.points)
-            )
-            most = replace(priced.level, objective="coverage", target=None, k_min=k, k_max=k, min_load=0.0)
-            decision = decide_level(replace(priced, level=most), method, part, ladder.rng)
-        lines = decision.lines or lines_of(priced, decision.layout, decision.labels)
-        layout = decision.layout if task.level.anywhere else task.given.take(sites[decision.layout.site])
-        floor, broken = floor_of(task, layout, *lines[:3], np.zeros(len(layout)), broken)
-        exact = priced.level.limit == task.level.limit or task.level.share_needed == 1
-        floors.append(floor)
-        decisions.append(decision if exact else replace(decision, bound=None))
-    return ladder.network(floors, broken), decisions, refusal
 
 
 def _bound(ladder: Ladder, first: Decision) -> float | None:

@@ -15,6 +15,7 @@ from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity.allocate import allocate
 from facilityclust.solve.capacity.goals import Goals
 from facilityclust.solve.hubs.legs import Onward, Priced, leg_costs
+from facilityclust.solve.limits import most_facilities
 from facilityclust.solve.market import KEPT_PAIRS
 from facilityclust.solve.task import Layout, Lines, Task, value_of
 
@@ -74,7 +75,7 @@ class Ladder:
         if dear and not first.level.anywhere and len(first.given) * len(points) <= KEPT_PAIRS:
             self.tasks[0] = replace(first, cost=Cost(Remembered(first.cost, first.given.places, points), points.earth))
         for index in range(len(tasks) - 1, 0, -1):
-            self.tasks[index - 1] = _no_larger_than(self.tasks[index - 1], self.tasks[index])
+            self.tasks[index - 1] = _fitted(self.tasks[index - 1], self.tasks[index])
 
     def on(self, points: Places) -> "Ladder":
         return Ladder([self.tasks[0].on(points), *self.tasks[1:]], self.rng)
@@ -169,10 +170,16 @@ def floor_of(
     return Floor(task, layout, Lines(row, facility, share, cost), toll), broken
 
 
-def _no_larger_than(task: Task, above: Task) -> Task:
-    """A facility that goes whole to one hub can carry no more than the largest hub."""
-    level, most = task.level, above.level.offered_capacities.max(initial=above.level.capacity * above.level.below)
-    if above.level.split or not most < level.offered_capacities.max(initial=level.capacity * level.below):
-        return task
-    own = None if level.site_capacities is None else np.minimum(level.site_capacities, most)
-    return replace(task, level=replace(level, capacity=min(level.capacity, most), site_capacities=own))
+def _fitted(task: Task, above: Task) -> Task:
+    """An open k is no less than the hubs' own; and what goes whole to one hub is no more than the largest holds."""
+    level, hubs = task.level, above.level
+    fewest = min(
+        hubs.k_min - hubs.kept,
+        most_facilities(task, level.k_max) if not task.points.level else level.k_max or hubs.k_min,
+    )
+    if level.k_min != level.k_max and fewest > level.k_min and not (hubs.split and hubs.loaded):
+        level = replace(level, k_min=fewest, target=level.share_needed or None)
+    if not hubs.split and (most := hubs.offered_capacities.max()) < level.offered_capacities.max():
+        own = None if level.site_capacities is None else np.minimum(level.site_capacities, most)
+        level = replace(level, capacity=min(level.capacity, most), site_capacities=own)
+    return task if level is task.level else replace(task, level=level)
