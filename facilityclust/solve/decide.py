@@ -136,6 +136,8 @@ def improved(
         if level.priced and ks[0] < ks[1]:
             reason, bound = f"{reason} within the limit", None
         else:
+            # The fewest facilities that meet a limit have little freedom left to lower the total.
+            budget = budget.part(0.4) if ks[0] < ks[1] and not budget.timed else budget
             reason, ks = secured.reason.removesuffix("."), (len(start), len(start))
         if level.objective != "total":
             # Breaking a tie is worth less time than the objective itself.

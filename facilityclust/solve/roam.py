@@ -62,14 +62,19 @@ class _Roam:
                 break
         if not thorough:
             return self.best
-        self._choose([self.spots], self.budget.part(0.3))
+        self._choose([self.spots], self._part(0.3))
         idle, pool, patience = 0, list[Layout](), self.budget.effort * min(4 + len(self.best) / 3, 10)
         while not self.budget.over and self.merit.total > 0 and (self.budget.timed or idle < patience):
             varied = spread(self._varied, self.rng.spawn(VARIATIONS))
             self.budget.spend(VARIATIONS * self.settling)
             pool = [each.take(np.flatnonzero(each.site < 0)) for each in varied] + pool[:VARIATIONS]
-            idle = 0 if self._choose(pool, self.budget.part(0.1)) else idle + 1
+            idle = 0 if self._choose(pool, self._part(0.1)) else idle + 1
         return self.best
+
+    def _part(self, share: float) -> Budget:
+        """For one search on a pool: a share of what is left, or less where the facilities are few."""
+        work = share * 4e6 * (3 + len(self.best)) ** 2 * self.budget.effort
+        return self.budget.part(share if self.budget.timed else min(share, work / max(self.budget.left, 1)))
 
     def _choose(self, pool: list[Layout], budget: Budget | None) -> bool:
         """Search the pool, or with no budget descend on it; then relocate. Whether that was a real gain."""
