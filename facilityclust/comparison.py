@@ -1,5 +1,6 @@
 """Several methods on one input, timed alike and ranked."""
 
+import math
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -61,11 +62,12 @@ def _trial(job: Job, name: str) -> tuple[Trial, bool]:
         plan = stop.plan
     seconds = clock() - started
     solution = plan.solution
+    before = solution.unrefined()
     trial = Trial(
         name,
         k=plan.k,
         value=plan.value,
-        value_before_refinement=solution.unrefined(),
+        value_before_refinement=None if math.isnan(before) else before,
         seconds=round(seconds, 3),
         unserved=plan.summary["unserved"],
         note=" ".join(plan.summary["remarks"]) or None,

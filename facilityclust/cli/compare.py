@@ -57,7 +57,7 @@ def _show(trials: "Sequence[Trial]", heading: str, path: Path, interrupted: bool
     done = [trial for trial in trials if trial.value is not None]
 
     def column(key: str, digits: int = 7) -> list[str]:
-        return [figure(getattr(trial, key), digits) for trial in done]
+        return ["-" if (value := getattr(trial, key)) is None else figure(value, digits) for trial in done]
 
     figures = {
         "k": column("k"),

@@ -120,6 +120,15 @@ def test_set_check_and_compare_allow_for_the_levels(cli, scenario):
     assert list(pd.read_csv("plan/compare.csv").value) == pytest.approx([facilityclust.run(scenario).value] * 2)
 
 
+def test_compare_gives_no_earlier_value_where_the_levels_apart_break_a_limit(cli, put):
+    put("d.csv", "id,x,y,w\na,0,0,3\nb,5,0,1\nc,90,0,2\n")
+    text = '[demand]\nfile="d.csv"\ncrs="planar"\nweight="w"\n[facilities]\nk=2\nsites="demand"\neffort=0.02\n'
+    put("s.toml", f'{text}objective="coverage"\nlimit=1\n[[hubs]]\nk=1\nsites="demand"\nlimit=10\n')
+    (result,) = json.loads(cli("compare", "s.toml", "--json").stdout)["results"]
+    assert result["value"] == 4 and result["value_before_refinement"] is None
+    assert "nan" not in cli("compare", "s.toml").stdout
+
+
 TABLE = {"model": "matrix", "file": pd.DataFrame({"demand": ["p0", "p5", "p9"], "site": "s", "cost": 1})}
 
 

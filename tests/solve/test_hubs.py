@@ -173,3 +173,21 @@ def test_a_limit_that_the_first_level_cannot_meet_is_named_as_it_was_given():
     hub = {"k": 1, "sites": demand[["id", "x", "y"]], "rate": 1}
     with pytest.raises(InfeasibleError, match=r"facilities.limit = 7\b.*facilities.limit = 90\b"):
         place(demand, k=1, sites="demand", limit=7, hubs=[hub], effort=0.05, **KEYS)
+
+
+def test_an_open_k_grows_until_the_relays_that_reach_the_gateway_meet_the_target():
+    # p and s alone would cover 9 of 13, but no gateway reaches both.
+    demand = pd.DataFrame({"id": list("abcde"), "x": [0, 0, 10, 20, 90], "y": 0, "w": [2, 2, 2, 2, 5], "l": 1})
+    sites = pd.DataFrame({"id": list("pqrs"), "x": [0, 10, 20, 90], "y": 0})
+    hub = {"k": 1, "sites": pd.DataFrame({"id": ["west", "east"], "x": [10, 90], "y": 0}), "limit": 15}
+    plan = place(demand, sites=sites, objective="coverage", limit=1, target=0.6, hubs=[hub], effort=0.05, **KEYS)
+    assert set(level(plan, 1).index) == set("pqr") and plan.value == 8
+    assert "reach a hub" in plan.summary["k_reason"]
+
+
+def test_a_refusal_offers_hubs_no_target():
+    demand = pd.DataFrame({"id": ["a", "b"], "x": [0, 90], "y": 0, "w": 1, "l": 1})
+    hub = {"k": 1, "sites": "below", "rate": 1, "limit": 10}
+    with pytest.raises(InfeasibleError, match=r"hubs\[0\].limit = 90") as refusal:
+        place(demand, k=2, sites="demand", hubs=[hub], effort=0.05, **KEYS)
+    assert "target" not in str(refusal.value)

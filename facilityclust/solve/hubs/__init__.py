@@ -1,18 +1,21 @@
 """Several levels of facilities, placed together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from facilityclust.errors import InfeasibleError
 from facilityclust.search.budget import Budget
 from facilityclust.solve.decide import Decision
+from facilityclust.solve.fewest import fewest_from
 from facilityclust.solve.hubs.network import Ladder, Network
 from facilityclust.solve.hubs.search import choices, descended, enumerated, searched
 from facilityclust.solve.hubs.shared import applies, shared
 from facilityclust.solve.hubs.start import level_by_level
+from facilityclust.solve.limits import most_facilities
 from facilityclust.solve.method import Method
+from facilityclust.solve.reach.refusal import goal
 from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Task
 
@@ -24,17 +27,60 @@ class Hierarchy:
     """Each level's first, which gives the reason for its k and its method's clusters."""
     bound: float | None
     apart: float
-    """The value before the levels were placed together."""
+    """The value before the levels were placed together; NaN if they then broke a rule."""
 
 
 def decide_levels(
     tasks: Sequence[Task], methods: Sequence[Method | None], budget: Budget, rng: np.random.Generator
 ) -> Hierarchy:
-    """Level by level at first; then, unless a level is not to be refined, all together."""
+    """Raises InfeasibleError if no network is found that keeps every rule."""
+    found, refusal = _placed(tasks, methods, budget, rng)
+    level = tasks[0].level
+    counted = level.k_min != level.k_max and level.limit is not None and not level.priced
+    if found.network.worth.broken and counted and any(task.level.limit is not None for task in tasks[1:]):
+        found = _with_more(found, tasks, methods, budget, rng) or found
+    if found.network.worth.broken:
+        if budget.interrupted.is_set():
+            raise KeyboardInterrupt("No plan that meets the constraints had been found yet.")
+        raise refusal or _unlinked(found.network)
+    return found
+
+
+def _with_more(
+    failed: Hierarchy, tasks: Sequence[Task], methods: Sequence[Method | None], budget: Budget, rng: np.random.Generator
+) -> Hierarchy | None:
+    """The fewest facilities were counted as if every hub site were open. Those that do open may call for more."""
+    first, fewest = tasks[0], len(failed.network.layouts[0])
+
+    def tried(last: tuple[int, Hierarchy], more: int) -> tuple[int, Hierarchy]:
+        k = last[0] + more
+        level = replace(first.level, k_min=k, k_max=k, target=first.level.share_needed)
+        part = Budget(budget.size / 10, budget.timed, budget.interrupted, effort=budget.effort / 10)
+        try:
+            return k, _placed([replace(first, level=level), *tasks[1:]], methods, part, rng)[0]
+        except InfeasibleError:
+            return k, failed
+
+    def fails(trial: tuple[int, Hierarchy]) -> bool:
+        return trial[1].network.worth.broken > 0
+
+    most = most_facilities(first, min(first.level.k_max or 3 * fewest + 5, 3 * fewest + 5))
+    _, found = best = fewest_from((fewest, failed), most, budget, lambda trial: trial[0], fails, tried)
+    if fails(best):
+        return None
+    decision, *above = found.decisions
+    reason = f"These are the fewest facilities found that bring {goal(first)}, and that all reach a hub."
+    return replace(found, decisions=(replace(decision, choice=replace(decision.choice, reason=reason)), *above))
+
+
+def _placed(
+    tasks: Sequence[Task], methods: Sequence[Method | None], budget: Budget, rng: np.random.Generator
+) -> tuple[Hierarchy, InfeasibleError | None]:
+    """Level by level at first; then, unless a level is not to be refined, all together. The result may break rules."""
     whole, points, refine = Ladder(tasks, rng), tasks[0].points, all(task.level.refine for task in tasks)
     joint = refine and all(method is None for method in methods) and applies(whole)
     best, decisions, refusal = level_by_level(whole, methods, budget.part(0.05 if joint else 0.2 if refine else 1))
-    bound, apart, lowest = _bound(whole, decisions[0]), best.worth.value, None
+    bound, apart, lowest = _bound(whole, decisions[0]), np.nan if best.worth.broken else best.worth.value, None
     if joint:
         best, lowest = shared(whole, best, budget)
     if lowest is not None:
@@ -56,11 +102,7 @@ def decide_levels(
         if ladder.tasks[0].points is not points:
             found = whole.routed(found.layouts, budget, found.tolls)
         best = min(best, found, key=lambda each: each.worth)
-    if best.worth.broken:
-        if budget.interrupted.is_set():
-            raise KeyboardInterrupt("No plan that meets the constraints had been found yet.")
-        raise refusal or _unlinked(best)
-    return Hierarchy(best, tuple(decisions), bound, apart)
+    return Hierarchy(best, tuple(decisions), bound, apart), refusal
 
 
 def _same_count(one: Network, other: Network) -> bool:

@@ -82,8 +82,8 @@ def _refusal(
         cures.append(f"facilities.limit = {rounded(radius * room, ROUND_CEILING)}")
     if enough is not None:
         cures.append(f"facilities.k = {int(len(enough) * room)}")
-    # The worst case takes no target. Unrefined, it comes here as a total with a target of 1.
-    takes_target = level.objective != "worst" and (level.refine or level.target != 1)
+    # Hubs take no target, nor does the worst case. Unrefined, that comes here as a total with a target of 1.
+    takes_target = not task.points.level and level.objective != "worst" and (level.refine or level.target != 1)
     if takes_target and (share := weight[wide <= limit].sum() / weight.sum()) > 0:
         cures.append(f"facilities.target = {rounded(share / room, ROUND_FLOOR)}")
     cure = f"Set {', or '.join(cures)}." if cures else "Add a site that reaches them, or give them a weight of 0."
