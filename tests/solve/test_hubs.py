@@ -191,3 +191,10 @@ def test_a_refusal_offers_hubs_no_target():
     with pytest.raises(InfeasibleError, match=r"hubs\[0\].limit = 90") as refusal:
         place(demand, k=2, sites="demand", hubs=[hub], effort=0.05, **KEYS)
     assert "target" not in str(refusal.value)
+
+
+def test_a_hub_under_its_least_load_is_refused_though_every_link_keeps_the_limit():
+    demand = pd.DataFrame({"id": ["a", "b"], "x": [0, 90], "y": 0, "w": 1, "l": [9, 1]})
+    hub = {"k": 2, "sites": "demand", "rate": 1, "limit": 10, "min_load": 3}
+    with pytest.raises(InfeasibleError, match="min_load"):
+        place(demand, k=2, sites="demand", hubs=[hub], effort=0.05, **KEYS)

@@ -7,6 +7,7 @@ import numpy as np
 
 from facilityclust.errors import InfeasibleError, InputError
 from facilityclust.search.budget import Budget
+from facilityclust.search.loads import TOLERANCE
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.hubs.network import Floor, Ladder, Network, floor_of
 from facilityclust.solve.hubs.sweep import linked
@@ -44,6 +45,9 @@ def level_by_level(
         lines = decision.lines or lines_of(priced, decision.layout, decision.labels)
         layout = decision.layout if task.level.anywhere else task.given.take(sites[decision.layout.site])
         floor, broken = floor_of(task, layout, *lines[:3], np.zeros(len(layout)), broken)
+        if index and refusal:
+            # The plan that links most was made without the least load.
+            broken += float((floor.loads() < task.level.min_load * (1 - TOLERANCE)).sum())
         exact = priced.level.limit == task.level.limit or task.level.share_needed == 1
         floors.append(floor)
         decisions.append(decision if exact else replace(decision, bound=None))
