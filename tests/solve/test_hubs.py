@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
-from facilityclust import InfeasibleError, InputError, place
+from facilityclust import InfeasibleError, InputError, Places, place
 from facilityclust.solve.hubs import search
+from facilityclust.solve.reach.arena import Arena
+from facilityclust.solve.task import Task
 
 KEYS = {"crs": "planar", "weight": "w", "load": "l"}
 
@@ -198,3 +200,8 @@ def test_a_hub_under_its_least_load_is_refused_though_every_link_keeps_the_limit
     hub = {"k": 2, "sites": "demand", "rate": 1, "limit": 10, "min_load": 3}
     with pytest.raises(InfeasibleError, match="min_load"):
         place(demand, k=2, sites="demand", hubs=[hub], effort=0.05, **KEYS)
+
+
+def test_facilities_below_are_found_again_in_any_order():
+    below = Places.at(np.arange(9), 0).take(np.array([7, 2, 8, 0]))
+    assert list(Arena(Task(None, None, below), None, None).rows_of(below.take(np.array([3, 0, 1])))) == [3, 0, 1]

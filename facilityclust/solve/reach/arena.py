@@ -97,8 +97,10 @@ class Arena:
         return points.take(rows).weighted(np.append(few.weight, np.full(len(self.offenders), 1e-9 * few.weight.mean())))
 
     def rows_of(self, some: Places) -> Ints:
-        """Where some of the task's points stand among them all."""
-        return np.searchsorted(self.task.points.row_numbers, some.row_numbers)
+        """Where some of the task's points stand among them all. The facilities below a hub level are in no order."""
+        known = self.task.points.row_numbers
+        order = known.argsort(kind="stable")
+        return order[np.searchsorted(known, some.row_numbers, sorter=order)]
 
     def learn(self, paid: Floats, radius: float, k: int) -> bool:
         """Remember the dearest row in each patch of those beyond the radius. Whether there were any new."""
