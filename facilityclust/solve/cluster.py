@@ -13,6 +13,7 @@ from facilityclust.model.places import Places
 from facilityclust.parallel import spread
 from facilityclust.solve.dendrogram import Dendrogram
 from facilityclust.solve.grouping import Fit, Grouping
+from facilityclust.solve.limits import section_of
 from facilityclust.solve.method import Clustering, Method
 
 
@@ -55,7 +56,7 @@ def _refusal(method: Method, points: Places, otherwise: str = "") -> InputError:
     return InputError(
         f"The method '{method.name}' needs a position for every row{otherwise}. {lacking.sum():,} of the "
         f"{len(points):,} rows have no position, the first being {points.describe(int(lacking.argmax()))}. "
-        'Add positions, or set facilities.method = "auto".'
+        f'Add positions, or set {section_of(points)}.method = "auto".'
     )
 
 

@@ -9,6 +9,11 @@ from facilityclust.solve.task import Task
 MOST_FACILITIES = 200_000
 
 
+def section_of(points: Places) -> str:
+    """The scenario's table for the level that serves these points, as messages name it."""
+    return f"hubs[{points.level - 1}]" if points.level else "facilities"
+
+
 def most_facilities(task: Task, wanted: int | None, *, shared: bool = False) -> int:
     """As many as are wanted, or all if None, as far as the sites and the distinct places allow.
 

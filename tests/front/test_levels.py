@@ -83,6 +83,15 @@ def test_a_table_of_trunk_costs_gives_the_hubs_their_sites():
     assert list(plan.links.hub) == ["near"] and plan.value == 2
 
 
+@pytest.mark.parametrize("keys", [{"method": "birch"}, {"k": "auto", "choose": "silhouette"}])
+def test_a_key_of_the_hubs_that_needs_positions_is_named_as_theirs(keys):
+    last = pd.DataFrame({"demand": ["p0", "p5"], "site": ["a", "b"], "cost": 1})
+    trunk = pd.DataFrame({"demand": list("abab"), "site": list("gghh"), "cost": 1})
+    hubs = {"k": 1, "cost": {"model": "matrix", "file": trunk}} | keys
+    with pytest.raises(InputError, match=r"hubs\[0\]\.(method|choose)"):
+        place(line(0, 5), k=2, cost={"model": "matrix", "file": last}, hubs=[hubs])
+
+
 def test_a_models_own_limit_binds_the_links():
     class Radio(CostModel):
         name = "radio"

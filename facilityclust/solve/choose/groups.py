@@ -15,6 +15,7 @@ from facilityclust.solve.choose.ladder import climb, rungs
 from facilityclust.solve.choose.on_table import curve_on_table
 from facilityclust.solve.choose.scores import Survey, knee
 from facilityclust.solve.grouping import Grouping
+from facilityclust.solve.limits import section_of
 from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Task
 
@@ -66,7 +67,7 @@ def choose_k(level: Level, cost: Cost, points: Places, most: int, rng: np.random
     )
     if not points.located and level.choose not in ("auto", "elbow"):
         raise InputError(
-            f'facilities.choose = "{level.choose}" needs a position for every row. Use "elbow", or give k.'
+            f'{section_of(points)}.choose = "{level.choose}" needs a position for every row. Use "elbow", or give k.'
         )
     if level.choose != "elbow" and points.located:
         score, name = _SCORES[level.choose]
