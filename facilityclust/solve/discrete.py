@@ -9,6 +9,9 @@ from facilityclust.search.swap import ENDLESS, descend_over
 from facilityclust.solve.market import Market
 from facilityclust.solve.task import Cover
 
+FEW_FACILITIES, WIDE_PAIRS = 10, 1_000_000
+"""A rival to a plan of few facilities moves many rows far, which short lists overprice. Small markets list more."""
+
 
 def topped_up(market: Market, opened: Ints, k: int, rng: np.random.Generator) -> Ints:
     """k sites that keep the rules: as many of these as fit, then the cheapest sites of ill-served points."""
@@ -60,7 +63,8 @@ def search(
 ) -> tuple[Ints, float]:
     """A plan no worse than `opened`, and a total that no plan serving as many rows can beat."""
     found = opened
-    for margin in (0.4, 1.2):
+    wide = len(opened) <= FEW_FACILITIES and len(market.sites) * len(market.points) <= WIDE_PAIRS
+    for margin in (2.0,) if wide else (0.4, 1.2):
         instance = market.instance(found, cover, margin)
         budget.spend(4 * len(instance.lists.cost))
         own = Search(instance, found, budget, rng, report)

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from facilityclust import CostModel, InfeasibleError, place
-from facilityclust.solve import market
+from facilityclust.solve import discrete, market
 
 
 class Table(CostModel):
@@ -30,6 +30,7 @@ def scatter(rng, n, prefix):
 def test_the_value_is_brute_forces_and_the_bound_never_excludes_it(seed, sparse, monkeypatch):
     if sparse:
         monkeypatch.setattr(market, "COMPLETE_PAIRS", 0)
+        monkeypatch.setattr(discrete, "WIDE_PAIRS", 0)
     rng, (m, n) = np.random.default_rng(seed), (9, 25)
     demand, sites = scatter(rng, n, "c"), scatter(rng, m, "s")
     demand["w"] = weight = np.append(rng.lognormal(0, 1, n - 1), 0)
