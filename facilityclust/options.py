@@ -44,7 +44,7 @@ class Plugin:
     ) -> Self:
         """The plugin with a scenario's options. Messages name `source` and keys under `section`.
 
-        An option of type Path or list[Path] is taken relative to `folder`, unless it is the name of one of the `frames`.
+        An option of type Path or list[Path] is taken relative to `folder`, unless it names one of the `frames`.
         """
         checked = validate(schema_of(cls), options, source, section)
         named = {Path(name): frame for name, frame in (frames or {}).items()}
