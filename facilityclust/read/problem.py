@@ -96,7 +96,7 @@ def read_problem(
     problem = Problem(demand, levels, scenario.seed, tuple(inputs), search.effort, search.time_limit)
     if (flows := scenario.flows) is None:
         return problem
-    source = Source(file=flows.file, encoding=flows.encoding, decimal=flows.decimal)
+    source = Source(**flows.model_dump(include=set(Source.model_fields)))
     table = table_of(source, "flows", flows.origin, flows.destination, flows.volume)
     return with_flows(replace(problem, inputs=tuple(inputs)), table, flows)
 

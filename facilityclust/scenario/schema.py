@@ -21,6 +21,7 @@ class Layer(Section):
     file: Text = Field(description='Name the data file, such as file = "customers.csv".')
     crs: Text | None = Field(default=None, description='Give a code such as "EPSG:25832", or "planar".')
     encoding: Text | None = None
+    layer: Text | None = Field(default=None, description="Name the layer to read, where the file has several.")
 
     @field_validator("crs", mode="before")
     @classmethod
@@ -44,6 +45,7 @@ class Source(Layer):
     x: Text | None = None
     y: Text | None = None
     decimal: Literal[".", ","] | None = None
+    sheet: Text | None = Field(default=None, description="Name the workbook's sheet, in quotes.")
 
     @model_validator(mode="after")
     def _both_axes(self) -> Self:
@@ -60,6 +62,7 @@ class DemandSection(Source):
     period: Text | None = Field(default=None, description="Name the column that says when each row was seen.")
     period_length: Text | None = Field(default=None, description='Give a length such as "15min", "1h" or "1d".')
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    current: Text | None = Field(default=None, description="Name the column that says who serves each row today.")
 
     @field_validator("period_length")
     @classmethod
@@ -199,6 +202,8 @@ class FlowsSection(Section):
     volume: Text = "volume"
     encoding: Text | None = None
     decimal: Literal[".", ","] | None = None
+    sheet: Text | None = Field(default=None, description="Name the workbook's sheet, in quotes.")
+    layer: Text | None = Field(default=None, description="Name the layer to read, where the file has several.")
     collect: Amount = Field(default=1.0, description="Give the factor on the leg from the origin to its hub.")
     transfer: Amount = Field(default=0.75, description="Give the factor on the leg between hubs, such as 0.75.")
     distribute: Amount = Field(default=1.0, description="Give the factor on the leg from a hub to the destination.")
