@@ -83,7 +83,7 @@ def _show_facilities(plan: Plan) -> None:
     figures |= {"fixed cost": "fixed_cost"} if level.priced else {}
     cells |= {header: [figure(value) for value in columns[key][shown]] for header, key in figures.items()}
     if level.existing:
-        cells[""] = ["existing" if old else "new" for old in columns["existing"][shown]]
+        cells[""] = list(columns["status"][shown])
     show_table(cells, figures=["x", "y", *figures])
     if plan.solution.problem.demand.periods:
         say(f"Rows and weight are means over the periods{'; load is the peak' if level.loaded else ''}.")

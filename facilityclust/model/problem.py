@@ -26,6 +26,8 @@ class Demand:
     """The rows with no position, by the reason."""
     periods: tuple[str, ...] = ()
     """The names of the periods in their order, none of them empty, which `places.period` counts through."""
+    current: Ints | None = None
+    """Which of the first level's existing facilities serves each row today; -1 for a new customer."""
 
     @property
     def period_count(self) -> int:

@@ -1,6 +1,6 @@
 """What the solver decided. Every reported figure is computed from this."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from facilityclust.arrays import Bools, Floats, Ints
@@ -49,6 +49,33 @@ class Tier:
     """The cost model's sentence on what a cost counts."""
 
 
+@dataclass(frozen=True)
+class Baseline:
+    """What the existing facilities are worth, to set beside a plan."""
+
+    value: float
+    comparable: bool
+    """Whether it serves the same demand as the plan, so that the difference of their values is a saving."""
+    notes: tuple[str, ...] = ()
+    """Sentences on the rows that it leaves unserved, the rules that it breaks, and what was assumed."""
+
+
+@dataclass(frozen=True, eq=False)
+class RunnersUp:
+    """The best replacements for the facilities of one level. One entry for each pair, by facility and then by rank."""
+
+    index: int
+    """The level's, 0 for the lowest."""
+    facility: Ints
+    sites: Places
+    extra: Floats
+    """By how much the plan's value would be worse."""
+    notes: Sequence[str]
+    """The rules that the swap would break, or empty text."""
+    exact: bool
+    """Whether every site was tried, with every row at its best facility."""
+
+
 @dataclass(frozen=True, eq=False)
 class Solution:
     """A tier for each level of the problem, and what they are worth."""
@@ -71,3 +98,7 @@ class Solution:
     """Where a limit decides k: the covered share of the worst period, for each k of the curve."""
     traffic: Traffic | None = None
     """How the problem's flows are carried, if it has any."""
+    baselines: Callable[[], Mapping[str, Baseline]] = dict
+    """Computes, once, "reassigned" if there are existing facilities, and "today" if the demand names its own."""
+    runners_up: Callable[[], Sequence[RunnersUp]] = tuple
+    """Computes, once, those of each level that has any."""

@@ -50,6 +50,11 @@ def onward_prices(solution: Solution) -> Floats:
     return prices
 
 
+def closed_sites(solution: Solution, index: int) -> Ints:
+    """Which of a level's existing facilities the plan closes."""
+    return np.setdiff1d(np.arange(solution.problem.levels[index].existing), solution.tiers[index].site)
+
+
 def level_figures(solution: Solution) -> list[dict[str, Any]]:
     """The `levels` of summary.json."""
     figures = []

@@ -11,11 +11,12 @@ from facilityclust import __version__
 from facilityclust.model.solution import Solution
 from facilityclust.write.figures import covered_share, gap, traffic_figures
 from facilityclust.write.folder import GENERATOR, MODEL_FILES
-from facilityclust.write.levels import level_figures
+from facilityclust.write.levels import closed_sites, level_figures
 from facilityclust.write.lines import rows_in, without_facility
 from facilityclust.write.periods import period_figures, worst_first
 
 INTERRUPTED = "The search was interrupted: this is the best plan that it had found."
+BASELINES = ("today", "reassigned")
 
 
 def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, files: Sequence[str]) -> dict[str, Any]:
@@ -51,7 +52,13 @@ def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, f
         "seconds": round(seconds, 3),
         "levels": [level | {"legs": _figure(level["legs"])} for level in levels],
         "flows": traffic_figures(solution),
-        "baseline": None,
+        "baseline": _baseline(solution),
+        "closed": [
+            {"level": index + 1, "id": name}
+            for index, level in enumerate(solution.problem.levels)
+            if level.existing and level.sites
+            for name in level.sites.take(closed_sites(solution, index)).ids
+        ],
         # TOML has inf and nan, but JSON has not, so such a setting becomes text.
         "scenario": json.loads(json.dumps(dict(scenario), default=str), parse_constant=str),
         "generator": GENERATOR,
@@ -59,6 +66,20 @@ def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, f
         "files": list(files),
         MODEL_FILES: {},
     }
+
+
+def _baseline(solution: Solution) -> dict[str, Any] | None:
+    if not (found := solution.baselines()):
+        return None
+    values, savings = dict.fromkeys(BASELINES), dict.fromkeys(BASELINES)
+    notes = {name: list[str]() for name in BASELINES}
+    for name, baseline in found.items():
+        values[name], notes[name] = _figure(baseline.value), list(baseline.notes)
+        if baseline.comparable:
+            change = solution.value - baseline.value
+            change = 0.0 if abs(change) <= 1e-12 * abs(solution.value) else change
+            savings[name] = _figure(change if solution.objective == "coverage" else 0.0 - change)
+    return values | {"savings": savings, "notes": notes}
 
 
 def _tried(solution: Solution, k: int, value: float) -> dict[str, Any]:

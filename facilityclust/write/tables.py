@@ -1,6 +1,6 @@
 """The columns of facilities.csv, assignments.csv and dendrogram.csv."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,13 @@ Columns = dict[str, NDArray[Any]]
 
 
 def facility_table(solution: Solution) -> pa.Table:
-    """The facilities of every level, from the lowest up. A column that a level's sites lack is blank there."""
-    tables = [as_table(facility_columns(solution, index)) for index in range(len(solution.tiers))]
+    """The facilities of every level, from the lowest up."""
+    return stacked([facility_columns(solution, index) for index in range(len(solution.tiers))])
+
+
+def stacked(levels: Sequence[Columns]) -> pa.Table:
+    """The columns of several levels in one table. A column that a level lacks is blank there."""
+    tables = [as_table(columns) for columns in levels]
     text = {
         field.name: field.type for table in tables for field in table.schema if not pa.types.is_primitive(field.type)
     }
@@ -44,7 +49,7 @@ def facility_columns(solution: Solution, index: int = 0) -> Columns:
     # A leg to a hub is paid by its load.
     paid, paying = (np.bincount(carried, loads * tier.cost, k), load) if index else (total, weight)
     hubs = solution.tiers[index + 1].facilities.ids if index + 1 < len(levels) else np.array([None])
-    x, y = _in_crs(facilities, demand.crs)
+    x, y = in_crs(facilities, demand.crs)
     columns: Columns = {
         "id": facilities.ids,
         "level": np.full(k, index + 1),
@@ -62,20 +67,25 @@ def facility_columns(solution: Solution, index: int = 0) -> Columns:
         columns["load"] = load = peak_loads(solution, carried, loads)
     if solution.traffic:
         columns["load"] = solution.traffic.through
-    extras = facilities.records.extras if facilities.records else ()
     if any(capacities(solution, each) is not None for each in range(len(levels))):
         capacity = capacities(solution, index)
         columns["capacity"] = capacity = np.full(k, np.nan) if capacity is None else capacity
         columns["utilisation"] = np.divide(load, capacity, out=np.full(k, np.nan), where=capacity > 0)
     if any(level.priced for level in levels):
         columns["fixed_cost"] = levels[index].fixed_costs(tier.site)
-    read = {"capacity", "fixed_cost"} & set(columns)
-    extras = tuple(name for name in extras if name.casefold() not in read)
     if any(level.existing for level in levels):
-        columns["existing"] = (tier.site >= 0) & (tier.site < levels[index].existing)
-    own = tuple(columns)
+        kept = (tier.site >= 0) & (tier.site < levels[index].existing)
+        columns["status"] = np.where(kept, "kept", "new").astype(object)
+    return with_extras(columns, facilities)
+
+
+def with_extras(columns: Columns, sites: Places) -> Columns:
+    """Followed by the sites' own columns, apart from those that were read into one of these."""
+    own, read = tuple(columns), {"capacity", "fixed_cost"} & set(columns)
+    extras = [name for name in (sites.records.extras if sites.records else ()) if name.casefold() not in read]
+    columns = dict(columns)
     for name in extras:
-        columns[_free_name(name, own, [*columns, *extras])] = facilities[name]
+        columns[_free_name(name, own, [*columns, *extras])] = sites[name]
     return columns
 
 
@@ -137,12 +147,13 @@ def as_table(columns: Columns) -> pa.Table:
     return pa.Table.from_arrays(arrays, names=list(columns))
 
 
-def _in_crs(places: Places, crs: str) -> tuple[Floats, Floats]:
+def in_crs(places: Places, crs: str) -> tuple[Floats, Floats]:
+    """The positions in the demand's CRS, exactly as written where they were written in it."""
     if places.records and places.records.native:
         x, y = places.records.native
         x, y = x[places.row_numbers], y[places.row_numbers]
         if (other := np.isnan(x) & ~np.isnan(places.x)).any():
-            x[other], y[other] = _in_crs(Places.at(places.x[other], places.y[other], earth=places.earth), crs)
+            x[other], y[other] = in_crs(Places.at(places.x[other], places.y[other], earth=places.earth), crs)
         return x, y
     if not places.earth or crs == "EPSG:4326":
         return places.x, places.y

@@ -147,7 +147,7 @@ def test_sites_are_mapped_though_the_demand_has_no_positions(put):
 
 def test_an_existing_facility_is_one_of_the_tables_sites(put):
     plan = solve(put("c.csv", LONG), existing=put("e.csv", "id\nnorth\n"), k=2)
-    assert dict(zip(plan.facilities.id, plan.facilities.existing, strict=True)) == {"north": True, "south": False}
+    assert dict(zip(plan.facilities.id, plan.facilities.status, strict=True)) == {"north": "kept", "south": "new"}
 
 
 def test_an_existing_facility_takes_the_position_of_its_site(put):

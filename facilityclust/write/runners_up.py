@@ -1,0 +1,48 @@
+"""The sites that a plan leaves unused: the columns of runners_up.csv and closed.csv."""
+
+import numpy as np
+import pyarrow as pa
+
+from facilityclust.model.solution import RunnersUp, Solution
+from facilityclust.write.levels import closed_sites
+from facilityclust.write.tables import Columns, in_crs, stacked, with_extras
+
+
+def side_tables(solution: Solution) -> dict[str, pa.Table]:
+    """The tables "runners_up" and "closed", each only if it has rows."""
+    levels = {
+        "runners_up": [runner_up_columns(solution, each) for each in solution.runners_up()],
+        "closed": [
+            _closed_columns(solution, index)
+            for index in range(len(solution.tiers))
+            if len(closed_sites(solution, index))
+        ],
+    }
+    return {name: stacked(columns) for name, columns in levels.items() if columns}
+
+
+def runner_up_columns(solution: Solution, found: RunnersUp) -> Columns:
+    """One entry for each facility of a level and site that could replace it, the best first."""
+    x, y = in_crs(found.sites, solution.problem.demand.crs)
+    columns: Columns = {
+        "level": np.full(len(x), found.index + 1),
+        "facility": solution.tiers[found.index].facilities.ids[found.facility],
+        "rank": np.arange(len(x)) - np.searchsorted(found.facility, found.facility) + 1,
+        "site": found.sites.ids,
+        "x": x,
+        "y": y,
+        "extra": found.extra,
+        "value": solution.value + (-found.extra if solution.objective == "coverage" else found.extra),
+        "exact": np.full(len(x), found.exact),
+        "note": np.array([note or None for note in found.notes], object),
+    }
+    return with_extras(columns, found.sites)
+
+
+def _closed_columns(solution: Solution, index: int) -> Columns:
+    sites = solution.problem.levels[index].sites
+    assert sites is not None
+    closed = sites.take(closed_sites(solution, index))
+    x, y = in_crs(closed, solution.problem.demand.crs)
+    level, status = np.full(len(x), index + 1), np.full(len(x), "closed", object)
+    return with_extras({"id": closed.ids, "level": level, "x": x, "y": y, "status": status}, closed)
