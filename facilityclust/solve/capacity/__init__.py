@@ -78,7 +78,7 @@ def decide_within_loads(task: Task, method: Method | None, budget: Budget, rng: 
     if not level.priced and k != len(first.layout):
         reason = _MORE if k > len(first.layout) else _FEWER
     decision = replace(
-        first, layout=allocation.layout, labels=None, lines=_named(task, allocation),
+        first, layout=allocation.layout, labels=None, lines=named_lines(task, allocation),
         bound=(min if level.objective == "coverage" else max)(bounds, default=None),
     )  # fmt: skip
     if level.limit is not None and k_is_open and not level.priced and k > fewest and k > len(first.layout):
@@ -127,7 +127,7 @@ def _most_carried(task: Task, k: int) -> float:
     )
 
 
-def _named(task: Task, allocation: Allocation) -> Lines:
+def named_lines(task: Task, allocation: Allocation) -> Lines:
     """The lines, where a row beyond the limit of every facility names its cheapest all the same."""
     row, facility, share, cost = allocation.lines
     if task.level.objective == "coverage" and len(far := np.flatnonzero((facility < 0) & ~allocation.crowded)):

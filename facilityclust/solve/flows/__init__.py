@@ -39,8 +39,14 @@ def flows_task(problem: Problem, model: CostModel) -> tuple[Ints, Task]:
 
 def solve_flows(problem: Problem, model: CostModel, budget: Budget, rng: np.random.Generator) -> Solution:
     """As much of the traffic as can be routed is, and then at the lowest cost."""
+    return route_flows(problem, *flows_task(problem, model), budget, rng)
+
+
+def route_flows(
+    problem: Problem, rows: Ints, task: Task, budget: Budget, rng: np.random.Generator, home: Ints | None = None
+) -> Solution:
+    """With a `home` for each of the task's points, every site is a hub, and single allocation keeps to that one."""
     assert problem.flows is not None
-    rows, task = flows_task(problem, model)
     level, sites, size = task.level, task.given, len(problem.demand.places)
     doing("Costing the legs")
     legs = legs_of(task.cost, sites.places, task.points)
@@ -48,13 +54,18 @@ def solve_flows(problem: Problem, model: CostModel, budget: Budget, rng: np.rand
     most = min(level.k_max or len(sites), len(sites))
     choice = Choice(max(level.k_min, level.kept), most, level.existing, level.kept, task.prices(sites))
     net = _network(flows, legs, choice)
-    doing("Choosing hubs")
-    budget = replace(budget, started=clock())
-    with interruptible(budget.interrupted):
-        plan, bound = search_hubs(net, choice, legs.trunk + legs.trunk.T, _shares(flows), flows.single, budget, rng)
-    hubs, slot = np.sort(plan.hubs), plan.hubs.argsort().argsort()
+    if home is not None and flows.single:
+        home = np.where(home < 0, net.access.argmin(axis=0), home)
+        hubs, first, last, bound = sites.site, home[flows.origin], home[flows.destination], None
+    else:
+        doing("Choosing hubs" if level.kept < len(sites) else "Routing the flows")
+        budget, apart = replace(budget, started=clock()), legs.trunk + legs.trunk.T
+        with interruptible(budget.interrupted):
+            plan, bound = search_hubs(net, choice, apart, _shares(flows), flows.single, budget, rng)
+        hubs, slot = np.sort(plan.hubs), plan.hubs.argsort().argsort()
+        first, last = slot[plan.first], slot[plan.last]
     own = Legs(legs.inward[hubs], legs.trunk[np.ix_(hubs, hubs)], legs.outward[hubs])
-    routes = Routes(flows, own, slot[plan.first], slot[plan.last])
+    routes = Routes(flows, own, first, last)
     traffic = routes.traffic(level.rate, float(problem.flows.volume.sum()))
     value = traffic.collection + traffic.transfer + traffic.distribution + float(level.fixed_costs(hubs).sum())
     remarks = []

@@ -81,16 +81,8 @@ class Ladder:
         return Ladder([self.tasks[0].on(points), *self.tasks[1:]], self.rng)
 
     def above(self, floors: Sequence[Floor]) -> Task:
-        """The task of the next level up. Even a facility with no load needs a link, so each has a trace of weight."""
-        if not floors:
-            return self.tasks[0]
-        task, below = self.tasks[len(floors)], floors[-1]
-        load = below.loads()
-        weight = np.maximum(load, 1e-12 * (load.max() or 1))
-        points = replace(below.layout.places, level=len(floors), period=None).weighted(weight, load)
-        if task.level.below:
-            return replace(task, level=replace(task.level, sites=as_sites(points), anywhere=False), points=points)
-        return task.on(points)
+        """The task of the next level up."""
+        return task_above(self.tasks[len(floors)], floors)
 
     def onward(self, index: int, hubs: Sequence[Places | None], tolls: Sequence[Floats] | None = None) -> Onward | None:
         """What the sites of a level pay for the hubs above. A level with None costs nothing, nor any above it."""
@@ -150,6 +142,18 @@ class Ladder:
         value = money if self.objective == "total" else value_of(first.task, first.layout, first.lines)
         unserved = 0 if self.objective == "coverage" else int((first.lines.facility < 0).sum())
         return Network(tuple(floors), Worth(broken, unserved, -value if self.objective == "coverage" else value, money))
+
+
+def task_above(task: Task, floors: Sequence[Floor]) -> Task:
+    """The task on top of these floors. Even a facility with no load needs a link, so each has a trace of weight."""
+    if not floors:
+        return task
+    load = floors[-1].loads()
+    weight = np.maximum(load, 1e-12 * (load.max() or 1))
+    points = replace(floors[-1].layout.places, level=len(floors), period=None).weighted(weight, load)
+    if task.level.below:
+        return replace(task, level=replace(task.level, sites=as_sites(points), anywhere=False), points=points)
+    return task.on(points)
 
 
 def floor_of(

@@ -9,7 +9,9 @@ from facilityclust.arrays import Ints
 from facilityclust.model.problem import Problem
 from facilityclust.model.solution import Solution, Tier
 from facilityclust.search.budget import Budget
+from facilityclust.solve.decide import Decision
 from facilityclust.solve.hubs import decide_levels
+from facilityclust.solve.hubs.network import Floor
 from facilityclust.solve.interrupt import interruptible
 from facilityclust.solve.prepare import Stage
 from facilityclust.solve.task import Task
@@ -23,10 +25,28 @@ def solve_levels(
     """`rows` are those of the demand that the first task's points are, or None for all."""
     with interruptible(budget.interrupted):
         found = decide_levels(tasks, [stage.method for stage in stages], budget, rng)
-    tiers, worth, first = list[Tier](), found.network.worth, found.decisions[0]
-    for (task, layout, lines, _), decision, stage in zip(found.network.floors, found.decisions, stages, strict=True):
+    worth, first = found.network.worth, found.decisions[0]
+    methods = [stage.method.name if stage.method else "auto" for stage in stages]
+    tiers = tiers_of(problem, rows, found.network.floors, found.decisions, methods)
+    objective, value, bound = tasks[0].level.objective, abs(worth.value), found.bound
+    if bound is not None:
+        bound = max(bound, value) if objective == "coverage" else min(bound, value)
+        # A bound that leaves out most of the legs is true, but says nothing of the plan.
+        bound = None if objective == "total" and bound < value / 2 else bound
+    remarks = (first.clustering.remark,) if first.clustering and first.clustering.remark else ()
+    return Solution(
+        problem, tiers, objective, value, first.choice.reason, ((len(tiers[0].facilities), value),),
+        lambda: abs(found.apart), bound, remarks, budget.interrupted.is_set(),
+    )  # fmt: skip
+
+
+def tiers_of(
+    problem: Problem, rows: Ints | None, floors: Sequence[Floor], decisions: Sequence[Decision], methods: Sequence[str]
+) -> tuple[Tier, ...]:
+    """A tier for each floor. The decisions lend only their clusters."""
+    tiers = list[Tier]()
+    for (task, layout, lines, _), decision, name in zip(floors, decisions, methods, strict=True):
         decision = replace(decision, layout=layout, lines=lines, clustering=None if tiers else decision.clustering)
-        name = stage.method.name if stage.method else "auto"
         if not tiers:
             tiers.append(tier_of(problem, rows, task, decision, lines, name))
             continue
@@ -40,13 +60,4 @@ def solve_levels(
                 site=np.full(len(layout), -1),
             )
         tiers.append(tier)
-    objective, value, bound = tasks[0].level.objective, abs(worth.value), found.bound
-    if bound is not None:
-        bound = max(bound, value) if objective == "coverage" else min(bound, value)
-        # A bound that leaves out most of the legs is true, but says nothing of the plan.
-        bound = None if objective == "total" and bound < value / 2 else bound
-    remarks = (first.clustering.remark,) if first.clustering and first.clustering.remark else ()
-    return Solution(
-        problem, tuple(tiers), objective, value, first.choice.reason, ((len(tiers[0].facilities), value),),
-        lambda: abs(found.apart), bound, remarks, budget.interrupted.is_set(),
-    )  # fmt: skip
+    return tuple(tiers)
