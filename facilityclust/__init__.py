@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from facilityclust.errors import InputError as InputError
     from facilityclust.files import opened as opened
     from facilityclust.hooks import hookimpl as hookimpl
+    from facilityclust.model.backdrop import Backdrop as Backdrop
     from facilityclust.model.places import Places as Places
     from facilityclust.model.service import Service as Service
     from facilityclust.parallel import chunks as chunks
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from facilityclust.space.tree import build_tree as build_tree
 
 _HOMES = {
+    "Backdrop": "model.backdrop",
     "Clustering": "solve.method",
     "Cost": "cost.checked",
     "CostModel": "cost.model",

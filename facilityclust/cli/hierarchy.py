@@ -10,13 +10,10 @@ from facilityclust.cli.text import UNBOUNDED, console, figure, printable, say, s
 from facilityclust.plan import Plan
 from facilityclust.write.levels import arriving, linked, parents
 from facilityclust.write.tables import facility_columns
+from facilityclust.write.words import level_name
 
 MOST_BRANCHES = 30
 MOST_LEAVES = 4
-
-
-def level_name(number: int, name: str | None) -> str:
-    return name or ("facilities" if number == 1 else f"hubs[{number - 2}]")
 
 
 def show_hierarchy(plan: Plan) -> None:

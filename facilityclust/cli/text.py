@@ -1,10 +1,11 @@
-"""Words, figures and tables for the terminal. Users' text never acts as markup or as an escape."""
+"""Words and tables for the terminal. Users' text never acts as markup or as an escape."""
 
-import math
 import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, TextIO
+
+from facilityclust.write.words import counted, figure, percent, weight_name  # noqa: F401
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -23,36 +24,6 @@ def printable(text: str, *, lines: bool = False) -> str:
 def say(*lines: str) -> None:
     for line in lines:
         print(printable(line))
-
-
-def figure(value: float, digits: int = 4) -> str:
-    """A number with all of its whole part, and decimals up to `digits` significant digits."""
-    if math.isnan(value):
-        return "-"
-    if not 1e-4 <= abs(value) < 1e15:
-        return f"{value:.{digits}g}"
-    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
-    return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals else f"{value:,.0f}"
-
-
-def percent(share: float, digits: int, *, up: bool) -> str:
-    """Rounded to the side that claims less."""
-    if share == 0:
-        return "0%"
-    step = 10.0 ** (math.floor(math.log10(100 * share)) - digits + 1)
-    steps = round(100 * share / step, 9)
-    return f"{figure((math.ceil(steps) if up else math.floor(steps)) * step, digits + 1)}%"
-
-
-def counted(count: float, one: str, many: str = "") -> str:
-    return f"{figure(count, 7)} {one if count == 1 else many or one + 's'}"
-
-
-def weight_name(scenario: Mapping[str, Any]) -> str | None:
-    """What a unit of weight is called; None if each row counts once."""
-    if scenario.get("flows"):
-        return "volume"
-    return "trips" if scenario["demand"].get("vehicle_capacity") else scenario["demand"].get("weight")
 
 
 def console(stream: TextIO, width: int | None = None) -> "Console":

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from numpy.typing import ArrayLike
 
+from facilityclust.model.backdrop import Backdrop
 from facilityclust.model.places import Places
 from facilityclust.model.service import Service
 from facilityclust.options import Plugin
@@ -86,6 +87,10 @@ class CostModel(Plugin):
 
         The core mends the shapes, so that they hold the points that they serve and none that is not served.
         """
+        return None
+
+    def backdrop(self) -> Backdrop | None:
+        """Roads or terrain for the report to draw the plan over. Called after `prepare`."""
         return None
 
     def unit_on(self, earth: bool) -> str:

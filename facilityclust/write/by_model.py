@@ -1,19 +1,23 @@
-"""What a cost model adds to the plan folder: files of its own, and service areas."""
+"""What a cost model adds to the plan folder: files of its own, service areas, and a backdrop for the map."""
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError
+from facilityclust.model.backdrop import Backdrop
 from facilityclust.model.service import Service
 from facilityclust.model.solution import Solution
 from facilityclust.write.areas import fitted_areas
 from facilityclust.write.folder import free_for_model
 from facilityclust.write.globe import Shapes
 from facilityclust.write.lines import carriers
+
+T = TypeVar("T")
 
 
 def model_outputs(model: CostModel, earth: bool) -> dict[str, Callable[[Service], bytes]]:
@@ -53,6 +57,12 @@ class ByModel:
             with self._cost.blamed(f" to make {name}"):
                 contents[name] = bytes(memoryview(make(self._service)))
         return contents
+
+    def backdrop(self, draw: Callable[[Backdrop], T]) -> T | None:
+        """What `draw` makes of its backdrop, if it has one."""
+        with self._cost.blamed(" to draw its backdrop"):
+            backdrop = self._model.backdrop()
+            return None if backdrop is None else draw(backdrop)
 
     def areas(self) -> Shapes | None:
         """Its service areas, made to agree with the assignment; None if it leaves them to the core."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from facilityclust import CostModel, InputError, Places, hookimpl, tell
+from facilityclust import Backdrop, CostModel, InputError, Places, hookimpl, tell
 from facilityclust_plugins.road.joins import Atlas, Joins, Register
 from facilityclust_plugins.road.network import network_in
 from facilityclust_plugins.road.router import Router
@@ -46,6 +46,7 @@ class Road(CostModel):
             self.network, speeds=dict(self.speeds), top_kmh=self.top_speed_kmh, not_joined=self.not_joined
         )
         self._atlas, self._link_km = Atlas(network.pieces, network.links.km), network.links.km
+        self._link_pace = network.links.pace
         ways = (True, False) if self.round_trip else (self.direction == "outbound",)
         self._routers = [Router(network.links, network.up, network.down, outbound=way) for way in ways]
         self._registers = [self._registered(demand, "demand rows")]
@@ -92,6 +93,10 @@ class Road(CostModel):
             f"Minutes are {'there and back' if self.round_trip else way} on the roads of {self.network.name} "
             f"(© OpenStreetMap contributors) with no traffic, and include {stop}."
         )
+
+    def backdrop(self) -> Backdrop:
+        pieces, kmh = self._atlas.pieces, 60 / self._link_pace.min(axis=1)
+        return Backdrop("Roads: © OpenStreetMap contributors", roads=(pieces.lon, pieces.lat), speeds=kmh[pieces.link])
 
     def _check(self, demand: Places) -> None:
         if not demand.earth:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from facilityclust import CostModel, InputError, Places, Service, hookimpl
+from facilityclust import Backdrop, CostModel, InputError, Places, Service, hookimpl
 from facilityclust_plugins.signal.areas import shadowed_areas
 from facilityclust_plugins.signal.buildings import read_buildings
 from facilityclust_plugins.signal.candidates import vantage_points
@@ -146,6 +146,10 @@ class Signal(CostModel):
 
     def areas(self, service: Service) -> "list[Geometry]":
         return shadowed_areas(self.coverage(service.facilities), service)
+
+    def backdrop(self) -> Backdrop:
+        grid = self.scene.terrain
+        return Backdrop(f"Terrain: {self._tiles.name}", heights=lambda lon, lat: grid.at(*grid.cells(lon, lat)))
 
     def coverage(self, masts: Places) -> Coverage:
         """The map of the best server. The last one is kept, because the file and the areas both need it."""

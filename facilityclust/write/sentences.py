@@ -1,0 +1,79 @@
+"""What both the terminal and the report say of a plan."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from facilityclust.model.solution import Solution
+from facilityclust.write.figures import OPTIMAL
+from facilityclust.write.words import counted, figure, percent, weight_name
+
+
+def value_name(scenario: Mapping[str, Any], unit: str) -> str:
+    """What the objective's value is, for the head of a column."""
+    rules = scenario["facilities"]
+    total = "total money" if rules.get("rate") else f"total {unit}"
+    return {"total": total, "worst": f"highest {unit}", "coverage": "covered weight"}[rules["objective"]]
+
+
+def total_line(summary: Mapping[str, Any]) -> str:
+    column, when = weight_name(summary["scenario"]), " in the mean period" if summary["periods"] else ""
+    unit = f"{column} × {summary['unit']}" if column else summary["unit"]
+    fixed, serving, rate = summary["fixed_cost"], summary["serving_cost"], summary["scenario"]["facilities"].get("rate")
+    money = f"in money, at {figure(rate, 7)} per {unit}" if rate else unit
+    parts = f": {figure(fixed, 7)} fixed and {figure(serving, 7)} for serving" if fixed else ""
+    whose = " of the covered rows" if summary["objective"] == "coverage" else ""
+    if len(summary["levels"]) > 1 and summary["objective"] == "total":
+        return f"Total cost of all levels{when}: {figure(fixed + serving, 7)}{parts}."
+    whose += " at the first level" if len(summary["levels"]) > 1 else ""
+    return f"Total cost{whose}{when}: {figure(fixed + serving, 7)} {money}{parts}."
+
+
+def proof_line(solution: Solution, summary: Mapping[str, Any]) -> str:
+    gap, level = summary["gap"], solution.problem.levels[0]
+    if gap is None:
+        return f"Nothing is proved about how close this is to the best, since {_unproved(solution)}."
+    # Only with fixed costs does the bound span every k.
+    count = counted(summary["k"], "facility", "facilities")
+    among = "" if level.k_min == level.k_max or level.priced else f" with {count}"
+    if gap < OPTIMAL:
+        return f"This is proved optimal{among}."
+    side = "below" if level.objective == "coverage" else "above"
+    return f"This is at most {percent(gap, 2, up=True)} {side} the best possible{among}."
+
+
+def _unproved(solution: Solution) -> str:
+    level = solution.problem.levels[0]
+    if level.anywhere:
+        return "facilities may stand anywhere; set facilities.sites for a bound"
+    if not level.refine:
+        return "facilities.refine is off"
+    if solution.interrupted:
+        return "the search was interrupted"
+    if solution.bound is not None:
+        return "the only bound found is 0; more effort may raise it"
+    if solution.traffic:
+        return "some flows have no route" if solution.traffic.unrouted else "a bound needs more effort or fewer sites"
+    if len(solution.tiers) > 1:
+        return "no bound was found for these levels together"
+    if level.priced and level.k_min != level.k_max and level.limit is not None and level.objective != "total":
+        return "fixed costs decided k; give k for a bound"
+    if len(solution.problem.demand.periods) > 1 and level.share_needed and level.k_min != level.k_max:
+        return "the target in every period decided k"
+    return "the search ran on a summary of this large input; fewer rows or sites would give a bound"
+
+
+def carried_line(summary: Mapping[str, Any]) -> str:
+    flows, allocation = summary["flows"], summary["scenario"]["flows"]["allocation"]
+    volume, places = flows["volume"] - flows["unrouted_volume"], summary["rows"] - summary["unserved"]
+    return (
+        f"{counted(summary['k'], 'hub carries', 'hubs carry')} a volume of {figure(volume, 7)} between "
+        f"{counted(places, 'place')}, under {allocation} allocation."
+    )
+
+
+def legs_lines(summary: Mapping[str, Any]) -> list[str]:
+    flows, keys = summary["flows"], summary["scenario"]["flows"]
+    factors = {"collection": "collect", "transfer": "transfer", "distribution": "distribute"}
+    parts = ", ".join(f"{leg} {figure(flows[leg], 7)} (× {keys[key]:g})" for leg, key in factors.items())
+    share = 100 * flows["trunk_volume"] / ((flows["volume"] - flows["unrouted_volume"]) or 1)
+    return [f"By leg: {parts}.", f"{figure(share, 3)}% of the volume passes two hubs."]

@@ -1,0 +1,39 @@
+"""Figures and names as a reader meets them, in the terminal and in the report."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+
+def figure(value: float, digits: int = 4) -> str:
+    """A number with all of its whole part, and decimals up to `digits` significant digits."""
+    if math.isnan(value):
+        return "-"
+    if not 1e-4 <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+    return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals else f"{value:,.0f}"
+
+
+def percent(share: float, digits: int, *, up: bool) -> str:
+    """Rounded to the side that claims less."""
+    if share == 0:
+        return "0%"
+    step = 10.0 ** (math.floor(math.log10(100 * share)) - digits + 1)
+    steps = round(100 * share / step, 9)
+    return f"{figure((math.ceil(steps) if up else math.floor(steps)) * step, digits + 1)}%"
+
+
+def counted(count: float, one: str, many: str = "") -> str:
+    return f"{figure(count, 7)} {one if count == 1 else many or one + 's'}"
+
+
+def weight_name(scenario: Mapping[str, Any]) -> str | None:
+    """What a unit of weight is called; None if each row counts once."""
+    if scenario.get("flows"):
+        return "volume"
+    return "trips" if scenario["demand"].get("vehicle_capacity") else scenario["demand"].get("weight")
+
+
+def level_name(number: int, name: str | None) -> str:
+    return name or ("facilities" if number == 1 else f"hubs[{number - 2}]")
