@@ -1,0 +1,147 @@
+"""A first scenario for a file of demand: what was settled, and the usual keys as comments."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import tomli_w
+
+from facilityclust.errors import InputError
+from facilityclust.job import Job
+from facilityclust.model.places import Places
+from facilityclust.model.problem import Demand
+from facilityclust.read.table import LARGEST
+from facilityclust.scenario.load import load_scenario, scenario_of
+from facilityclust.starters.create import create, require_free
+
+SCENARIO = Path("scenario.toml")
+_WIDTH = 110
+
+
+class Hint(NamedTuple):
+    """A key that the user may turn on."""
+
+    section: str
+    key: str
+    value: Any
+    remark: str
+
+
+def write_scenario(data: Path, overrides: Mapping[str, Any]) -> tuple[Demand, list[str]]:
+    """Write a scenario that is known to load. Returns the demand, and the columns offered as its weight."""
+    require_free(SCENARIO)
+    if data.suffix.lower() == ".toml":
+        raise InputError(f"{data} is a scenario already. Give init a file of demand, such as customers.csv.")
+    file = load_scenario(data, {"demand.file": data.as_posix(), **overrides})
+    try:
+        job = Job.read(file)
+    except InputError as error:
+        if "demand." not in str(error):
+            raise
+        raise InputError(
+            f"{error}\nNothing was written. To set a key, repeat this command with --set demand.KEY=VALUE."
+        ) from None
+    job.check()
+    values, demand = {"name": data.stem} | file.scenario.model_dump(exclude_unset=True), job.problem.demand
+    places = demand.places.take(~np.isnan(demand.places.x)) if demand.unplaced else demand.places
+    hints = list(_weights(demand.places))
+    # Values that suit a plain plan may not suit one with other rules.
+    if not (values["facilities"] or values.keys() & {"cost", "hubs", "flows"}):
+        hints += _usual(places)
+    hints = [hint for hint in hints if _fits(hint, values)]
+    create({SCENARIO: "\n".join(_page(values, hints, demand)).encode()})
+    return demand, [hint.value for hint in hints if hint.key == "weight"]
+
+
+def _weights(places: Places) -> Iterator[Hint]:
+    for name in places.records.extras if places.records else ():
+        column = places[name]
+        if column.dtype.kind in "iuf" and column.min() >= 0 and 0 < column.max() <= LARGEST:
+            yield Hint("demand", "weight", name, f"from {column.min():,.7g} to {column.max():,.7g}")
+
+
+def _usual(places: Places) -> Iterator[Hint]:
+    """Keys with values in scale with the data, so that each gives a plan."""
+    distinct, unit = len(np.unique(places.x + 1j * places.y)), "km" if places.earth else "units"
+    spread = float(np.linalg.norm(places.space.std(axis=0)))
+    capacity = _round_up(max(places.loads.sum() / 4, places.loads.max()))
+    if places.earth:
+        yield Hint("cost", "model", "delivery", "minutes of driving, in place of km in a straight line")
+    else:
+        yield Hint("cost", "metric", "manhattan", "along the axes, in place of a straight line")
+    for key, value, remark in (
+        ("k", min(8, distinct), "how many; without it, the limit, the capacity or the data's groups decide"),
+        ("sites", "demand", "only at the rows; or name a file of sites; without it, anywhere"),
+        ("limit", _round_up(spread / 2 or 1), f"the highest cost of any row, here in {unit}"),
+        ("capacity", capacity, "the most weight for one facility; change it if you change the weight"),
+        ("objective", "worst", "make the highest cost least, in place of the total"),
+        ("method", "kmeans", "in place of the full search; `facilityclust plugins` lists the methods"),
+    ):
+        yield Hint("facilities", key, value, remark)
+
+
+def _round_up(value: float) -> float:
+    """To one significant digit."""
+    step = 10.0 ** math.floor(math.log10(value))
+    rounded = float(f"{math.ceil(value / step) * step:.1g}")
+    return int(rounded) if 1 <= rounded < 1e15 else rounded
+
+
+def _fits(hint: Hint, values: Mapping[str, Any]) -> bool:
+    """Whether the key is still open, and agrees with those that are set."""
+    own = values.get(hint.section, {})
+    try:
+        scenario_of({**values, hint.section: own | {hint.key: hint.value}}, SCENARIO.name)
+    except InputError:
+        return False
+    return hint.key not in own
+
+
+def _page(values: Mapping[str, Any], hints: list[Hint], demand: Demand) -> Iterator[str]:
+    records = demand.places.records
+    assert records is not None
+    yield f"# Run this with: facilityclust run {SCENARIO}"
+    yield "# To turn a key on, remove the # before it. Paths are relative to this file."
+    yield _entry("name", values["name"])
+    if "seed" in values:
+        yield _entry("seed", values["seed"])
+    for section in "demand", "cost", "facilities":
+        yield f"\n[{section}]"
+        own = [hint for hint in hints if hint.section == section]
+        yield from (_entry(key, value) for key, value in values.get(section, {}).items())
+        if section == "demand":
+            yield f"# Rows: {len(demand.places):,}. CRS: {_value(demand.crs)}."
+            yield from _listed("Columns:", records.columns)
+            yield from _listed("Read as the id or position:", (n for n in records.columns if n not in records.extras))
+            if not values[section].keys() & {"weight", "vehicle_capacity"}:
+                yield "# Each row counts once, unless one column of numbers is its weight. To learn why a column is not"
+                yield f"# offered here, run: facilityclust check {SCENARIO} --weight COLUMN"
+        yield from (f"# {_entry(hint.key, hint.value):<24} # {hint.remark}" for hint in own)
+    rest = {key: values[key] for key in values if key not in ("name", "seed", "demand", "cost", "facilities")}
+    yield f"\n{tomli_w.dumps(rest)}" if rest else ""
+
+
+def _listed(title: str, names: Iterable[str]) -> list[str]:
+    """Lines of comment, broken only between names."""
+    lines: list[str] = []
+    for name in map(_value, names):
+        if not lines:
+            lines.append(f"# {title} {name}")
+        elif len(lines[-1] + name) > _WIDTH:
+            lines[-1:] = [f"{lines[-1]},", f"#   {name}"]
+        else:
+            lines[-1] += f", {name}"
+    return lines
+
+
+def _entry(key: str, value: Any) -> str:
+    if isinstance(value, Mapping):
+        return f"{_entry(key, 0).removesuffix('0')}{{ {', '.join(_entry(*item) for item in value.items())} }}"
+    return tomli_w.dumps({key: value}).removesuffix("\n")
+
+
+def _value(text: str) -> str:
+    """Text in quotes and on one line, as it would stand after a key."""
+    return _entry("key", text).removeprefix("key = ")
