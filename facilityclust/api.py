@@ -32,6 +32,7 @@ def run(
     scenario: str | os.PathLike[str],
     overrides: Mapping[str, Any] | None = None,
     *,
+    variant: str | None = None,
     plugins: Iterable[PluginSource] = (),
     threads: int | None = None,
 ) -> Plan:
@@ -41,7 +42,7 @@ def run(
     """
     started = time.perf_counter()
     frames: dict[str, DataFrame] = {}
-    file = load_scenario(Path(scenario), _name_frames(overrides or {}, "", frames))
+    file = load_scenario(Path(scenario), _name_frames(overrides or {}, "", frames), [variant] if variant else [])
     with parallel.threads(_count(threads)):
         return Job.read(file, _listed(plugins), frames=frames).solve(started)
 

@@ -1,47 +1,31 @@
 """The result of a run, as the user meets it."""
 
-import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from operator import methodcaller
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
-import shapely
 
 from facilityclust.arrays import Floats
 from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError, suggest
 from facilityclust.model.solution import Solution
 from facilityclust.progress import doing
-from facilityclust.write.areas import STYLES, service_areas
+from facilityclust.write.areas import STYLES
 from facilityclust.write.by_model import ByModel
-from facilityclust.write.csv import write_csv
-from facilityclust.write.folder import (
-    AREAS,
-    ASSIGNMENTS,
-    DENDROGRAM,
-    FACILITIES,
-    MARKS,
-    MODEL_FILES,
-    SUMMARY,
-    Writer,
-    digest,
-    replace_files,
-)
-from facilityclust.write.geojson import write_geojson
-from facilityclust.write.globe import Shapes
-from facilityclust.write.lines import carriers
-from facilityclust.write.links import link_writers, links_of
+from facilityclust.write.contents import Contents
+from facilityclust.write.exports import check_exports
+from facilityclust.write.files import plan_writers
+from facilityclust.write.folder import replace_files
+from facilityclust.write.links import links_of
 from facilityclust.write.summary import summarise
-from facilityclust.write.tables import assignment_rows, facility_table, merge_rows
+from facilityclust.write.tables import assignment_rows, facility_table
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 
 class Plan:
@@ -113,49 +97,32 @@ class Plan:
         """The method's merges as scipy's linkage matrix, if it has any. `assignments` has each row's leaf."""
         return self.solution.tiers[0].linkage
 
-    def write(self, folder: str | PathLike[str], areas: str = "cells") -> list[Path]:
-        """Write the plan folder, in place of any earlier plan there, and return its files."""
+    def contents(self, areas: str = "cells") -> Contents:
+        """What the plan's files and pictures are made from, with service areas of this style."""
         if areas not in STYLES:
             raise InputError(f"There are no service areas of the style '{areas}'. {suggest(areas, STYLES)}")
+        return Contents(self.solution, self._by_model, areas)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the plan's map with matplotlib, on these axes or on new ones."""
+        from facilityclust.write.picture import draw
+
+        return draw(self.contents(), ax)
+
+    def write(self, folder: str | PathLike[str], areas: str = "cells", export: str | Sequence[str] = ()) -> list[Path]:
+        """Write the plan folder, in place of any earlier plan there, and return its files.
+
+        `export` adds any of xlsx, gpkg, parquet, png and assignments.
+        """
+        contents = self.contents(areas)
+        formats = export.replace(",", " ").split() if isinstance(export, str) else export
+        check_exports(formats, self.solution.problem)
         doing("Writing the plan")
-        started = time.perf_counter() - self._solve_seconds
-        solution, summary = self.solution, {}
-        tier, points = solution.tiers[0], solution.problem.demand.places
-        table = facility_table(solution)
-        writers: dict[str, Writer] = {
-            FACILITIES: lambda file: write_csv(file, len(table), lambda rows: table[rows]),
-            ASSIGNMENTS: lambda file: write_csv(file, len(tier.facility), assignment_rows(solution)),
-        }
-        if (linkage := self.dendrogram) is not None:
-            writers[DENDROGRAM] = lambda file: write_csv(file, len(linkage), merge_rows(linkage))
-        if (links := links_of(solution)) is not None:
-            writers |= link_writers(links, points.earth)
-        x, y = np.hstack([(each.facilities.x, each.facilities.y) for each in solution.tiers])
-        if points.earth and (placed := ~np.isnan(x)).any():
-            marks = shapely.points(x, y)
-            marks[~placed] = None
-            writers[MARKS] = lambda file: write_geojson(file, marks, table)
-        if points.earth and not np.isnan(points.x).all():
-            writers[AREAS] = lambda file: write_geojson(file, self._areas(areas), table[: self.k])
-        added = self._by_model.files() if self._by_model else {}
-        writers |= {name: methodcaller("write", content) for name, content in added.items()}
-
-        def summary_text() -> str:
-            summary.update(summarise(solution, self._scenario, time.perf_counter() - started, list(writers)))
-            summary[MODEL_FILES] = {name: digest(content) for name, content in added.items()}
-            return json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-
-        # A path that is not valid Unicode keeps its odd bytes as JSON escapes.
-        writers[SUMMARY] = lambda file: file.write(summary_text().encode(errors="backslashreplace"))
+        started, summary = time.perf_counter() - self._solve_seconds, dict(self.summary)
+        writers = plan_writers(contents, formats, summary, lambda: time.perf_counter() - started)
         written = replace_files(Path(folder), writers, self._inputs)
         self.summary = summary
         return written
-
-    def _areas(self, style: str) -> Shapes:
-        solution = self.solution
-        if style == "cells" and self._by_model and (drawn := self._by_model.areas()) is not None:
-            return drawn
-        return service_areas(solution.problem.demand.places, solution.tiers[0], style, carriers(solution))
 
 
 class Interrupted(KeyboardInterrupt):

@@ -39,14 +39,29 @@ def validate(schema: type[Schema], values: Mapping[str, Any], source: str, secti
     try:
         return schema.model_validate(dict(values))
     except ValidationError as error:
-        found: dict[Key, list[ErrorDetails]] = {}
-        for finding in error.errors():
-            found.setdefault(_key(finding, values), []).append(finding)
+        raise _worded(schema, error.errors(), values, source, section) from None
+
+
+def refuse_unknown_keys(schema: type[BaseModel], values: Mapping[str, Any], source: str) -> None:
+    """Like `validate`, for values that are not yet complete."""
+    try:
+        schema.model_validate(dict(values))
+    except ValidationError as error:
+        if unknown := [finding for finding in error.errors() if finding["type"] == "extra_forbidden"]:
+            raise _worded(schema, unknown, values, source, "") from None
+
+
+def _worded(
+    schema: type[BaseModel], findings: list[ErrorDetails], values: Mapping[str, Any], source: str, section: str
+) -> InputError:
+    found: dict[Key, list[ErrorDetails]] = {}
+    for finding in findings:
+        found.setdefault(_key(finding, values), []).append(finding)
     # Where a table fits one branch of a union, the other branches' complaints are beside the point.
     deepest = [key for key in found if not any(other[: len(key)] == key != other for other in found)]
     lines = [_sentence(schema, key, found[key], section) for key in deepest]
     listed = f" {lines[0]}" if len(lines) == 1 else "".join(f"\n  {line}" for line in lines)
-    raise InputError(f"{source}:{listed}")
+    return InputError(f"{source}:{listed}")
 
 
 def _key(finding: ErrorDetails, values: Any) -> Key:

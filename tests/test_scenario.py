@@ -6,7 +6,8 @@ import pytest
 from pydantic import BaseModel, Field
 
 from facilityclust import InputError
-from facilityclust.scenario.load import load_scenario, parse_setting, scenario_of
+from facilityclust.scenario.load import load_scenario, scenario_of
+from facilityclust.scenario.overrides import parse_setting
 from facilityclust.validation import validate
 
 SMALLEST = '[demand]\nfile = "d.csv"\n[facilities]\nk = 2\nsites = "s.csv"\n'

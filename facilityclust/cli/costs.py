@@ -7,6 +7,7 @@ import typer
 
 from facilityclust.cli.request import Request, takes_request
 from facilityclust.cli.text import counted, say
+from facilityclust.errors import InputError
 
 
 @takes_request
@@ -16,6 +17,8 @@ def costs(
 ) -> None:
     """Write the cost from every site to every demand row."""
     with request.session():
+        if request.exports:
+            raise InputError("--export adds files to a plan, and `costs` makes none. Remove it, or use `run`.")
         facts = request.read().write_costs(out)
     blank = f" {facts['unreachable']:,} left blank as unreachable." if facts["unreachable"] else ""
     size = f"{counted(facts['rows'], 'row')} × {counted(facts['sites'], 'site')}"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,11 +17,17 @@ from facilityclust.errors import InputError
 
 if TYPE_CHECKING:
     from facilityclust.job import Job
+    from facilityclust.scenario.load import ScenarioFile
 
 PluginFiles = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE.py", help="Load methods or cost models from a file. Repeatable."),
 ]
+
+
+class Areas(StrEnum):
+    cells = "cells"
+    hull = "hull"
 
 
 @dataclass(frozen=True)
@@ -44,19 +51,40 @@ class Request:
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in cost.metric=squared. Repeatable."),
     ] = None
+    variant: Annotated[
+        list[str] | None,
+        typer.Option("--variant", metavar="NAME", help="Apply one of the file's variants. Repeatable."),
+    ] = None
     plugins: PluginFiles = None
     threads: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Threads to use; by default one for each core.")
     ] = None
+    export: Annotated[
+        str | None, typer.Option(metavar="FORMATS", help="Add any of xlsx,gpkg,parquet,png,assignments to the plan.")
+    ] = None
+    areas: Annotated[Areas, typer.Option(help="How service areas are drawn.")] = Areas.cells
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON, and no table.")] = False
     quiet: Annotated[bool, typer.Option("--quiet", help="Print only errors, and what --json asks for.")] = False
 
     def session(self) -> AbstractContextManager[None]:
         return session(quiet=self.quiet, thread_count=self.threads)
 
-    def read(self) -> "Job":
+    @property
+    def exports(self) -> list[str]:
+        return [name.lower() for name in listed("--export", self.export, "xlsx,gpkg")]
+
+    def read(self, file: "ScenarioFile | None" = None) -> "Job":
         from facilityclust.job import Job
-        from facilityclust.scenario.load import load_scenario, parse_setting
+        from facilityclust.write.exports import check_exports
+
+        job = Job.read(file or self.load(), self.plugins or ())
+        check_exports(self.exports, job.problem)
+        return job
+
+    def load(self, *variants: str) -> "ScenarioFile":
+        """The scenario, with these variants on top of any that --variant names."""
+        from facilityclust.scenario.load import load_scenario
+        from facilityclust.scenario.overrides import parse_setting
 
         # Names stay text, even that of a column called 2024.
         names = {"facilities.method": self.method, "demand.weight": self.weight}
@@ -66,7 +94,7 @@ class Request:
             overrides.pop("facilities.k", None)
             overrides["facilities.k"] = _k_of(self.k)
         overrides |= {key: name for key, name in names.items() if name is not None}
-        return Job.read(load_scenario(self.target, overrides), self.plugins or ())
+        return load_scenario(self.target, overrides, [*(self.variant or ()), *variants])
 
     def answer(self, summary: Mapping[str, Any], show: Callable[[], None]) -> None:
         """Print the summary as JSON, or call `show`, or keep quiet: whichever was asked."""
@@ -76,6 +104,14 @@ class Request:
             print(json.dumps(summary, indent=2))
         elif not self.quiet:
             show()
+
+
+def listed(option: str, text: str | None, example: str) -> list[str]:
+    """The names in an option's value, each once."""
+    names = [] if text is None else [name.strip() for name in text.split(",")]
+    if not all(names):
+        raise InputError(f"{option} '{text}': give names with commas between, such as {example}.")
+    return list(dict.fromkeys(names))
 
 
 def _k_of(text: str) -> int | str | dict[str, int]:

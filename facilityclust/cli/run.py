@@ -1,41 +1,43 @@
 """`facilityclust run`."""
 
 import time
-from enum import StrEnum
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from facilityclust.cli.request import Request, takes_request
 from facilityclust.cli.session import INTERRUPTED
 
+if TYPE_CHECKING:
+    from facilityclust.job import Job
+    from facilityclust.plan import Plan
 
-class Areas(StrEnum):
-    cells = "cells"
-    hull = "hull"
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the plan.")]
 
 
 @takes_request
-def run(
-    request: Request,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the plan.")] = Path("plan"),
-    areas: Annotated[Areas, typer.Option(help="How service areas are drawn.")] = Areas.cells,
-) -> None:
+def run(request: Request, out: Out = Path("plan")) -> None:
     """Place the facilities, and write the plan to a folder."""
+    deliver(request, out, lambda job, started: job.solve(started))
+
+
+def deliver(request: Request, out: Path, make: "Callable[[Job, float], Plan]") -> None:
+    """Read the job, `make` its plan from it and the time of the start, then write and show that."""
     started = time.perf_counter()
     with request.session():
         from facilityclust.cli.report import show_plan
         from facilityclust.plan import Interrupted
-        from facilityclust.write.folder import check_folder
+        from facilityclust.write.folder import EXPORTS, check_folder
 
         job = request.read()
-        check_folder(out, job.problem.inputs, job.files())
+        check_folder(out, job.problem.inputs, [*job.files(), *(EXPORTS[name] for name in request.exports)])
         try:
-            plan = job.solve(started)
+            plan = make(job, started)
         except Interrupted as stop:
             plan = stop.plan
-        written = plan.write(out, areas=areas.value)
+        written = plan.write(out, request.areas.value, request.exports)
     request.answer(plan.summary, lambda: show_plan(plan, out, written))
     if plan.solution.interrupted:
         raise typer.Exit(INTERRUPTED)

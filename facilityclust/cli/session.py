@@ -21,13 +21,14 @@ def session(*, quiet: bool = False, thread_count: int | None = None) -> Iterator
         with nullcontext() if quiet else showing_progress(sys.stderr), threads(thread_count):
             yield
     except InputError as error:
-        raise _stop(f"Error: {error}", BAD_INPUT) from None
+        raise stop(f"Error: {error}", BAD_INPUT) from None
     except InfeasibleError as error:
-        raise _stop(str(error) if str(error).startswith("No plan") else f"No plan: {error}", INFEASIBLE) from None
-    except KeyboardInterrupt as stop:
-        raise _stop(f"Interrupted. {stop}".strip(), INTERRUPTED) from None
+        raise stop(str(error) if str(error).startswith("No plan") else f"No plan: {error}", INFEASIBLE) from None
+    except KeyboardInterrupt as cause:
+        raise stop(f"Interrupted. {cause}".strip(), INTERRUPTED) from None
 
 
-def _stop(message: str, code: int) -> typer.Exit:
+def stop(message: str, code: int) -> typer.Exit:
+    """Print the message, and give what to raise."""
     print(printable(message, lines=True), file=sys.stderr)
     return typer.Exit(code)

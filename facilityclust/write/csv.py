@@ -25,6 +25,11 @@ def write_csv(file: BinaryIO, length: int, stretch: Callable[[slice], pa.Table])
         file.writelines(spread(lambda rows: _encode(stretch(rows), header=rows.start == 0), stretches[wave]))
 
 
+def table_writer(table: pa.Table) -> Callable[[BinaryIO], object]:
+    """What writes a table that is in memory."""
+    return lambda file: write_csv(file, len(table), lambda rows: table[rows])
+
+
 def _encode(table: pa.Table, header: bool) -> pa.Buffer:
     columns = [
         _defused(joined(column)) if column.type in (pa.string(), pa.large_string()) else column

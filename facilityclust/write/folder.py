@@ -20,7 +20,17 @@ SUMMARY = "summary.json"
 FACILITIES, ASSIGNMENTS, DENDROGRAM = "facilities.csv", "assignments.csv", "dendrogram.csv"
 MARKS, AREAS = "facilities.geojson", "service_areas.geojson"
 LINKS, LINES = "links.csv", "links.geojson"
-NAMES = (SUMMARY, FACILITIES, ASSIGNMENTS, DENDROGRAM, LINKS, MARKS, AREAS, LINES)
+REPORT = "report.html"
+EXPORTS = {
+    "xlsx": "plan.xlsx",
+    "gpkg": "plan.gpkg",
+    "parquet": "plan.parquet",
+    "png": "plan.png",
+    "assignments": "assignments.geojson",
+}
+"""The file that each format of --export adds."""
+_TABLES = (FACILITIES, ASSIGNMENTS, DENDROGRAM, LINKS, "runners_up.csv", "closed.csv")
+NAMES = (SUMMARY, *_TABLES, MARKS, AREAS, LINES, REPORT, *EXPORTS.values())
 """The core's files. Any other is replaced or removed only if it has the digest that the summary gives for it."""
 MODEL_FILES = "model_files"
 
@@ -49,6 +59,14 @@ def with_header(name: str, *starts: bytes) -> Callable[[Path], list[str]]:
     return earlier
 
 
+def earlier_report(folder: Path) -> list[str]:
+    """The report, if a plan or a comparison wrote it. Whichever comes next replaces it."""
+    if not (folder / REPORT).is_file():
+        return []
+    with (folder / REPORT).open("rb") as file:
+        return [REPORT] if f'<meta name="generator" content="{GENERATOR}">'.encode() in file.read(300) else []
+
+
 def free_for_model(name: object) -> bool:
     """Whether a cost model may give this name to a file: one that is in the folder, on any file system."""
     plain = isinstance(name, str) and re.fullmatch(r"[a-z0-9_-]+(\.[a-z0-9]+)+", name)
@@ -66,7 +84,7 @@ def _earlier_plan(folder: Path) -> list[str]:
         summary = json.loads((folder / SUMMARY).read_bytes())
         if summary["generator"] != GENERATOR:
             return []
-        return [name for name in NAMES if name in summary["files"]] + [
+        return [name for name in NAMES if name in summary["files"] and name != REPORT] + [
             name
             for name, known in dict(summary.get(MODEL_FILES, {})).items()
             if free_for_model(name) and (folder / name).is_file() and digest((folder / name).read_bytes()) == known
@@ -75,14 +93,14 @@ def _earlier_plan(folder: Path) -> list[str]:
         return []
 
 
-PLAN = Output("plan", _earlier_plan)
+PLAN = Output("plan", lambda folder: _earlier_plan(folder) + earlier_report(folder))
 
 
 def certain_files(problem: Problem) -> list[str]:
     """The files that a plan will have, whatever its method returns."""
     points, level = problem.demand.places, problem.levels[0]
     maps = {MARKS: level.sites is None or level.sites.located, AREAS: points.located or problem.demand.unplaced}
-    tables = [SUMMARY, FACILITIES, ASSIGNMENTS]
+    tables = [SUMMARY, FACILITIES, ASSIGNMENTS, REPORT]
     if len(problem.levels) > 1 or problem.flows:
         tables.append(LINKS)
         maps[LINES] = all(each.sites is None or each.sites.located for each in problem.levels[:2])

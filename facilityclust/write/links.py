@@ -9,7 +9,7 @@ from facilityclust.arrays import Floats
 from facilityclust.model.flows import Traffic
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
-from facilityclust.write.csv import write_csv
+from facilityclust.write.csv import table_writer
 from facilityclust.write.folder import LINES, LINKS, Writer
 from facilityclust.write.geojson import write_geojson
 from facilityclust.write.globe import arcs
@@ -63,7 +63,7 @@ def _trunks(traffic: Traffic, hubs: Places) -> Links:
 def link_writers(links: Links, earth: bool) -> dict[str, Writer]:
     """links.csv; and links.geojson, if some link has both its ends on the Earth."""
     table, start, end = links
-    writers: dict[str, Writer] = {LINKS: lambda file: write_csv(file, len(table), lambda rows: table[rows])}
+    writers: dict[str, Writer] = {LINKS: table_writer(table)}
     if earth and np.isfinite(start + end).all(axis=1).any():
         writers[LINES] = lambda file: write_geojson(file, arcs(start, end), table)
     return writers

@@ -92,7 +92,7 @@ def test_a_failure_while_writing_leaves_everything_as_it_was(tmp_path, monkeypat
 
     planar().write(tmp_path)
     before = contents(tmp_path)
-    monkeypatch.setattr("facilityclust.plan.write_geojson", fail)
+    monkeypatch.setattr("facilityclust.write.files.write_geojson", fail)
     for folder in (tmp_path, tmp_path / "new/deeper"):
         with pytest.raises(raised, match="No space left" if raised is InputError else None):
             mapped().write(folder)

@@ -1,0 +1,92 @@
+"""Changing a scenario's values by dotted keys, before they are checked."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from facilityclust.errors import InputError
+
+REMOVED = object()
+"""As an override's value, it takes the key away."""
+
+
+def parse_setting(setting: str) -> tuple[str, Any]:
+    """The dotted key and the value of KEY=VALUE. What is not a TOML value is text."""
+    key, equals, text = (part.strip() for part in setting.partition("="))
+    if not equals or not all(key.split(".")):
+        raise InputError(f"--set {setting}: write it as KEY=VALUE, such as --set facilities.k=8.")
+    try:
+        return key, tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, text
+
+
+def overridden(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of the values with these keys set."""
+    values = _giving_way(values, overrides)
+    for key, value in overrides.items():
+        if key.startswith("hubs."):
+            values = values | {"hubs": _with_hub(values.get("hubs", []), key, value)}
+        else:
+            values = _with(values, key.split("."), value)
+    return values
+
+
+def plain(value: Any) -> Any:
+    """Paths and numpy's scalars, which callers in Python pass, as the types that TOML has."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    if isinstance(value, Path):
+        return str(value)
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
+def _giving_way(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The file's values, less those that the overrides leave with nothing to act on."""
+
+    def kept(own: Any, section: str) -> Any:
+        if not isinstance(own, dict):
+            return own
+        method = own.get("method", "auto")
+        displaced = {
+            "choose": isinstance(plain(overrides.get(f"{section}.k")), int),
+            "options": overrides.get(f"{section}.method", method) != method,
+            "effort": overrides.get(f"{section}.time_limit") not in (None, REMOVED),
+            "time_limit": overrides.get(f"{section}.effort") not in (None, REMOVED),
+        }
+        return {key: value for key, value in own.items() if not displaced.get(key)}
+
+    values = values | {"facilities": kept(values.get("facilities", {}), "facilities")}
+    if isinstance(hubs := values.get("hubs"), list):
+        values["hubs"] = [kept(own, f"hubs.{index}") for index, own in enumerate(hubs)]
+    if isinstance(cost := values.get("cost"), dict):
+        model = cost.get("model", "distance")
+        values["cost"] = cost if overrides.get("cost.model", model) == model else {}
+    return values
+
+
+def _with(section: Any, key: list[str], value: Any) -> Any:
+    """A copy of the section with one key set."""
+    if not key:
+        return value
+    if not isinstance(section, Mapping):
+        # A file's name is short for a table of reading keys.
+        section = {"file": section} if isinstance(section, str) and section != "auto" else {}
+    changed = {**section, key[0]: _with(section.get(key[0]), key[1:], value)}
+    return {name: item for name, item in changed.items() if item is not REMOVED}
+
+
+def _with_hub(hubs: Any, key: str, value: Any) -> list[Any]:
+    """A copy of the levels of hubs with a key such as hubs.0.k set. The number after the last adds a level."""
+    levels, (_, number, *rest) = hubs if isinstance(hubs, list) else [hubs], key.split(".")
+    if number not in map(str, range(len(levels) + 1)):
+        raise InputError(
+            f"{key}: the levels of hubs are numbered from 0, and the scenario has {len(levels)}. "
+            f"Write a key such as hubs.0.k; hubs.{len(levels)} adds a level."
+        )
+    at = int(number)
+    changed = [*levels[:at], _with([*levels, {}][at], rest, value), *levels[at + 1 :]]
+    return [level for level in changed if level is not REMOVED]

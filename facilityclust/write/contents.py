@@ -1,0 +1,75 @@
+"""The tables and shapes of one plan, each built once for every file that shows it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from facilityclust.arrays import Floats
+from facilityclust.model.solution import Solution
+from facilityclust.parallel import chunks
+from facilityclust.write.areas import service_areas
+from facilityclust.write.by_model import ByModel
+from facilityclust.write.globe import Shapes
+from facilityclust.write.lines import carriers
+from facilityclust.write.links import Links, links_of
+from facilityclust.write.runners_up import side_tables
+from facilityclust.write.tables import assignment_rows, facility_table
+
+_CHUNK_LINES = 131_072
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What the files of a plan are made from."""
+
+    solution: Solution
+    by_model: ByModel | None = None
+    style: str = "cells"
+    """How service areas are drawn."""
+
+    @cached_property
+    def facilities(self) -> pa.Table:
+        """The table of facilities.csv."""
+        return facility_table(self.solution)
+
+    @cached_property
+    def positions(self) -> tuple[Floats, Floats]:
+        """x and y of each line of `facilities`, as `Places` have them."""
+        x, y = np.hstack([(tier.facilities.x, tier.facilities.y) for tier in self.solution.tiers])
+        return x, y
+
+    @cached_property
+    def links(self) -> Links | None:
+        return links_of(self.solution)
+
+    @cached_property
+    def tables(self) -> dict[str, pa.Table]:
+        """The small tables that only some plans have, by name."""
+        return side_tables(self.solution)
+
+    @property
+    def mapped(self) -> bool:
+        """Whether any demand stands on the Earth."""
+        points = self.solution.problem.demand.places
+        return points.earth and not np.isnan(points.x).all()
+
+    @cached_property
+    def areas(self) -> Shapes | None:
+        """A shape for each facility of the first level, if the plan is `mapped`."""
+        solution = self.solution
+        if not self.mapped:
+            return None
+        if self.style == "cells" and self.by_model and (drawn := self.by_model.areas()) is not None:
+            return drawn
+        return service_areas(solution.problem.demand.places, solution.tiers[0], self.style, carriers(solution))
+
+    def assignments(self) -> Iterator[tuple[pa.Table, Floats, Floats]]:
+        """The table of assignments.csv in chunks, each with its lines' x and y as `Places` have them."""
+        tier, points = self.solution.tiers[0], self.solution.problem.demand.places
+        stretch = assignment_rows(self.solution)
+        for lines in chunks(len(tier.facility), _CHUNK_LINES):
+            rows = lines if tier.row is None else tier.row[lines]
+            yield stretch(lines), points.x[rows], points.y[rows]

@@ -1,0 +1,75 @@
+"""Which files a plan has, and what writes each."""
+
+import json
+from collections.abc import Callable, Sequence
+from operator import methodcaller
+from typing import Any, BinaryIO
+
+import numpy as np
+import shapely
+
+from facilityclust.write.contents import Contents
+from facilityclust.write.csv import table_writer, write_csv
+from facilityclust.write.exports import export_writers
+from facilityclust.write.folder import (
+    AREAS,
+    ASSIGNMENTS,
+    DENDROGRAM,
+    FACILITIES,
+    MARKS,
+    MODEL_FILES,
+    REPORT,
+    SUMMARY,
+    Writer,
+    digest,
+)
+from facilityclust.write.geojson import write_geojson
+from facilityclust.write.links import link_writers
+from facilityclust.write.report import plan_page
+from facilityclust.write.tables import assignment_rows, merge_rows
+
+
+def plan_writers(
+    contents: Contents, exports: Sequence[str], summary: dict[str, Any], seconds: Callable[[], float]
+) -> dict[str, Writer]:
+    """Every file, in the order of writing. `summary` gains their names, and at the end the run's `seconds`."""
+    added = contents.by_model.files() if contents.by_model else {}
+    writers = _tables(contents) | _layers(contents)
+    writers |= {name: methodcaller("write", content) for name, content in added.items()}
+    writers |= export_writers(exports, contents, summary)
+    writers[REPORT] = lambda file: file.write(plan_page(contents, summary))
+
+    def write_summary(file: BinaryIO) -> None:
+        summary["seconds"] = round(seconds(), 3)
+        text = json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        # A path that is not valid Unicode keeps its odd bytes as JSON escapes.
+        file.write(text.encode(errors="backslashreplace"))
+
+    writers[SUMMARY] = write_summary
+    summary.update({"files": list(writers), MODEL_FILES: {name: digest(content) for name, content in added.items()}})
+    return writers
+
+
+def _tables(contents: Contents) -> dict[str, Writer]:
+    solution, tier = contents.solution, contents.solution.tiers[0]
+    writers: dict[str, Writer] = {
+        FACILITIES: table_writer(contents.facilities),
+        ASSIGNMENTS: lambda file: write_csv(file, len(tier.facility), assignment_rows(solution)),
+    }
+    if (linkage := tier.linkage) is not None:
+        writers[DENDROGRAM] = lambda file: write_csv(file, len(linkage), merge_rows(linkage))
+    if contents.links is not None:
+        writers |= link_writers(contents.links, solution.problem.demand.places.earth)
+    return writers | {f"{name}.csv": table_writer(table) for name, table in contents.tables.items()}
+
+
+def _layers(contents: Contents) -> dict[str, Writer]:
+    writers: dict[str, Writer] = {}
+    x, y = contents.positions
+    if contents.solution.problem.demand.places.earth and (placed := ~np.isnan(x)).any():
+        marks = shapely.points(x, y)
+        marks[~placed] = None
+        writers[MARKS] = lambda file: write_geojson(file, marks, contents.facilities)
+    if (areas := contents.areas) is not None:
+        writers[AREAS] = lambda file: write_geojson(file, areas, contents.facilities[: len(areas)])
+    return writers
