@@ -29,7 +29,7 @@ def test_a_new_plan_removes_its_stale_files_and_keeps_all_others(tmp_path):
     mapped().write(tmp_path)
     (tmp_path / "notes.txt").write_text("mine")
     planar().write(tmp_path)
-    assert set(contents(tmp_path)) == {"summary.json", "facilities.csv", "assignments.csv", "notes.txt"}
+    assert set(contents(tmp_path)) == {"summary.json", "facilities.csv", "assignments.csv", "report.html", "notes.txt"}
     (tmp_path / "facilities.geojson").write_text("mine too")
     planar().write(tmp_path)
     assert (tmp_path / "facilities.geojson").read_text() == "mine too"
