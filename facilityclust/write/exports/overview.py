@@ -1,0 +1,69 @@
+"""A plan's summary in plain words, for a workbook's first sheet and a picture's caption."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from facilityclust.model.solution import Solution
+from facilityclust.write.sentences import carried_line, legs_lines, proof_line, total_line
+from facilityclust.write.words import counted, figure, percent, weight_name
+
+Figure = tuple[str, float, str]
+"""What it is, its value and its unit. A share has the unit "%"."""
+
+_BASELINES = {"today": "Today", "reassigned": "Today's facilities, demand reassigned"}
+
+
+def figures(summary: Mapping[str, Any]) -> list[Figure]:
+    """Those that this plan has, as numbers that a spreadsheet can work with."""
+    (label, unit), baseline = _value_words(summary), summary["baseline"]
+    found = [("Hubs" if summary["flows"] else "Facilities", summary["k"], "")]
+    found += [(f"Hubs at level {level['level']}", level["k"], level["name"] or "") for level in summary["levels"][1:]]
+    found += [("Rows of demand", summary["rows"], ""), ("Unserved rows", summary["unserved"], "")]
+    found += [(label, summary["value"], unit), ("Fixed costs", summary["fixed_cost"] or None, "in money")]
+    found += [(f"Weight {_within(summary)}", summary["covered_share"], "%")] if _within(summary) else []
+    found += [("No plan can do better than", summary["bound"], unit)]
+    for name, words in _BASELINES.items() if baseline else ():
+        found += [(words, baseline[name], unit), ("    The plan is better by", baseline["savings"][name], unit)]
+    return [each for each in found if each[1] is not None]
+
+
+def sentences(solution: Solution, summary: Mapping[str, Any]) -> list[str]:
+    """What a reader of the figures should know."""
+    lines = [f"Unserved: {counted(rows, 'row')}: {reason}." for reason, rows in summary["unserved_reasons"].items()]
+    lines += [carried_line(summary), *legs_lines(summary)] if summary["flows"] else []
+    lines += [total_line(summary), summary["cost_description"], proof_line(solution, summary), summary["k_reason"]]
+    for notes in summary["baseline"]["notes"].values() if summary["baseline"] else ():
+        lines += notes
+    return [line for line in dict.fromkeys([*lines, *summary["remarks"]]) if line]
+
+
+def caption(summary: Mapping[str, Any]) -> str:
+    """The main figures on one line."""
+    (label, unit), hubs = _value_words(summary), sum(level["k"] for level in summary["levels"][1:])
+    parts = [counted(summary["k"], "hub") if summary["flows"] else counted(summary["k"], "facility", "facilities")]
+    parts += [counted(hubs, "hub")] if hubs else []
+    if _within(summary):
+        parts.append(f"{percent(summary['covered_share'], 3, up=False)} of the demand {_within(summary)}")
+    if summary["value"] is not None:
+        parts.append(f"{label.lower()} {figure(summary['value'])} {unit}".strip())
+    parts += [f"{counted(summary['unserved'], 'row')} unserved"] if summary["unserved"] else []
+    return " · ".join(parts)
+
+
+def _within(summary: Mapping[str, Any]) -> str:
+    limit = summary["scenario"]["facilities"].get("limit")
+    return "" if limit is None else f"within {figure(limit, 7)} {summary['unit']}"
+
+
+def _value_words(summary: Mapping[str, Any]) -> tuple[str, str]:
+    """What the objective's value is, and its unit."""
+    scenario, unit = summary["scenario"], summary["unit"]
+    weight, when = weight_name(scenario), " in the mean period" if summary["periods"] else ""
+    if summary["objective"] == "worst":
+        return "Highest cost", unit
+    if summary["objective"] == "coverage":
+        return f"Covered{when}", weight or ("in weight" if when else "rows")
+    if len(summary["levels"]) > 1:
+        return f"Total cost of all levels{when}", ""
+    paid = f"{weight} × {unit}" if weight else unit
+    return f"Total cost{when}", "in money" if scenario["facilities"].get("rate") else paid
