@@ -1,0 +1,41 @@
+"""report.html: one page that opens offline.
+
+Figures come from the summary and the table of facilities. The rows give only dots, shares and examples.
+"""
+
+from collections.abc import Sequence
+
+from facilityclust.model.trial import Trial
+from facilityclust.write.contents import Contents
+from facilityclust.write.report import charts, headline, tables
+from facilityclust.write.report.dendrogram import dendrogram
+from facilityclust.write.report.facilities import Facilities
+from facilityclust.write.report.map import plan_map
+from facilityclust.write.report.page import render
+
+
+def plan_page(contents: Contents, summary: headline.Summary) -> bytes:
+    solution, facilities, scenario = contents.solution, Facilities(contents), summary["scenario"]
+    sections = [
+        plan_map(contents, facilities, summary),
+        headline.findings(solution, summary),
+        charts.baseline(summary),
+        charts.cost_against_k(solution, summary),
+        charts.share_within(solution, summary),
+        *(charts.loads(facilities, summary, level["level"]) for level in summary["levels"]),
+        charts.periods(summary),
+        dendrogram(solution.tiers[0].linkage, summary),
+        tables.levels(summary),
+        tables.facility_list(facilities, summary),
+        tables.closed(contents),
+        tables.runners_up(contents, facilities, summary),
+        tables.unserved(solution, summary),
+        tables.settings(summary),
+    ]
+    title = scenario.get("name") or "Facility plan"
+    lead, cards = headline.lead(facilities, summary), headline.cards(solution, facilities, summary)
+    return render(title, lead, cards, headline.warnings(summary), sections)
+
+
+def compare_page(title: str, heading: str, trials: Sequence[Trial], best: Contents) -> bytes:
+    return b'<!doctype html><meta name="generator" content="facilityclust">'

@@ -1,0 +1,151 @@
+"""The charts of a plan. Each is None where the plan has nothing to show in it."""
+
+import numpy as np
+
+from facilityclust.model.solution import Solution
+from facilityclust.write.figures import weight_to_cover
+from facilityclust.write.report.facilities import Facilities
+from facilityclust.write.report.headline import Summary, brief, value_title, value_unit
+from facilityclust.write.report.page import Section
+from facilityclust.write.report.plotting import BLUE, INK, PALE, axis, bars, chart, named_axis, threshold, tip, trace
+from facilityclust.write.words import figure, percent, weight_name
+
+MOST_BARS, MOST_STEPS, MOST_PERIODS = 20, 1000, 2000
+SHARES = {"tickformat": ".0%", "range": [0, 1.02]}
+
+
+def cost_against_k(solution: Solution, summary: Summary) -> Section | None:
+    curve = sorted((each for each in summary["curve"] if each["value"] is not None), key=lambda each: each["k"])
+    if len(curve) < 2:
+        return None
+    ks, shares = [each["k"] for each in curve], [each.get("covered_share") for each in curve]
+    priced = solution.problem.levels[0].priced
+    title, unit = value_title(summary), value_unit(summary)
+    if summary["objective"] != "total" and (priced or "covered_share" not in curve[0]):
+        title, unit = "Total cost", value_unit({**summary, "objective": "total"})
+    values, side = (
+        [each["value"] for each in curve],
+        axis(f"{title} ({unit})", rangemode="normal" if priced else "tozero"),
+    )
+    tips = [
+        tip(f"k = {k:,}", f"{title}: {figure(value, 7)}", "" if share is None else f"{_share(share)} within the limit")
+        for k, value, share in zip(ks, values, shares, strict=True)
+    ]
+    if not priced and None not in shares:
+        title, values = "Coverage", shares
+        side = axis("Within the limit" + ", in the worst period" * bool(summary["periods"]), **SHARES)
+    line = trace(ks, values, tips, mode="lines+markers", line={"color": BLUE}, marker={"size": 5})
+    marks, notes = [], []
+    if summary["k"] in ks:
+        at = ks.index(summary["k"])
+        ring = {"size": 13, "color": INK, "line": {"color": "white", "width": 2}}
+        marks = [trace([ks[at]], [values[at]], [tips[at]], mode="markers", marker=ring)]
+        words = {"text": f"chosen: {ks[at]:,}", "font": {"color": INK, "weight": 600}, "arrowcolor": INK, "standoff": 8}
+        notes = [{"x": ks[at], "y": values[at], "ax": 0, "ay": 40 if title == "Coverage" else -40} | words]
+    across = axis("Number of facilities", **({"dtick": 1} if ks[-1] - ks[0] < 12 else {}))
+    drawn = chart([line, *marks], across, side, annotations=notes)
+    return Section("curve", f"{title} against the number of facilities", summary["k_reason"], drawn)
+
+
+def share_within(solution: Solution, summary: Summary) -> Section | None:
+    """Every step is exact. With many rows, the steps are on a grid of costs."""
+    tier, unit, limit = solution.tiers[0], summary["unit"], solution.problem.levels[0].limit
+    weight = weight_to_cover(solution)
+    whole, counted = weight.sum(), (tier.facility >= 0) & (weight > 0)
+    if not counted.any():
+        return None
+    cost, weight = tier.cost[counted], weight[counted]
+    if len(cost) > MOST_STEPS and (step := np.ptp(cost) / MOST_STEPS):
+        at, costs = np.ceil((cost - cost.min()) / step).astype(np.int64), cost.min() + step * np.arange(MOST_STEPS + 2)
+    else:
+        costs, at = np.unique(cost, return_inverse=True)
+    sums = np.bincount(at, weight)
+    costs, shares = costs[: len(sums)][sums > 0], (sums.cumsum()[sums > 0] / whole).clip(max=1)
+    tips = [tip(_share(share), f"within {figure(each)} {unit}") for each, share in zip(costs, shares, strict=True)]
+    look = {"line": {"color": BLUE, "shape": "hv"}, "fill": "tozeroy", "fillcolor": f"{BLUE}1a"}
+    drawn = chart(
+        [trace(costs, shares, tips, **look)],
+        axis(f"Cost ({unit})"),
+        axis(f"Share of the demand ({weight_name(summary['scenario']) or 'rows'})", **SHARES),
+        shapes=[] if limit is None else [threshold("x", limit, f"limit: {figure(limit, 7)}")],
+        hovermode="x",
+    )
+    said = [
+        f"{name} within {figure(costs[np.searchsorted(shares, share - 1e-12)], 3)} {unit}"
+        for name, share in (("Half of the demand is", 0.5), ("nine tenths", 0.9))
+        if shares[-1] >= share - 1e-12
+    ]
+    return Section("within", "The share of demand within each cost", ", and ".join(said) + "." * bool(said), drawn)
+
+
+def loads(facilities: Facilities, summary: Summary, level: int) -> Section | None:
+    """The first level's, and those of any hubs that have a capacity."""
+    lines, load = facilities.largest(level, MOST_STEPS), facilities.numbers("load")
+    capacity = facilities.numbers("capacity") if "utilisation" in facilities else np.full(len(load), np.nan)
+    limited = bool(np.isfinite(capacity[lines]).any())
+    if level > 1 and not limited:
+        return None
+    names, own = [facilities.labels[at] for at in lines], summary["levels"][level - 1]
+    tips = [
+        tip(name, f"load {figure(load[at], 7)}", f"capacity {figure(capacity[at], 7)}" if capacity[at] >= 0 else "")
+        for name, at in zip(names, lines, strict=True)
+    ]
+    layers = [(capacity, "capacity", PALE)] * limited + [(load, "load", BLUE)]
+    lying = len(lines) <= MOST_BARS
+    traces = [bars(values[lines], tips, colour, lying, name=name) for values, name, colour in layers]
+    amount = axis("Load at the peak" if summary["periods"] and level == 1 else "Load")
+    if lying:
+        axes = amount, named_axis(names, autorange="reversed")
+    else:
+        axes = axis("Facilities, from the largest", showticklabels=False, showgrid=False), amount
+    drawn = chart(traces, *axes, barmode="overlay", showlegend=limited, bargap=0.25 if len(lines) < 100 else 0)
+    title = ("Load against capacity" if limited else "The load on each facility") + f", level {level}" * (level > 1)
+    text = f"The largest, {names[0]}, carries {brief(load[lines[0]])}."
+    note = f"These are the {len(lines):,} largest of {own['k']:,}." if len(lines) < own["k"] else ""
+    return Section(f"loads-{level}", title, text, drawn, note=note)
+
+
+def periods(summary: Summary) -> Section | None:
+    if not (shown := summary["periods"][:MOST_PERIODS]):
+        return None
+    limited, title = summary["covered_share"] is not None, value_title(summary)
+    values = np.array([each["covered_share" if limited else "value"] for each in shown], float)
+    tips = [
+        tip(each["name"], f"{each['rows']:,} rows", f"{title}: {figure(each['value'], 7)}", _covered(each))
+        for each in shown
+    ]
+    colours = [INK if each["name"] == summary["worst_period"] else BLUE for each in shown]
+    drawn = chart(
+        [bars(values, tips, colours, lying=False)],
+        named_axis([each["name"] for each in shown], every=len(shown) // 13 + 1),
+        axis("Within the limit", **SHARES) if limited else axis(f"{title} ({value_unit(summary)})"),
+    )
+    note = f"These are the first {len(shown):,} periods." if len(shown) < len(summary["periods"]) else ""
+    return Section("periods", "Period by period", f"The worst period is {summary['worst_period']}.", drawn, note=note)
+
+
+def baseline(summary: Summary) -> Section | None:
+    if not (found := summary["baseline"]):
+        return None
+    known = {"today": "Today", "reassigned": "Today, reassigned"}
+    values = {name: found[key] for key, name in known.items() if found[key] is not None}
+    values |= {} if summary["value"] is None else {"This plan": summary["value"]}
+    colours = [BLUE if name == "This plan" else PALE for name in values]
+    tips, labels = [tip(name, figure(value, 7)) for name, value in values.items()], list(map(brief, values.values()))
+    drawn = chart(
+        [bars(list(values.values()), tips, colours, lying=True, text=labels)],
+        axis(f"{value_title(summary)} ({value_unit(summary)})"),
+        named_axis(list(values), autorange="reversed"),
+        bargap=0.45,
+    )
+    notes = " ".join(f"{name}: {' '.join(found['notes'][key])}" for key, name in known.items() if found["notes"][key])
+    text = "“Reassigned” keeps today's facilities, and lets demand change between them."
+    return Section("baseline", "Against today", text, drawn, note=notes)
+
+
+def _share(share: float) -> str:
+    return percent(share, 3, up=False)
+
+
+def _covered(period: Summary) -> str:
+    return "" if period["covered_share"] is None else f"{_share(period['covered_share'])} within the limit"

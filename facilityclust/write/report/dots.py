@@ -1,0 +1,105 @@
+"""The demand on the map, thinned to what a browser draws quickly."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.model.places import Places
+from facilityclust.model.solution import Solution
+from facilityclust.write.lines import without_facility
+from facilityclust.write.report.facilities import Facilities, labels_of
+from facilityclust.write.report.layers import in_colours, joining
+from facilityclust.write.report.plotting import MUTED, RED, Json, packed, plain, tip
+from facilityclust.write.report.view import View
+from facilityclust.write.words import figure, weight_name
+
+MOST_DOTS, MOST_SPOKES = 6000, 1500
+EXTREMES = 300
+"""So many of the heaviest lines, of the dearest and of the unserved are in any sample."""
+COST_SCALE = [[0, "#f3d250"], [0.35, "#3fae8a"], [0.7, "#2c5f9e"], [1, "#3b1656"]]
+
+
+class Dots(NamedTuple):
+    """Some lines of the assignment, the heaviest first so that they hide no others."""
+
+    lines: Ints
+    places: Places
+    sampled: bool
+
+
+def pick_dots(solution: Solution) -> Dots:
+    tier, points = solution.tiers[0], solution.problem.demand.places
+    rows = slice(None) if tier.row is None else tier.row
+    lines, weight = np.flatnonzero(~np.isnan(points.x[rows])), points.weight[rows]
+    if sampled := len(lines) > MOST_DOTS:
+        rng, unserved = np.random.default_rng(0), lines[tier.facility[lines] < 0]
+        parts = [rng.choice(lines, MOST_DOTS - 3 * EXTREMES, replace=False), rng.permutation(unserved)[:EXTREMES]]
+        parts += [_highest(lines, np.fmax(values[lines], 0)) for values in (weight, tier.cost)]
+        lines = np.unique(np.concatenate(parts))
+    lines = lines[np.argsort(-weight[lines], kind="stable")]
+    return Dots(lines, points.take(lines if tier.row is None else tier.row[lines]), sampled)
+
+
+def _highest(lines: Ints, values: Floats) -> Ints:
+    return lines[values > np.partition(values, -EXTREMES)[-EXTREMES]]
+
+
+def spokes(view: View, dots: Dots, solution: Solution, facilities: Facilities, shown: bool) -> list[Json]:
+    """A line from each row to its facility, where they are few enough to follow."""
+    facility = solution.tiers[0].facility[dots.lines]
+    if not 0 < (served := facility >= 0).sum() <= MOST_SPOKES or dots.sampled:
+        return []
+    start = np.column_stack([facilities.x, facilities.y])[facility[served]]
+    end = np.column_stack([dots.places.x, dots.places.y])[served]
+    look = {"line": {"color": MUTED, "width": 0.6}, "opacity": 0.4, "visible": shown or "legendonly"}
+    return [joining(view, start, end, name="who serves whom", **look)]
+
+
+def demand(
+    view: View, dots: Dots, solution: Solution, facilities: Facilities, summary: Mapping[str, Any]
+) -> tuple[list[Json], Json]:
+    """The traces, the served rows first; and the changes to that trace that colour it by facility and by cost."""
+    tier, (lines, places, _) = solution.tiers[0], dots
+    facility, cost, tips = tier.facility[lines], tier.cost[lines], _tips(dots, solution, facilities, summary)
+    within = facility >= 0 if tier.covered is None else tier.covered[lines] & (facility >= 0)
+    least = float(np.clip(170 / np.sqrt(len(lines) + 1), 3.5, 8))
+    size = least + (22 * np.sqrt((places.weight - places.weight.min()) / spread) if (spread := _spread(places)) else 0)
+
+    def drawn(which: Any, name: str, marker: Json) -> Json:
+        own = [tips[at] for at in np.flatnonzero(which)]
+        return view.points(places.x[which], places.y[which], own, name=name, marker=marker)
+
+    by_facility = in_colours(facilities.colours[facility[within]]) | {"showscale": False}
+    by_cost = {"color": packed(cost[within], "f4"), "colorscale": COST_SCALE, "cmin": None, "cmax": None}
+    bar = {"title": {"text": plain(summary["unit"])}, "thickness": 10, "len": 0.4, "x": 1, "xanchor": "right"}
+    sizes = packed(np.broadcast_to(size, len(lines))[within], "f4")
+    look = {"size": sizes, "opacity": 0.75, "line": {"width": 0.4, "color": "white"}, "colorbar": bar}
+    traces = [drawn(within, "demand", by_facility | look)]
+    if (beyond := ~within & (facility >= 0)).any():
+        traces.append(drawn(beyond, "beyond the limit", {"symbol": "circle-open", "size": 6, "color": RED}))
+    if (facility < 0).any():
+        traces.append(drawn(facility < 0, "unserved", {"symbol": "x", "size": 8, "color": RED}))
+    return traces, {"By facility": by_facility, "By cost": by_cost | {"showscale": True}}
+
+
+def _spread(places: Places) -> float:
+    """The weight above the least that earns the largest dot. Weights that differ little stay small."""
+    weight = places.weight
+    return max(np.ptp(weight), 40 * np.median(weight)) if len(weight) and np.ptp(weight) else 0.0
+
+
+def _tips(dots: Dots, solution: Solution, facilities: Facilities, summary: Mapping[str, Any]) -> list[str]:
+    tier, (lines, places, _), column = solution.tiers[0], dots, weight_name(summary["scenario"])
+    reasons = {
+        line: reason for reason, own in without_facility(solution).items() for line in own[np.isin(own, lines)].tolist()
+    }
+    periods, unit, tips = solution.problem.demand.periods, summary["unit"], []
+    facility, cost, weight = tier.facility[lines].tolist(), tier.cost[lines].tolist(), places.weight.tolist()
+    for at, (line, name) in enumerate(zip(lines.tolist(), labels_of(places), strict=True)):
+        served = reasons.get(line) or f"{figure(cost[at])} {unit} from {facilities.labels[facility[at]][:40]}"
+        weighs = f"{column}: {figure(weight[at])}" if column else ""
+        share = "" if tier.share is None or tier.share[line] == 1 else f"{tier.share[line]:.0%} of the row"
+        tips.append(tip(name, served, weighs, share, "" if places.period is None else periods[places.period[at]]))
+    return tips

@@ -1,0 +1,69 @@
+"""The facilities as the report names, colours and lists them."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.arrow import from_numpy
+from facilityclust.model.places import Places
+from facilityclust.write.contents import Contents
+from facilityclust.write.report.plotting import COLOURS
+
+MOST_NAMED = 100_000
+MOST_COLOURED = 1500
+"""Above this, colours are dealt in turn."""
+
+
+def label(name: object, identifier: object) -> str:
+    return f"{name} ({identifier})" if isinstance(name, str) and name not in ("", identifier) else str(identifier)
+
+
+def labels_of(places: Places) -> list[str]:
+    """Ids, after the names where the file has some. A large file's whole columns are never converted."""
+    if (records := places.records) is None:
+        return list(places.ids)
+    rows = places.row_numbers
+    ids = places.ids if records.ids is None else records.ids.take(from_numpy(rows)).to_pylist()
+    column = next((name for name in records.extras if name.casefold() == "name"), None)
+    return list(map(label, places[column], ids) if column and rows.max(initial=0) < MOST_NAMED else ids)
+
+
+class Facilities:
+    """The lines of facilities.csv, of every level from the lowest up."""
+
+    def __init__(self, contents: Contents) -> None:
+        self._table, self._first = contents.facilities, contents.solution.tiers[0].facilities
+        self.x, self.y = contents.positions
+
+    def __contains__(self, column: str) -> bool:
+        return column in self._table.column_names
+
+    def texts(self, column: str) -> list[Any]:
+        """None for each blank, and throughout if there is no such column."""
+        return self._table[column].to_pylist() if column in self else [None] * len(self._table)
+
+    def numbers(self, column: str) -> Floats:
+        return np.array(self.texts(column), float)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        names = next((column for column in self._table.column_names if column.casefold() == "name"), "name")
+        return list(map(label, self.texts(names), self.texts("id")))
+
+    def largest(self, level: int, most: int) -> Ints:
+        """The lines of a level, from 1, by falling load."""
+        lines = np.flatnonzero(self.numbers("level") == level)
+        return lines[np.argsort(-self.numbers("load")[lines], kind="stable")[:most]]
+
+    @cached_property
+    def colours(self) -> Ints:
+        """For each of the first level, an index into COLOURS: the one whose nearest holder so far is farthest."""
+        colours = np.arange(len(self._first)) % len(COLOURS)
+        if len(colours) <= MOST_COLOURED and self._first.located:
+            space, nearest = self._first.space.T.copy(), np.full((len(COLOURS), len(colours)), np.inf)
+            for at in range(len(colours)):
+                colours[at] = colour = nearest[:, at].argmax()
+                nearest[colour] = np.minimum(nearest[colour], ((space - space[:, at, None]) ** 2).sum(axis=0))
+        return colours

@@ -1,0 +1,106 @@
+"""What a reader learns first: a sentence, a few figures, and anything amiss."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from facilityclust.model.solution import Solution
+from facilityclust.write.report.facilities import Facilities
+from facilityclust.write.report.page import Card, Section
+from facilityclust.write.sentences import carried_line, legs_lines, proof_line, total_line
+from facilityclust.write.words import counted, figure, level_name, percent, weight_name
+
+Summary = Mapping[str, Any]
+
+
+def brief(value: float | None) -> str:
+    """A figure to say aloud, such as 1.29 billion."""
+    if value is None:
+        return "-"
+    for size, word in (1e12, "trillion"), (1e9, "billion"), (1e6, "million"):
+        if size <= abs(value) < 1e15:
+            return f"{figure(value / size, 3)} {word}"
+    return figure(value, 3)
+
+
+def value_unit(summary: Summary) -> str:
+    """What the plan's value counts."""
+    column, unit = weight_name(summary["scenario"]), summary["unit"]
+    if summary["objective"] == "coverage":
+        return column or ("weight" if summary["periods"] else "rows")
+    if summary["objective"] == "worst":
+        return unit
+    if summary["scenario"]["facilities"].get("rate"):
+        return "money"
+    return f"{column} × {unit}" if column else unit
+
+
+def value_title(summary: Summary) -> str:
+    return {"total": "Total cost", "worst": "Highest cost", "coverage": "Demand covered"}[summary["objective"]]
+
+
+def lead(facilities: Facilities, summary: Summary) -> str:
+    if summary["flows"]:
+        return carried_line(summary)
+    column, periods = weight_name(summary["scenario"]), len(summary["periods"])
+    count, weight = (facilities.numbers(key)[: summary["k"]].sum() for key in ("count", "weight"))
+    rows = counted(round(count * (periods or 1), 3), "demand point")
+    rows += f" over {counted(periods, 'period')}" if periods else ""
+    rows += f", with a weight of {brief(weight)} ({column}){' in the mean period' * bool(periods)}" if column else ""
+    hubs = [
+        f"{counted(level['k'], 'hub')} ({level_name(level['level'], level['name'])})" for level in summary["levels"]
+    ]
+    above = f" Above them: {', then '.join(hubs[1:])}." if hubs[1:] else ""
+    return f"{counted(summary['k'], 'facility serves', 'facilities serve')} {rows}.{above}"
+
+
+def cards(solution: Solution, facilities: Facilities, summary: Summary) -> list[Card]:
+    k, unit, status = summary["k"], summary["unit"], facilities.texts("status")[: summary["k"]]
+    closed = sum(each["level"] == 1 for each in summary["closed"])
+    changes = f"{status.count('kept'):,} kept, {status.count('new'):,} new, {closed:,} closed" if status[0] else ""
+    when = ", in the mean period" if summary["periods"] and summary["objective"] != "worst" else ""
+    found = [
+        Card("Hubs" if summary["flows"] else "Facilities", f"{k:,}", changes),
+        Card(value_title(summary), brief(summary["value"]), f"in {value_unit(summary)}{when}"),
+        *_saving(summary),
+    ]
+    if summary["covered_share"] is not None:
+        limit = f"of the demand, at {figure(solution.problem.levels[0].limit or 0, 7)} {unit} or less"
+        found.append(Card("Within the limit", percent(summary["covered_share"], 3, up=False), limit))
+    weight, mean, highest = (facilities.numbers(key)[:k] for key in ("weight", "mean_cost", "max_cost"))
+    if weight.sum() > 0:
+        average = figure(np.nansum(weight * mean) / weight.sum(), 3)
+        title = "Mean cost to a hub" if summary["flows"] else "Mean cost"
+        whose = " of the covered" if summary["objective"] == "coverage" else ""
+        found.append(Card(title + whose, f"{average} {unit}", f"the highest is {figure(np.nanmax(highest), 3)} {unit}"))
+    if "utilisation" in facilities:
+        load, capacity = facilities.numbers("load")[:k], facilities.numbers("capacity")[:k]
+        if room := np.nansum(capacity):
+            used, peaks = load[~np.isnan(capacity)].sum(), ", each at its peak" if summary["periods"] else ""
+            found.append(
+                Card("Capacity used", f"{figure(100 * used / room, 3)}%", f"{brief(used)} of {brief(room)}{peaks}")
+            )
+    return found
+
+
+def _saving(summary: Summary) -> list[Card]:
+    baseline = summary["baseline"]
+    for key, against in ("today", "today"), ("reassigned", "today's facilities at their best"):
+        if baseline and (saving := baseline["savings"][key]) is not None:
+            words = ("Gain", "Loss") if summary["objective"] == "coverage" else ("Saving", "Extra cost")
+            share = f"{figure(100 * abs(saving) / baseline[key], 3)}% " if baseline[key] else ""
+            return [Card(words[saving < 0], brief(abs(saving)), f"{share}against {against}")]
+    return []
+
+
+def warnings(summary: Summary) -> list[str]:
+    unserved = f"Unserved: {figure(summary['unserved'], 7)} of {counted(summary['rows'], 'row')}, listed below."
+    lines = [f"{unserved} The figures leave them out."] if summary["unserved"] else []
+    return lines + summary["remarks"][: summary["interrupted"]]
+
+
+def findings(solution: Solution, summary: Summary) -> Section:
+    lines = [total_line(summary), *(legs_lines(summary) if summary["flows"] else []), proof_line(solution, summary)]
+    notes = [summary["cost_description"], *summary["remarks"][summary["interrupted"] :]]
+    return Section("findings", "How to read the figures", "\n".join([" ".join(lines), *filter(None, notes)]), wide=True)

@@ -1,0 +1,160 @@
+"""The layers of a plan's map, each as plotly's traces."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import shapely
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.model.places import Places
+from facilityclust.write.contents import Contents
+from facilityclust.write.globe import arcs
+from facilityclust.write.levels import closed_sites
+from facilityclust.write.report.facilities import Facilities, labels_of
+from facilityclust.write.report.plotting import COLOURS, INK, MUTED, Json, packed, plain, tip
+from facilityclust.write.report.view import View, thinned
+from facilityclust.write.words import figure, level_name, weight_name
+
+MOST_MARKS, MOST_LABELS, MOST_LINKS, MOST_VERTICES = 3000, 16, 3000, 50_000
+"""The first three are for each level."""
+CURVED_PIXEL = 0.03
+"""In degrees. On a closer map a great circle looks straight."""
+SHAPES = ("circle", "square", "star")
+SWATCHES = [[at / (len(COLOURS) - 1), colour] for at, colour in enumerate(COLOURS)]
+
+
+def in_colours(colours: Ints) -> Json:
+    """The keys of a marker, from indices into COLOURS."""
+    return {"color": packed(colours, "u1"), "colorscale": SWATCHES, "cmin": 0, "cmax": len(COLOURS) - 1}
+
+
+def areas(view: View, contents: Contents, facilities: Facilities) -> list[Json]:
+    if contents.areas is None:
+        return []
+    parts, owner = shapely.get_parts(contents.areas, return_index=True)
+    # Holes must run against their shells, or the browser fills them.
+    rings, part = shapely.get_rings(shapely.orient_polygons(parts), return_index=True)
+    vertices, ring = shapely.get_coordinates(rings, return_index=True)
+    if len(ring) > MOST_VERTICES:
+        kept = thinned(*view.project(*vertices.T), ring, view.pixel / 4, MOST_VERTICES)
+        vertices, ring = vertices[kept], ring[kept]
+    colours = facilities.colours[owner[part[ring]]]
+    return [
+        view.paths(
+            vertices[colours == at],
+            ring[colours == at],
+            name="service areas",
+            legendgroup="areas",
+            showlegend=bool(at == colours[0]),
+            fill="toself",
+            fillcolor=f"{COLOURS[at]}26",
+            line={"color": f"{COLOURS[at]}99", "width": 0.8},
+        )
+        for at in np.unique(colours)
+    ]
+
+
+def joining(view: View, start: Floats, end: Floats, **style: Any) -> Json:
+    """Lines between positions of shape (n, 2), leaving out those with an unknown end."""
+    known = np.isfinite(start + end).all(axis=1)
+    start, end = start[known], end[known]
+    if view.earth and view.pixel > CURVED_PIXEL and len(start) <= 500:
+        return view.paths(*shapely.get_coordinates(shapely.get_parts(arcs(start, end)), return_index=True), **style)
+    if view.earth:
+        end[:, 0] -= 360 * np.round((end - start)[:, 0] / 360)
+    return view.paths(np.hstack([start, end]).reshape(-1, 2), np.arange(len(start)).repeat(2), **style)
+
+
+def links(view: View, contents: Contents, summary: Mapping[str, Any]) -> list[Json]:
+    """By level, in three widths by load, each with a point to hover on."""
+    if contents.links is None:
+        return []
+    (table, start, end), traces = contents.links, []
+    columns = table.to_pydict()
+    levels, load = np.array(columns["level"]), np.array(columns["load"], float)
+    for level in summary["levels"]:
+        own = np.flatnonzero((levels == level["level"]) & (start != end).any(axis=1) & np.isfinite(start + end)[:, 0])
+        if not len(own := own[np.argsort(-load[own], kind="stable")[:MOST_LINKS]]):
+            continue
+        name = "links between hubs" if summary["flows"] else f"links to {level_name(level['level'], level['name'])}"
+        group, top = {"legendgroup": f"links {level['level']}"}, level is summary["levels"][-1]
+        grade = np.ceil(3 * np.sqrt(load[own] / (load[own[0]] or 1))).clip(1)
+        for each in np.unique(grade):
+            line = {"color": INK if top else MUTED, "width": each * (0.95 if top else 0.55)}
+            look = {"name": plain(name), "showlegend": bool(each == grade[0]), "line": line, "opacity": 0.75}
+            traces.append(joining(view, start[own[grade == each]], end[own[grade == each]], **look, **group))
+        tips = [
+            tip(
+                f"{columns['hub'][at]} to {columns['facility'][at]}",
+                f"load {figure(load[at])}",
+                f"{figure(columns['cost'][at])} {level['unit']}",
+            )
+            for at in own
+        ]
+        # Off the middle, so that the two directions of a trunk each have their own.
+        first, last = (Places.at(*each[own].T, earth=view.earth).space for each in (start, end))
+        spots = Places.in_space(0.55 * first + 0.45 * last, view.earth)
+        traces.append(view.points(spots.x, spots.y, tips, marker={"size": 3, "color": MUTED}, **group))
+    return traces
+
+
+def marks(view: View, facilities: Facilities, summary: Mapping[str, Any]) -> list[Json]:
+    """The facilities of each level, with a shape of its own. Those that are kept from today are hollow."""
+    numbers = {key: facilities.numbers(key) for key in ("count", "weight", "load", "mean_cost", "max_cost")}
+    full, status, parent = facilities.numbers("utilisation"), facilities.texts("status"), facilities.texts("parent")
+
+    def told(at: int, level: Mapping[str, Any]) -> str:
+        count, weight, load, mean, highest = (figure(each[at]) for each in numbers.values())
+        served = "rows" if level["level"] == 1 else "facilities"
+        return tip(
+            facilities.labels[at],
+            ", ".join(filter(None, [level["name"], status[at], parent[at] and f"hub: {parent[at]}"])),
+            f"{served}: {count}; {weight_name(summary['scenario']) or 'weight'}: {weight}",
+            f"load {load}, {full[at]:.0%} full" if full[at] >= 0 else f"load {load}" * (load != weight),
+            f"mean {mean}, highest {highest} {level['unit']}" * (mean != "-"),
+        )
+
+    traces = []
+    for index, level in enumerate(summary["levels"]):
+        lines = facilities.largest(level["level"], MOST_MARKS)
+        size = (14 if len(lines) <= 30 else 10 if len(lines) <= 200 else 6) + (7 * index - 4 if index else 0)
+        name = "hubs" if summary["flows"] else level_name(level["level"], level["name"])
+        labelled = len(lines) <= MOST_LABELS and level is summary["levels"][-1]
+        for kind in dict.fromkeys(status[at] for at in lines):
+            own = [at for at in lines if status[at] == kind]
+            fill, edge = ("white", INK) if kind == "kept" else (INK, "white")
+            marker = {"symbol": SHAPES[min(index, 2)], "size": size, "color": fill}
+            look: Json = {"marker": marker | {"line": {"color": edge, "width": size / 8}}}
+            if labelled:
+                font = {"color": INK, "size": 12, "weight": 600, "shadow": "0 0 3px white, 0 0 3px white"}
+                names = [plain(facilities.labels[at].rsplit(" (", 1)[0], 24) for at in own]
+                look |= {"mode": "markers+text", "text": names, "textposition": "top center", "textfont": font}
+            tips, title = [told(at, level) for at in own], plain(f"{name}, {kind}" if kind else name)
+            traces.append(view.points(facilities.x[own], facilities.y[own], tips, name=title, **look))
+    return traces
+
+
+def unused(view: View, contents: Contents) -> list[Json]:
+    """Existing facilities that close, and the runner-up sites, which stay hidden until the reader asks."""
+    solution, traces = contents.solution, list[Json]()
+    for index, level in enumerate(solution.problem.levels):
+        if level.sites is not None and len(closed := level.sites.take(closed_sites(solution, index)[:MOST_MARKS])):
+            tips = [tip(name, "closed") for name in labels_of(closed)]
+            marker = {"symbol": "x", "size": 12, "color": INK, "line": {"color": "white", "width": 1}}
+            look = {"name": "closed", "legendgroup": "closed", "showlegend": not traces, "marker": marker}
+            traces.append(view.points(closed.x, closed.y, tips, **look))
+    for number, found in enumerate(solution.runners_up()):
+        sites, ids = found.sites.take(slice(MOST_MARKS // 2)), solution.tiers[found.index].facilities.ids
+        tips = [
+            tip(name, f"in place of {ids[found.facility[at]]}: {worse_by(found.extra[at])}", found.notes[at])
+            for at, name in enumerate(labels_of(sites))
+        ]
+        marker = {"symbol": "diamond", "size": 9, "color": "white", "line": {"color": INK, "width": 1.5}}
+        look = {"name": "runner-up sites", "legendgroup": "runners", "showlegend": not number, "marker": marker}
+        traces.append(view.points(sites.x, sites.y, tips, visible="legendonly", **look))
+    return traces
+
+
+def worse_by(extra: float) -> str:
+    return f"{'worse' if extra >= 0 else 'better'} by {figure(abs(extra))}"

@@ -1,0 +1,77 @@
+"""The map of a plan."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from facilityclust.model.places import Places
+from facilityclust.write.contents import Contents
+from facilityclust.write.report import layers
+from facilityclust.write.report.dots import demand, pick_dots, spokes
+from facilityclust.write.report.facilities import Facilities
+from facilityclust.write.report.ground import ground
+from facilityclust.write.report.page import Section
+from facilityclust.write.report.plotting import RULE, Json, axis, chart
+from facilityclust.write.report.view import HEIGHT_PX, View
+
+
+def plan_map(
+    contents: Contents,
+    facilities: Facilities,
+    summary: Mapping[str, Any],
+    others: Sequence[Places] = (),
+    overlay: Callable[[View], list[Json]] | None = None,
+) -> Section | None:
+    """None if nothing has a position. The view takes in `others`, for an `overlay` to draw."""
+    solution, dots = contents.solution, pick_dots(contents.solution)
+    existing = [level.sites.take(slice(level.existing)) for level in solution.problem.levels if level.sites]
+    every: list[Places | Facilities] = [dots.places, facilities, *existing, *others]
+    x, y = np.hstack([(each.x, each.y) for each in every])
+    if (view := View.around(x, y, dots.places.earth)) is None:
+        return None
+    below = ground(view, contents.by_model)
+    traces = [*below.traces, *layers.areas(view, contents, facilities)]
+    traces += spokes(view, dots, solution, facilities, shown=contents.areas is None or bool(summary["flows"]))
+    rows, colourings = demand(view, dots, solution, facilities, summary)
+    menu = _menu(colourings, len(traces))
+    traces += [*rows, *layers.links(view, contents, summary)]
+    traces += [*(overlay(view) if overlay else layers.unused(view, contents)), *layers.marks(view, facilities, summary)]
+    free = {"fixedrange": False, "visible": not view.earth}
+    legend = {"x": 0.008, "y": 0.012, "yanchor": "bottom", "bgcolor": "#ffffffe0", "itemsizing": "constant"}
+    figure = chart(
+        traces,
+        axis(range=[view.left, view.right], **free),
+        axis(range=[view.bottom, view.top], scaleanchor="x", **free),
+        height=HEIGHT_PX,
+        margin=dict.fromkeys("lrtb", 0),
+        dragmode="pan",
+        plot_bgcolor=below.colour,
+        images=below.images,
+        showlegend=True,
+        legend=legend | {"bordercolor": RULE, "borderwidth": 1, "tracegroupgap": 0, "traceorder": "reversed"},
+        updatemenus=[menu],
+    )
+    notes = ["Drag to pan, scroll to zoom, and click the legend to show or hide a layer"]
+    if dots.sampled:
+        notes.append(f"The dots are {len(dots.lines):,} of {summary['rows']:,} rows, with the heaviest and the dearest")
+    if any(level["k"] > layers.MOST_MARKS for level in summary["levels"]):
+        notes.append(f"Only the {layers.MOST_MARKS:,} facilities of a level with the most load are marked")
+    note = ". ".join([*notes, *below.credits]) + "."
+    return Section("map", "Where the facilities stand", chart=figure, note=note, wide=True, tiles=view.earth)
+
+
+def _menu(markers: Mapping[str, Json], trace: int) -> Json:
+    """Buttons that each change the marker of one trace."""
+    buttons = [
+        {"label": name, "method": "restyle", "args": [{f"marker.{key}": [new] for key, new in marker.items()}, [trace]]}
+        for name, marker in markers.items()
+    ]
+    place = {"x": 0.008, "y": 0.988, "xanchor": "left", "yanchor": "top"}
+    return {
+        "type": "buttons",
+        "direction": "right",
+        "buttons": buttons,
+        "bgcolor": "white",
+        "bordercolor": RULE,
+    } | place

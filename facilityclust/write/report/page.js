@@ -1,0 +1,64 @@
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const PRINTED_WIDTH = 640;
+
+async function drawCharts() {
+  for (const [key, { data, layout }] of Object.entries(JSON.parse(byId("charts").textContent))) {
+    const buttons = key === "map" ? [["zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]] : [["toImage"]];
+    await Plotly.newPlot(`${key}-chart`, data, layout, {
+      responsive: true,
+      displaylogo: false,
+      showTips: false,
+      scrollZoom: key === "map",
+      doubleClick: "reset",
+      modeBarButtons: buttons,
+      toImageButtonOptions: { filename: key, scale: 2 },
+    });
+  }
+}
+
+// The map is Web Mercator in degrees, so the world is a square from -180 to 180 and tiles need no warping.
+function tilesInView(map, address) {
+  const [west, east] = map.layout.xaxis.range;
+  const [south, north] = map.layout.yaxis.range;
+  const zoom = Math.max(0, Math.min(19, Math.round(Math.log2((360 * map.clientWidth) / 256 / (east - west)))));
+  const count = 2 ** zoom;
+  const side = 360 / count;
+  const tiles = [];
+  const last = Math.min(east, west + 1080);
+  for (let column = Math.floor((west + 180) / side); column * side - 180 < last; column++) {
+    for (let row = Math.max(0, Math.floor((180 - north) / side)); row < count && 180 - row * side > south; row++) {
+      tiles.push({
+        source: address.replace("{z}", zoom).replace("{x}", ((column % count) + count) % count).replace("{y}", row),
+        xref: "x", yref: "y", x: column * side - 180, y: 180 - row * side, sizex: side, sizey: side,
+        sizing: "stretch", layer: "below", opacity: 0.7,
+      });
+    }
+  }
+  return tiles;
+}
+
+function offerTiles(map, wanted, address) {
+  const ownImages = map.layout.images ?? [];
+  const ground = map.data.flatMap((trace, index) => (trace.meta === "ground" ? [index] : []));
+  const lay = () => Plotly.relayout(map, { images: wanted.checked ? tilesInView(map, address.value) : ownImages });
+  wanted.onchange = address.onchange = () => {
+    byId("tile-credit").hidden = !(wanted.checked && address.value === address.defaultValue);
+    if (ground.length) Plotly.restyle(map, { visible: !wanted.checked }, ground);
+    lay();
+  };
+  map.on("plotly_relayout", (change) => wanted.checked && !("images" in change) && lay());
+}
+
+// Printing leaves no time to draw again, so a chart that is wider than the paper shrinks.
+addEventListener("beforeprint", () => {
+  for (const chart of document.querySelectorAll(".chart")) {
+    chart.style.setProperty("--print-zoom", Math.min(1, PRINTED_WIDTH / chart.querySelector("svg").getAttribute("width")));
+  }
+});
+
+drawCharts().then(() => {
+  if (byId("tiles")) offerTiles(byId("map-chart"), byId("tiles"), byId("tile-address"));
+  document.body.dataset.drawn = "true";
+});

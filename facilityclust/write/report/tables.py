@@ -1,0 +1,132 @@
+"""The tables of a plan. Each is None where it would have no rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from facilityclust.model.solution import Solution
+from facilityclust.write.contents import Contents
+from facilityclust.write.lines import without_facility
+from facilityclust.write.report.facilities import Facilities, label, labels_of
+from facilityclust.write.report.headline import Summary, value_unit
+from facilityclust.write.report.page import MOST_ROWS, Section
+from facilityclust.write.words import figure, level_name, weight_name
+
+MOST_EXAMPLES = 20
+
+
+def cells(values: Any, digits: int = 4) -> list[str]:
+    return [figure(value, digits) for value in np.array(values, float).tolist()]
+
+
+def levels(summary: Summary) -> Section | None:
+    if len(each := summary["levels"]) < 2:
+        return None
+    headers = {"k": "Facilities", "legs": "Cost of the legs", "fixed": "Fixed cost"}
+    figures = {header: cells([level[key] for level in each]) for key, header in headers.items()}
+    names = {"Level": [level_name(level["level"], level["name"]) for level in each]}
+    units = {"Legs measured in": [level["unit"] for level in each]}
+    return Section("levels", "Level by level", table=names | units | figures, figures=figures, wide=True)
+
+
+def facility_list(facilities: Facilities, summary: Summary) -> Section:
+    """From the top level down, and by falling load."""
+    every = summary["levels"]
+    lines = np.concatenate([facilities.largest(level["level"], MOST_ROWS) for level in reversed(every)])[:MOST_ROWS]
+    own = [every[level - 1] for level in np.array(facilities.texts("level"))[lines]]
+    words = {"Facility": [facilities.labels[at] for at in lines]}
+    words |= {"Level": [level_name(level["level"], level["name"]) for level in own]} if every[1:] else {}
+    for key, header in ("parent", "Hub"), ("status", "Status"):
+        if any(texts := facilities.texts(key)):
+            words[header] = [texts[at] or "" for at in lines]
+    unit = f" ({summary['unit']})" if len({level["unit"] for level in every}) == 1 else ""
+    weight, load = facilities.numbers("weight"), facilities.numbers("load")
+    columns = {"Serves": facilities.numbers("count")}
+    columns |= {f"Weight ({column})": weight} if (column := weight_name(summary["scenario"])) else {}
+    columns |= {"Load": load} if "utilisation" in facilities or (load != weight).any() else {}
+    if "utilisation" in facilities:
+        columns |= {"Capacity": facilities.numbers("capacity"), "% full": 100 * facilities.numbers("utilisation")}
+    columns |= {"Fixed cost": facilities.numbers("fixed_cost")} if "fixed_cost" in facilities else {}
+    columns |= {f"Mean{unit or ' cost'}": facilities.numbers("mean_cost")}
+    columns |= {f"Highest{unit or ' cost'}": facilities.numbers("max_cost")}
+    figures = {header: cells(values[lines], 3) for header, values in columns.items()}
+    if not np.isnan(facilities.x).all():
+        degrees = summary["crs"] == "EPSG:4326"
+        for key, header in ("x", "Longitude"), ("y", "Latitude"):
+            at = facilities.numbers(key)[lines]
+            figures[header if degrees else key] = [f"{each:.5f}" for each in at] if degrees else cells(at, 7)
+    notes = ["Rows and weight are means over the periods."] * bool(summary["periods"])
+    notes += [_rest(len(lines), len(weight), "facilities.csv")]
+    return Section(
+        "facilities", "The facilities", table=words | figures, figures=figures, note=" ".join(notes), wide=True
+    )
+
+
+def closed(contents: Contents) -> Section | None:
+    if (table := contents.tables.get("closed")) is None:
+        return None
+    rows = table[:MOST_ROWS].to_pylist()
+    text = ", ".join(label(row.get("name"), row["id"])[:100] for row in rows) + "."
+    return Section("closed", "Facilities that close", text, note=_rest(len(rows), len(table), "closed.csv"), wide=True)
+
+
+def runners_up(contents: Contents, facilities: Facilities, summary: Summary) -> Section | None:
+    if (table := contents.tables.get("runners_up")) is None:
+        return None
+    rows = table[:MOST_ROWS].to_pylist()
+    names = dict(zip(zip(*map(facilities.texts, ("level", "id")), strict=True), facilities.labels, strict=True))
+    words = {"In place of": [names[row["level"], row["facility"]] if row["rank"] == 1 else "" for row in rows]}
+    words["Site"] = [label(row.get("name"), row["site"]) for row in rows]
+    extra = np.array([row["extra"] for row in rows], float)
+    figures = {f"Worse by ({value_unit(summary)})": cells(extra, 3)}
+    figures |= {"% of the plan": [f"{100 * each / summary['value']:.2f}" for each in extra]} if summary["value"] else {}
+    notes = {"Note": [row["note"] or "" for row in rows]} if any(row["note"] for row in rows) else {}
+    text = "The next best sites for each facility, with all the others left where they are."
+    text += "" if all(row["exact"] for row in rows) else " These figures are estimates."
+    rest = _rest(len(rows), len(table), "runners_up.csv")
+    title = "If a site cannot be had"
+    return Section("runners-up", title, text, table=words | figures | notes, figures=figures, note=rest, wide=True)
+
+
+def unserved(solution: Solution, summary: Summary) -> Section | None:
+    if not (reasons := dict(list(summary["unserved_reasons"].items())[:MOST_ROWS])):
+        return None
+    tier, points, lines = solution.tiers[0], solution.problem.demand.places, without_facility(solution)
+
+    def examples(reason: str) -> str:
+        own = lines.get(reason, np.zeros(0, np.int64))[:MOST_EXAMPLES]
+        names = labels_of(points.take(own if tier.row is None else tier.row[own]))
+        return ", ".join(names) + (", …" if reasons[reason] > len(names) else "")
+
+    table = {"Reason": list(reasons), "Rows": cells(list(reasons.values()), 7), "Which": list(map(examples, reasons))}
+    note = "Each is in assignments.csv, with its reason."
+    return Section("unserved", "Demand that is not served", table=table, figures=["Rows"], note=note, wide=True)
+
+
+def settings(summary: Summary) -> Section:
+    facts = {"Rows of demand": f"{summary['rows']:,}", "Coordinates": summary["crs"] or "none"}
+    given = facts | dict(_flattened("", summary["scenario"]))
+    table = {"Setting": list(given), "Value": list(given.values())}
+    return Section(
+        "settings", "Inputs and settings", "The scenario as it was run, with its defaults.", table=table, wide=True
+    )
+
+
+def _flattened(key: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Each setting under the name that `--set` knows it by."""
+    if isinstance(value, Mapping):
+        for name, own in value.items():
+            yield from _flattened(f"{key}.{name}" if key else name, own)
+    elif isinstance(value, Sequence) and not isinstance(value, str):
+        for index, own in enumerate(value[:MOST_ROWS]):
+            yield from _flattened(f"{key}[{index}]", own)
+    elif value is not None:
+        yield (
+            key,
+            str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0" * isinstance(value, float)),
+        )
+
+
+def _rest(shown: int, count: int, file: str) -> str:
+    return f"These are {shown:,} of the {count:,} in {file}." if shown < count else ""

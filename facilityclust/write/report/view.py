@@ -1,0 +1,86 @@
+"""Where positions fall on the map: Web Mercator in degrees on Earth, and as they are in the plane."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.write.report.plotting import Json, trace
+
+WIDTH_PX, HEIGHT_PX = 1110, 680
+MARGIN = 0.07
+_LEAST_DEGREES = 0.002
+
+
+def mercator(lat: Floats) -> Floats:
+    return np.degrees(np.arcsinh(np.tan(np.radians(np.clip(lat, -89.9, 89.9)))))
+
+
+def latitude(y: Floats) -> Floats:
+    return np.degrees(np.arctan(np.sinh(np.radians(y))))
+
+
+@dataclass(frozen=True)
+class View:
+    """What the map shows at first. On Earth it may run past 180°, to keep a plan in one piece."""
+
+    earth: bool
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+    @classmethod
+    def around(cls, x: Floats, y: Floats, earth: bool) -> "View | None":
+        """None if there are no positions."""
+        if not (placed := ~np.isnan(x)).any():
+            return None
+        x, y = x[placed], mercator(y[placed]) if earth else y[placed]
+        if earth and np.ptp(x % 360) < np.ptp(x) - 60:
+            x = x % 360
+        span = max(np.ptp(x), np.ptp(y))
+        pad = MARGIN * max(span, _LEAST_DEGREES) if span else 1.0
+        return cls(earth, x.min() - pad, y.min() - pad, x.max() + pad, y.max() + pad)
+
+    @property
+    def pixel(self) -> float:
+        """The side of a pixel on a full-sized page."""
+        return max((self.right - self.left) / WIDTH_PX, (self.top - self.bottom) / HEIGHT_PX)
+
+    def widened(self, times: float) -> tuple[float, float, float, float]:
+        """Left, bottom, right and top of a full-sized map, that many times as wide and high."""
+        x, y, half = (self.left + self.right) / 2, (self.bottom + self.top) / 2, times * self.pixel / 2
+        return x - half * WIDTH_PX, y - half * HEIGHT_PX, x + half * WIDTH_PX, y + half * HEIGHT_PX
+
+    def project(self, x: Floats, y: Floats, anchor: Floats | None = None) -> tuple[Floats, Floats]:
+        """Each longitude turns as far as brings its `anchor` (by default itself) nearest to the view."""
+        if not self.earth:
+            return x, y
+        turns = np.round(((x if anchor is None else anchor) - (self.left + self.right) / 2) / 360)
+        return x - 360 * turns, mercator(y)
+
+    def points(self, x: Floats, y: Floats, tips: list[str] | None, **style: Any) -> Json:
+        return trace(*self.project(x, y), tips, **{"mode": "markers"} | style)
+
+    def paths(self, vertices: Floats, path: Ints, **style: Any) -> Json:
+        """Lines through vertices of shape (n, 2), each kept whole. `path` counts up through them."""
+        anchor = (np.bincount(path, vertices[:, 0]) / np.bincount(path).clip(1))[path]
+        return self.drawn(*self.project(*vertices.T, anchor), path, **style)
+
+    def drawn(self, x: Floats, y: Floats, path: Ints, **style: Any) -> Json:
+        """The same from projected vertices. Degrees are stored to about a metre."""
+        breaks = np.flatnonzero(np.diff(path)) + 1
+        x, y = (np.insert(each.astype(float), breaks, np.nan) for each in (x, y))
+        return trace(x, y, dtype="f4" if self.earth else "f8", **style)
+
+
+def thinned(x: Floats, y: Floats, path: Ints, cell: float, most: int) -> Ints:
+    """The vertices that enter a new square of a grid, in paths that pass at least three. The grid grows until few do."""
+    while True:
+        moves = np.diff(np.column_stack([x // cell, y // cell, path]), axis=0, prepend=np.nan).any(axis=1)
+        kept = np.flatnonzero(moves | (np.diff(path, append=-1) != 0))
+        kept = kept[np.bincount(path[kept])[path[kept]] > 3]
+        if len(kept) <= most:
+            return kept
+        cell *= 2
