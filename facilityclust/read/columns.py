@@ -22,26 +22,26 @@ class Columns(Mapping[str, NDArray[Any]]):
     """
 
     def __init__(self, table: Table) -> None:
-        self._table = table
+        self.table = table
         self._converted: dict[str, NDArray[Any]] = {}
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._table.names)
+        return iter(self.table.names)
 
     def __len__(self) -> int:
-        return len(self._table.names)
+        return len(self.table.names)
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and bool(self._table.matches(name))
+        return isinstance(name, str) and bool(self.table.matches(name))
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self._converted:
             if name not in self:
                 raise KeyError(name)
-            column = self._table.matches(name)[0]
-            values = _as_numbers(self._table, column)
+            column = self.table.matches(name)[0]
+            values = _as_numbers(self.table, column)
             if values is None:
-                values = np.array([cell or "" for cell in self._table.texts(column).to_pylist()], dtype=object)
+                values = np.array([cell or "" for cell in self.table.texts(column).to_pylist()], dtype=object)
             values.flags.writeable = False
             self._converted[name] = values
         return self._converted[name]

@@ -17,11 +17,12 @@ from facilityclust.arrow import from_numpy, texts, to_numpy
 from facilityclust.errors import InputError
 from facilityclust.parallel import thread_count
 from facilityclust.progress import tell
-from facilityclust.read.table import Table, blanks, folded
+from facilityclust.read.header import HEAD_ROWS, first_full, is_header
+from facilityclust.read.table import Table, blanks
 
 # The comma comes last, to lose a tie: it is also a decimal mark.
 _SEPARATORS = "\t;|,"
-_HEAD_BYTES, _HEAD_ROWS = 1 << 18, 100
+_HEAD_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class _Layout:
 
 def read_delimited(data: bytes, source: str, expected: Collection[str]) -> Table:
     """The table in UTF-8 text. Column names that are `expected` tell its header from title rows."""
-    layout = _find_layout(data, source, {folded(name) for name in expected})
+    layout = _find_layout(data, source, expected)
     columns = _regular_columns(data, layout) or _irregular_columns(data, layout, source)
     headers = layout.header
     if layout.spaced:
@@ -52,10 +53,13 @@ def read_delimited(data: bytes, source: str, expected: Collection[str]) -> Table
         return f"line {line}"
 
     names = [headers[i] for i in kept]
-    return Table(source, names, len(columns[0]), columns.__getitem__, locate, regional=layout.separator != ",")
+    form = f"{layout.separator!r} between cells, header on line {layout.above}"
+    return Table(
+        source, names, len(columns[0]), columns.__getitem__, locate, regional=layout.separator != ",", form=form
+    )
 
 
-def _find_layout(data: bytes, source: str, expected: set[str]) -> _Layout:
+def _find_layout(data: bytes, source: str, expected: Collection[str]) -> _Layout:
     head = data[:_HEAD_BYTES].decode(errors="ignore")
     if "\0" in head:
         raise InputError(f"{source} does not look like text. Save it as CSV in UTF-8, or set its encoding.")
@@ -63,7 +67,7 @@ def _find_layout(data: bytes, source: str, expected: set[str]) -> _Layout:
     readings = [_head_rows(head, each)[bool(stated) :] for each in (stated[1] if stated else _SEPARATORS)]
     if not any(readings):
         raise InputError(f"{source} has no header. It needs a line of column names, then a line for each row.")
-    named = [row for rows in readings for row in rows if len(expected & set(map(folded, row.header))) > 1]
+    named = [row for rows in readings for row in islice((each for each in rows if is_header(each.header, expected)), 1)]
     if named:
         return min(named, key=lambda row: row.above)
 
@@ -71,8 +75,7 @@ def _find_layout(data: bytes, source: str, expected: set[str]) -> _Layout:
         return max(Counter(len(row.header) for row in rows if len(row.header) > 1).values(), default=0)
 
     rows = max(filter(None, readings), key=evenness)
-    filled = [sum(bool(cell.strip()) for cell in row.header) for row in rows]
-    return next(row for row, count in zip(rows, filled, strict=True) if 2 * count > max(filled))
+    return rows[first_full([row.header for row in rows])]
 
 
 def _head_rows(head: str, separator: str) -> list[_Layout]:
@@ -80,7 +83,7 @@ def _head_rows(head: str, separator: str) -> list[_Layout]:
     reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
     rows = []
     try:
-        for cells in islice(filter(_filled, reader), _HEAD_ROWS):
+        for cells in islice(filter(_filled, reader), HEAD_ROWS):
             rows.append(_Layout(separator, cells, reader.line_num))
     except csv.Error:
         # Under the wrong separator, a quote can run on past the longest cell that csv allows.

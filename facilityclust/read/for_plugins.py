@@ -10,13 +10,13 @@ from facilityclust.validation import validate
 
 
 def read_table(plugin: Plugin, option: str = "file", expected: Collection[str] = ()) -> Table:
-    """The CSV or Parquet file that a Path option names, or the frame that stands for it.
+    """The file that a Path option names, or the frame that stands for it.
 
-    The plugin's options `encoding` and `decimal` apply, if it has them. `expected` are column names, which
-    tell the header from title rows above it.
+    The plugin's options `encoding`, `decimal`, `sheet` and `layer` apply, if it has them. `expected` are column
+    names, which tell the header from title rows above it.
     """
     options, origin = plugin.options(), plugin._origin
     path = options[option]
-    values = {"file": str(path)} | {key: options.get(key) for key in ("encoding", "decimal")}
+    values = {"file": str(path)} | {key: options.get(key) for key in ("encoding", "decimal", "sheet", "layer")}
     keys = validate(Source, values, str(path), origin.section)
     return open_table(origin.frames.get(path, path), keys, origin.section, expected)

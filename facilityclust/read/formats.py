@@ -6,25 +6,39 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facilityclust.errors import InputError
+from facilityclust.files import opened
 from facilityclust.progress import doing
+from facilityclust.read.archive import unpacked
 from facilityclust.read.delimited import read_delimited
 from facilityclust.read.frames import read_frame
 from facilityclust.read.geojson import read_geojson
 from facilityclust.read.table import Table
-from facilityclust.read.text import read_utf8
+from facilityclust.read.text import as_utf8, read_utf8
 from facilityclust.scenario.schema import Source
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_UNREAD = {".xlsx", ".xlsm", ".xls", ".ods", ".gpkg", ".shp", ".dbf", ".kml", ".kmz", ".zip"}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_LAYERS = (".gpkg", ".shp", ".dbf")
+_ARCHIVES = (".zip", ".kmz")
+_PARQUET = (".parquet", ".geoparquet", ".pq")
 
 
-def open_table(origin: "Path | pd.DataFrame", keys: Source, section: str, expected: Collection[str]) -> Table:
-    """A table with at least one row. `expected` are names that its header is likely to hold."""
+def open_table(
+    origin: "Path | pd.DataFrame", keys: Source, section: str, expected: Collection[str], *, areas: bool = False
+) -> Table:
+    """A table with at least one row. `expected` are names that its header is likely to hold.
+
+    If `areas` are wanted, a layer of points is not taken for the one that is meant.
+    """
+    suffix = Path(origin.name.lower().removesuffix(".gz")).suffix if isinstance(origin, Path) else ""
+    for key, suffixes in (("sheet", _WORKBOOKS), ("layer", (*_LAYERS, *_ARCHIVES, ".kml"))):
+        if (name := getattr(keys, key)) and suffix not in suffixes:
+            raise InputError(f'{keys.file} has no {key}s, so {section}.{key} = "{name}" cannot act. Remove the key.')
     if isinstance(origin, Path):
         doing(f"Reading {origin.name}")
-        table = _read_file(origin, keys, section, expected)
+        table = _read_file(origin, suffix, keys, section, expected, areas)
     else:
         table = read_frame(origin, keys.file)
     if not table.length:
@@ -32,15 +46,29 @@ def open_table(origin: "Path | pd.DataFrame", keys: Source, section: str, expect
     return replace(table, section=section, decimal=keys.decimal)
 
 
-def _read_file(path: Path, keys: Source, section: str, expected: Collection[str]) -> Table:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in _UNREAD:
-        raise InputError(f"{path}: {suffix} files cannot be read. Save it as CSV, Parquet or GeoJSON.")
-    if suffix in (".parquet", ".geoparquet", ".pq"):
+def _read_file(path: Path, suffix: str, keys: Source, section: str, expected: Collection[str], areas: bool) -> Table:
+    if suffix in _PARQUET:
         from facilityclust.read.parquet import read_parquet
 
         return read_parquet(path)
-    data = read_utf8(path, keys.encoding, section)
+    if suffix in _WORKBOOKS:
+        from facilityclust.read.workbook import read_workbook
+
+        return read_workbook(path, keys.sheet, section, expected)
+    if suffix in (*_LAYERS, *_ARCHIVES):
+        with opened(path) as stream:
+            members, packed = unpacked(stream, path) if suffix in _ARCHIVES else ([], None)
+        if packed is None:
+            from facilityclust.read.layers import read_layer
+
+            return read_layer(path, members, keys, section, expected, areas)
+        suffix, data = ".kml", as_utf8(packed, path, keys.encoding, section)
+    else:
+        data = read_utf8(path, keys.encoding, section)
+    if suffix == ".kml":
+        from facilityclust.read.kml import read_kml
+
+        return read_kml(data.decode(), str(path), keys.layer, section, areas)
     if suffix in (".geojson", ".json"):
         return read_geojson(data, str(path))
     return read_delimited(data, str(path), expected)

@@ -1,30 +1,33 @@
 """The polygons that new facilities must stand in."""
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from facilityclust.errors import InputError
 from facilityclust.model.land import Land
-from facilityclust.progress import doing
-from facilityclust.read.crs import PLANAR, WGS84, Crs, crs_named, same_world, to_lonlat
-from facilityclust.read.text import read_utf8
-from facilityclust.scenario.schema import Layer
+from facilityclust.read.crs import PLANAR, WGS84, Crs, same_world, to_lonlat
+from facilityclust.read.formats import open_table
+from facilityclust.read.positions import USUAL_NAMES, layer_crs, told_crs
+from facilityclust.read.shapes import require_finite
+from facilityclust.read.table import Shapes, Table
+from facilityclust.read.wkt import holds_wkt, read_wkt
+from facilityclust.scenario.schema import Layer, Source
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def read_land(origin: "Path | pd.DataFrame", keys: Layer, demand_crs: Crs, section: str) -> Land:
-    """The union of the polygons of a GeoJSON file or a GeoDataFrame, with invalid ones repaired."""
+    """The union of the polygons of a layer or of a column of WKT, with invalid ones repaired."""
     import shapely
 
-    path = str(origin) if isinstance(origin, Path) else keys.file
-    geometries, stated = _in_file(origin, keys, section) if isinstance(origin, Path) else _in_frame(origin, path)
-    shapes = _polygons(geometries, path, section)
-    crs = _crs(path, keys.crs, stated, demand_crs, section)
+    table = open_table(origin, Source(**keys.model_dump()), section, (*USUAL_NAMES, "id"), areas=True)
+    path, layer = table.source, table.shapes() if table.shapes else _in_column(table)
+    shapes = _polygons(layer, table)
+    crs = layer_crs(table, layer.crs, layer.lonlat and demand_crs != PLANAR, told_crs(table, keys)) or demand_crs
+    same_world(path, section, crs, demand_crs)
     x, y = shapely.get_coordinates(shapes).T
     if crs != PLANAR and len(x) and (outside := to_lonlat(x, y, crs)[2]).any():
         at = outside.argmax()
@@ -42,60 +45,27 @@ def read_land(origin: "Path | pd.DataFrame", keys: Layer, demand_crs: Crs, secti
     return Land(shape, True, path, Transformer.from_crs(WGS84.name, crs.name, always_xy=True))
 
 
-def _in_frame(frame: "pd.DataFrame", name: str) -> tuple[list[Any], str | None]:
-    if not hasattr(frame, "geom_type"):
-        raise InputError(f"{name} has no geometry. Give a GeoDataFrame of polygons, or a GeoJSON file.")
-    return list(frame.geometry), frame.crs.to_string() if frame.crs else None
-
-
-def _in_file(path: Path, keys: Layer, section: str) -> tuple[list[Any], str | None]:
-    """Each feature's geometry, and the CRS that the file states."""
-    doing(f"Reading {path.name}")
-    if Path(path.name.lower().removesuffix(".gz")).suffix not in (".geojson", ".json"):
-        raise InputError(f"{path}: {section} must be a GeoJSON file of polygons. Export it as .geojson.")
-    try:
-        layer = json.loads(read_utf8(path, keys.encoding, section))
-        features = layer["features"] if layer["type"] == "FeatureCollection" else [layer]
-        geometries = [each["geometry"] if each["type"] == "Feature" else each for each in features]
-        stated = str(layer["crs"]["properties"]["name"]) if layer.get("crs") else None
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Export it again.") from None
-    except (AttributeError, KeyError, TypeError):
-        raise InputError(f"{path} is not a GeoJSON layer. Export the polygons as GeoJSON.") from None
-    return geometries, stated
-
-
-def _polygons(geometries: list[Any], path: str, section: str) -> list[Any]:
-    import shapely
-    from shapely.geometry import shape
-
-    polygons = []
-    for number, geometry in enumerate(geometries, 1):
-        try:
-            with np.errstate(invalid="ignore"):
-                parts = shapely.get_parts(shapely.get_parts(shape(geometry))) if geometry else []
-            if not np.isfinite(shapely.get_coordinates(parts)).all():
-                raise ValueError("a corner is not a finite number")
-        except (AttributeError, LookupError, TypeError, ValueError, shapely.errors.ShapelyError) as error:
-            raise InputError(f"{path}, feature {number}: the geometry is broken ({error}). Export it again.") from None
-        for part in parts:
-            if part.geom_type != "Polygon":
-                raise InputError(
-                    f"{path}, feature {number}: the geometry is a {part.geom_type}, but {section} takes polygons. "
-                    "Remove it, or buffer it into an area."
-                )
-            polygons.append(shapely.force_2d(part))
-    return polygons
-
-
-def _crs(path: str, key: str | None, stated: str | None, demand_crs: Crs, section: str) -> Crs:
-    told = crs_named(key, f"{path}: {section}.crs") if key else None
-    own = crs_named(stated, f"{path}: its CRS") if stated and told != PLANAR else None
-    if told and own and told != own:
+def _in_column(table: Table) -> Shapes:
+    columns = [name for name in table.names if holds_wkt(table, name)]
+    if len(columns) != 1:
+        has = f"shapes in {len(columns)} columns" if columns else "no geometry"
         raise InputError(
-            f"{path} states that it is in {own.name}, but {section}.crs is {told.name}. "
-            "Remove the key, or correct the file."
+            f"{table.source} has {has}, but {table.section} takes polygons. "
+            "Give a layer of them, or a table with one column of WKT."
         )
-    crs = told or own or (PLANAR if demand_crs == PLANAR else WGS84)
-    same_world(path, section, crs, demand_crs)
-    return crs
+    return read_wkt(table, columns[0])
+
+
+def _polygons(layer: Shapes, table: Table) -> np.ndarray:
+    import shapely
+
+    require_finite(layer, table, np.arange(table.length))
+    members, row = shapely.get_parts(layer.shapes, return_index=True)
+    parts, member = shapely.get_parts(members, return_index=True)
+    if (wrong := (shapely.get_type_id(parts) != shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)).any():
+        at = wrong.argmax()
+        raise InputError(
+            f"{table.source}, {table.locate(int(row[member[at]]))}: the geometry is a {parts[at].geom_type}, but "
+            f"{table.section} takes polygons. Remove it, or buffer it into an area."
+        )
+    return shapely.force_2d(parts)

@@ -1,7 +1,7 @@
-"""Parquet, and GeoParquet with points."""
+"""Parquet, and GeoParquet."""
 
 import json
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,8 @@ import pyarrow.parquet
 from facilityclust.arrow import to_numpy
 from facilityclust.errors import InputError
 from facilityclust.files import opened
-from facilityclust.read.shapes import not_a_point, point_coordinates
-from facilityclust.read.table import Geometry, Table
+from facilityclust.read.shapes import from_wkb, with_shapes
+from facilityclust.read.table import Geometry, Shapes, Table
 
 
 def read_parquet(path: Path) -> Table:
@@ -24,30 +24,32 @@ def read_parquet(path: Path) -> Table:
             table = pyarrow.parquet.ParquetFile(stream).read()
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{path} cannot be read as Parquet: {error} Export it again.") from None
-    geometry = None
-    if stated := (table.schema.metadata or {}).get(b"geo"):
-        geo = json.loads(stated)
-        if (primary := geo["primary_column"]) in table.column_names:
-            geometry = partial(_geometry, table[primary], geo["columns"][primary], str(path))
-        table = table.drop_columns([name for name in geo["columns"] if name in table.column_names])
-    return Table(str(path), table.column_names, table.num_rows, table.column, geometry=geometry)
+    stated = (table.schema.metadata or {}).get(b"geo")
+    geo = json.loads(stated) if stated else {"columns": {}, "primary_column": None}
+    fields = table.drop_columns([name for name in geo["columns"] if name in table.column_names])
+    plain = Table(str(path), fields.column_names, table.num_rows, fields.column)
+    if (primary := geo["primary_column"]) not in table.column_names:
+        return plain
+    cells, about = table[primary], geo["columns"][primary]
 
+    def shapes() -> Shapes:
+        if about["encoding"] == "WKB":
+            return Shapes(from_wkb(cells.to_pylist(), plain), _crs(about))
+        import geopandas
 
-def _geometry(cells: pa.ChunkedArray, about: dict[str, Any], source: str) -> Geometry:
-    if about["encoding"] == "WKB":
-        import shapely
+        return Shapes(geopandas.read_parquet(path, columns=[primary]).geometry.to_numpy(), _crs(about))
 
-        try:
-            shapes = shapely.from_wkb(np.array(cells.to_pylist(), dtype=object))
-        except shapely.errors.ShapelyError as error:
-            raise InputError(f"{source} has a broken geometry: {error}. Export it again.") from None
-        x, y = point_coordinates(shapes, source)
-    elif about["encoding"] == "point":
+    def points() -> Geometry:
         x, y = (np.array(to_numpy(pc.struct_field(cells, axis))) for axis in "xy")
-    else:
-        raise not_a_point(source, about["encoding"])
+        return Geometry(x, y, _crs(about))
+
+    layer = with_shapes(plain, shapes)
+    return replace(layer, geometry=points) if about["encoding"] == "point" else layer
+
+
+def _crs(about: dict[str, Any]) -> str | None:
     # In GeoParquet an absent CRS is longitude and latitude, and a null one is unknown.
     crs = about.get("crs", "OGC:CRS84")
     if isinstance(crs, dict):
-        crs = "{authority}:{code}".format(**crs["id"]) if "id" in crs else json.dumps(crs)
-    return Geometry(x, y, crs)
+        return "{authority}:{code}".format(**crs["id"]) if "id" in crs else json.dumps(crs)
+    return crs

@@ -1,21 +1,24 @@
 """Where a table's rows are: which columns say so, and in which CRS."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
 from facilityclust.arrays import Bools, Floats, Ints
 from facilityclust.errors import InputError
 from facilityclust.progress import tell
+from facilityclust.read.angles import read_degrees
+from facilityclust.read.axes import listed, position_columns
 from facilityclust.read.crs import PLANAR, WGS84, Crs, crs_named, to_lonlat
-from facilityclust.read.table import LARGEST, Geometry, Table, blanks, folded
-from facilityclust.scenario.schema import Source
+from facilityclust.read.names import is_lonlat
+from facilityclust.read.shapes import points_of
+from facilityclust.read.table import LARGEST, Table, blanks
+from facilityclust.read.wkt import read_wkt
+from facilityclust.scenario.schema import Layer, Source
 from facilityclust.space.earth import to_space
 
-_LONGITUDES, _LATITUDES = ("lon", "lng", "long", "longitude"), ("lat", "latitude")
-_GRIDS = (("x", "y"), ("easting", "northing"))
-USUAL_NAMES = (*_LONGITUDES, *_LATITUDES, *(name for pair in _GRIDS for name in pair))
+USUAL_NAMES = ("lon", "lat", "x", "y")
+"""Among the names expected of a header, these stand for every name of a position."""
 
 BLANK = "no position"
 ZERO = "no position: 0, 0 is far from the other rows"
@@ -43,20 +46,31 @@ def read_positions(table: Table, keys: Source, fallback: Crs | None = None, *, o
 
     If positions are `optional`, no row counts as unplaced, and a table with none at all needs no CRS.
     """
-    told = crs_named(keys.crs, f"{table.source}: {table.section}.crs") if keys.crs else None
-    columns: tuple[str, ...] = ()
-    if table.geometry and not keys.x:
-        layer = table.geometry()
-        x, y, lonlat = layer.x, layer.y, layer.lonlat and not layer.crs
-        crs = _layer_crs(table, layer, told) or fallback or _no_crs(table, "its geometry")
+    told = told_crs(table, keys)
+    columns = () if table.geometry and not keys.x else position_columns(table, keys, told, optional)
+    geometry = (lambda: points_of(read_wkt(table, columns[0]), table)) if len(columns) == 1 else table.geometry
+    if geometry and len(columns) < 2:
+        layer = geometry()
+        # Unlike GeoJSON, WKT does not promise degrees.
+        implied = layer.lonlat and not (columns and fallback == PLANAR)
+        x, y, lonlat = layer.x, layer.y, implied and not layer.crs
+        crs = layer_crs(table, layer.crs, implied, told) or fallback or no_crs(table, listed(columns) or "its geometry")
+        if columns and lonlat and not told:
+            tell(
+                f"{table.source}: {listed(columns)} is read as longitude and latitude. Set {table.section}.crs if not."
+            )
     else:
-        columns = _position_columns(table, keys, told, optional)
         if optional and all(blanks(table.texts(column)).all() for column in columns):
             nowhere = np.full(table.length, np.nan)
             return Positions(nowhere, nowhere, fallback or told or PLANAR, (nowhere, nowhere), columns, {})
-        lonlat = _is_lonlat(columns)
-        crs = told or (WGS84 if lonlat else fallback) or _no_crs(table, _listed(columns))
-        x, y = (table.numbers(column, grouped=not crs.angular) for column in columns)
+        lonlat, crossed = is_lonlat(columns), is_lonlat(columns[::-1])
+        if crossed and not lonlat:
+            _doubt_order(table, columns, told)
+        crs = told or (WGS84 if lonlat else fallback) or no_crs(table, listed(columns))
+        x, y = (
+            read_degrees(table, column, axis, keys.letter_o) if crs.angular else table.numbers(column)
+            for axis, column in enumerate(columns)
+        )
     blank = np.isnan(x) | np.isnan(y)
     x[blank] = y[blank] = np.nan
     if crs == PLANAR:
@@ -73,46 +87,27 @@ def read_positions(table: Table, keys: Source, fallback: Crs | None = None, *, o
     return Positions(lon, lat, crs, (x, y), columns, {} if optional else unplaced)
 
 
-def _position_columns(table: Table, keys: Source, told: Crs | None, optional: bool) -> tuple[str, ...]:
+def told_crs(table: Table, keys: Layer) -> Crs | None:
+    return crs_named(keys.crs, f"{table.source}: {table.section}.crs") if keys.crs else None
+
+
+def _doubt_order(table: Table, columns: tuple[str, ...], told: Crs | None) -> None:
+    """x names the latitude. That is mostly a slip, but some files have their headers the wrong way round."""
     section = table.section
-    if keys.x and keys.y:
-        named = table.find(keys.x, "x"), table.find(keys.y, "y")
-        if _is_lonlat(named[::-1]) or named[0] == named[1]:
-            raise InputError(
-                f"{table.source}: {section}.x and {section}.y are {_listed(named)}. "
-                "Set x to the longitude or easting, and y to the latitude or northing."
-            )
-        return named
-    pairs = [pair for pair in (*product(_LONGITUDES, _LATITUDES), *_GRIDS) if all(map(table.matches, pair))]
-    if told:
-        pairs = [pair for pair in pairs if _is_lonlat(pair) == told.angular] or pairs
-    cure = f"Set {section}.x and {section}.y to the columns to use."
-    if len(pairs) > 1:
-        raise InputError(f"{table.source} has positions in {', and in '.join(map(_listed, pairs))}. {cure}")
-    if not pairs and optional:
-        return ()
-    if not pairs:
-        if len(table.names) == 1:
-            cure = "Separate the columns with commas, semicolons or tabs."
+    doubt = f"{table.source}: {section}.x and {section}.y are {listed(columns)}"
+    if not told:
         raise InputError(
-            f"{table.source} has no columns such as lon and lat, or x and y. "
-            f"Its header holds: {', '.join(table.names)}. {cure}"
+            f"{doubt}. Set x to the longitude or easting, and y to the latitude or northing. "
+            f'If the file has its headers the wrong way round, confirm it with {section}.crs = "EPSG:4326".'
         )
-    return table.find(pairs[0][0], "x"), table.find(pairs[0][1], "y")
+    tell(f"{doubt}, so '{columns[0]}' is read as the longitude. Swap the two keys if the headers are right.")
 
 
-def _is_lonlat(columns: tuple[str, ...]) -> bool:
-    return folded(columns[0]) in _LONGITUDES and folded(columns[1]) in _LATITUDES
-
-
-def _listed(columns: tuple[str, ...]) -> str:
-    return " and ".join(f"'{column}'" for column in columns)
-
-
-def _layer_crs(table: Table, layer: Geometry, told: Crs | None) -> Crs | None:
-    if told == PLANAR or not layer.crs:
-        return told or (WGS84 if layer.lonlat else None)
-    stated = crs_named(layer.crs, f"{table.source}: its CRS")
+def layer_crs(table: Table, own: str | None, lonlat: bool, told: Crs | None) -> Crs | None:
+    """The CRS of a layer that states its `own`, or implies `lonlat`, and of which the scenario has `told` one."""
+    if told == PLANAR or not own:
+        return told or (WGS84 if lonlat else None)
+    stated = crs_named(own, f"{table.source}: its CRS")
     if told and told != stated:
         raise InputError(
             f"{table.source} states that it is in {stated.name}, but {table.section}.crs is {told.name}. "
@@ -121,7 +116,7 @@ def _layer_crs(table: Table, layer: Geometry, told: Crs | None) -> Crs | None:
     return stated
 
 
-def _no_crs(table: Table, what: str) -> Crs:
+def no_crs(table: Table, what: str) -> Crs:
     raise InputError(
         f"{table.source}: nothing says which CRS is meant by {what}. Set {table.section}.crs to the "
         'code of the grid, such as "EPSG:25832"; to "EPSG:4326" for longitude and latitude; '

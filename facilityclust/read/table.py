@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from facilityclust.arrays import Bools, Floats
-from facilityclust.arrow import joined, texts, to_numpy
+from facilityclust.arrow import from_numpy, joined, texts, to_numpy
 from facilityclust.errors import InputError, suggest
 from facilityclust.progress import tell
 from facilityclust.read import numbers
@@ -33,6 +34,15 @@ class Geometry:
 
 
 @dataclass(frozen=True, eq=False)
+class Shapes:
+    """A layer's shapely geometries, None where it has none. The rest is as in `Geometry`."""
+
+    shapes: NDArray[np.object_]
+    crs: str | None = None
+    lonlat: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """Columns are passed by the names that `find` returns, and rows count from 0."""
 
@@ -51,6 +61,11 @@ class Table:
     """The decimal mark, if the scenario gives it."""
     regional: bool = False
     """Whether the format is usual with decimal commas, so that 1.200 cannot be taken as it stands."""
+    shapes: Callable[[], Shapes] | None = None
+    stored: Callable[[int], Floats] | None = None
+    """Where a column may mix numbers and text, as in a sheet: the cells that are numbers, and NaN for the others."""
+    form: str = ""
+    """What was worked out about the file, such as its separator, for `check`."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -86,6 +101,10 @@ class Table:
     def texts(self, column: str) -> pa.ChunkedArray:
         """A column as text, exactly as written. An empty cell may be null."""
         cells = self.cells(column)
+        if pa.types.is_floating(cells.type):
+            # A GIS holds long ids as floats, which Arrow would write with an exponent.
+            with suppress(pa.ArrowInvalid):
+                cells = cells.cast(pa.int64())
         try:
             return cells.cast(pa.string())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -112,14 +131,39 @@ class Table:
         def locate(row: int) -> str:
             return f"{self.locate(row % self.length)}, column '{columns[row // self.length]}'"
 
-        return replace(self, headers=[name], length=len(cells), fetch=lambda _: cells, locate=locate, geometry=None)
+        own = self.stored
+        stored = own and (lambda _: np.concatenate([own(self.names.index(column)) for column in columns]))
+        return replace(
+            self, headers=[name], length=len(cells), fetch=lambda _: cells, locate=locate, geometry=None, stored=stored
+        )
+
+    def head(self, count: int) -> "Table":
+        """The first rows, without their geometry."""
+        own = self.stored
+        return replace(
+            self,
+            length=min(count, self.length),
+            fetch=lambda index: self.fetch(index)[:count],
+            stored=own and (lambda index: own(index)[:count]),
+            geometry=None,
+        )
 
     def numbers(self, column: str, grouped: bool = True) -> Floats:
         """A column as a new array of numbers, NaN where blank. `grouped` allows thousands marks."""
         cells = self.cells(column)
         if holds_numbers(cells):
             return np.array(to_numpy(cells), dtype=float)
+        values = self._parsed(column, self._written(column), grouped)
+        return np.where(np.isnan(values), self.stored(self.names.index(column)), values) if self.stored else values
+
+    def _written(self, column: str) -> pa.ChunkedArray:
+        """A column's text, without the cells that the file holds as numbers."""
         cells = self.texts(column)
+        if not self.stored:
+            return cells
+        return cells.take(from_numpy(np.arange(len(cells)), ~np.isnan(self.stored(self.names.index(column)))))
+
+    def _parsed(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> Floats:
         values = None if self.decimal == "," else numbers.plain_numbers(cells)
         if values is not None and (self.decimal or not grouped or self._points_are_decimal(cells)):
             return values
@@ -174,7 +218,7 @@ class Table:
     def _marks_in_use(self) -> set[str]:
         """The decimal marks that some column of text leaves beyond doubt."""
         written = (name for name in self.names if not holds_numbers(self.cells(name)))
-        fits = (numbers.fitting_marks(numbers.tidied(self.texts(name)[: numbers.SAMPLE])) for name in written)
+        fits = (numbers.fitting_marks(numbers.tidied(self._written(name)[: numbers.SAMPLE])) for name in written)
         return {marks[0] for marks in fits if len(marks) == 1}
 
     def _no_number(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> InputError:

@@ -18,11 +18,16 @@ def read_utf8(path: Path, encoding: str | None, section: str) -> bytes:
             data = gzip.decompress(data)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{path} cannot be unpacked: {error}. Copy or compress it again.") from None
+    return as_utf8(data, path, encoding, section)
+
+
+def as_utf8(data: bytes, path: Path, encoding: str | None, section: str) -> bytes:
+    """Text from a file. Files that were joined end to end have byte order marks at the start of lines too."""
     if encoding is None and data.isascii():
         return data
     encoding = encoding or _detected(data, path, section)
     try:
-        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
     except UnicodeError as error:
         raise InputError(
             f"{path} is not in the encoding '{encoding}': {error}. Correct or remove {section}.encoding."

@@ -22,6 +22,7 @@ class Layer(Section):
     crs: Text | None = Field(default=None, description='Give a code such as "EPSG:25832", or "planar".')
     encoding: Text | None = None
     layer: Text | None = Field(default=None, description="Name the layer to read, where the file has several.")
+    sheet: Text | None = Field(default=None, description="Name the workbook's sheet, in quotes.")
 
     @field_validator("crs", mode="before")
     @classmethod
@@ -45,7 +46,7 @@ class Source(Layer):
     x: Text | None = None
     y: Text | None = None
     decimal: Literal[".", ","] | None = None
-    sheet: Text | None = Field(default=None, description="Name the workbook's sheet, in quotes.")
+    letter_o: Literal["west", "east"] | None = None
 
     @model_validator(mode="after")
     def _both_axes(self) -> Self:
@@ -120,7 +121,7 @@ class LevelSection(Section):
     )
     choose: Literal["auto", "variance_ratio", "silhouette", "bic", "gap", "elbow"] = "auto"
     sites: Text | Source | None = Field(default=None, description='Name a file of candidate sites, or say "demand".')
-    within: Text | Layer | None = Field(default=None, description="Name a GeoJSON file of the polygons to build in.")
+    within: Text | Layer | None = Field(default=None, description="Name a file of the polygons to build in.")
     existing: Text | Source | None = Field(default=None, description="Name a file of the facilities open today.")
     max_closures: int = Field(default=0, ge=0, description="Say how many of the existing facilities may close.")
     limit: Amount | None = Field(default=None, description="Give the highest cost allowed, in the cost's unit.")

@@ -41,13 +41,13 @@ def test_geojson_keeps_feature_ids_and_features_with_no_geometry(tmp_path):
 
 
 def test_other_shapes_and_broken_files_are_refused(tmp_path):
-    areas = LAYER.set_geometry([shapely.Point(8, 50), shapely.box(8, 50, 9, 51)])
-    assert "row 2: the geometry is a Polygon" in refusal(areas)
-    assert "feature 2: the geometry is a Polygon" in refusal(save(tmp_path, areas.to_json(), "d.geojson"))
+    areas = LAYER.set_geometry([shapely.Point(8, 50), shapely.LineString([(8, 50), (9, 51)])])
+    assert "row 2: the geometry is a LineString" in refusal(areas)
+    assert "feature 2: the geometry is a LineString" in refusal(save(tmp_path, areas.to_json(), "d.geojson"))
     assert "not valid JSON" in refusal(save(tmp_path, "{", "d.geojson"))
     assert "FeatureCollection" in refusal(save(tmp_path, "[1]", "d.geojson"))
     assert "cannot be read as Parquet" in refusal(save(tmp_path, UTM, "d.parquet"))
-    assert "Save it as CSV" in refusal(save(tmp_path, UTM, "d.xlsx"))
+    assert "cannot be read as a workbook" in refusal(save(tmp_path, UTM, "d.xlsx"))
 
 
 def test_a_frame_may_mix_types_and_is_left_unchanged():

@@ -63,7 +63,7 @@ def layer(*shapes, **members):
         ({"sites": "demand", "k": 2, "within": [shapely.box(-1, -1, 1, 1)]}, "only 1 of the 3 sites"),
         ({"within": [shapely.box(0, 0, 1, 1), shapely.Point(0, 0)]}, "feature 2: the geometry is a Point"),
         ({"within": [None]}, "no polygon"),
-        ({"within": "x,y\n1,1\n"}, "must be a GeoJSON file"),
+        ({"within": "x,y\n1,1\n"}, "has no geometry"),
         ({"within": [shapely.box(5e5, 5e6, 6e5, 6e6)], "crs": "EPSG:4326"}, "out of range.*within.crs"),
     ],
 )

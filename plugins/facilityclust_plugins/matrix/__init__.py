@@ -29,6 +29,8 @@ class Matrix(CostModel):
     measured_in: Annotated[str, Field(min_length=1, description="The unit of the costs, such as minutes.")] = "units"
     encoding: Annotated[str | None, Field(description="The file's encoding, such as cp1252.")] = None
     decimal: Annotated[Literal[".", ","] | None, Field(description="The decimal mark.")] = None
+    sheet: Annotated[str | None, Field(description="The workbook's sheet, if it has several.")] = None
+    layer: Annotated[str | None, Field(description="The GeoPackage's table, if it has several.")] = None
 
     @cached_property
     def _pairs(self) -> Pairs:
