@@ -41,7 +41,7 @@ def init(
 
 
 def _scenario(data: Path, weight: str | None, settings: list[str]) -> list[str]:
-    from facilityclust.scenario.load import parse_setting
+    from facilityclust.scenario.overrides import parse_setting
     from facilityclust.starters.scenario import SCENARIO, write_scenario
 
     overrides = dict(map(parse_setting, settings)) | ({} if weight is None else {"demand.weight": weight})

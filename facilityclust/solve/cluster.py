@@ -100,6 +100,11 @@ def _checked(method: Method, found: Clustering | Ints, points: Places, k: int) -
             f"{name} returned {labels.dtype} labels of shape {labels.shape} for {len(points)} points. "
             "Return one whole number for each point."
         )
+    if (labels == -1).all():
+        raise InputError(
+            f"{name} found no cluster: to it, all {len(points):,} points are outliers. "
+            f"Loosen {section_of(points)}.options, or use another method."
+        )
     if labels.min() < -1 or not 0 <= labels.max() < k:
         raise InputError(
             f"{name} returned labels from {labels.min()} to {labels.max()} for at most {k} clusters. "

@@ -35,6 +35,8 @@ def write_scenario(data: Path, overrides: Mapping[str, Any]) -> tuple[Demand, li
     if data.suffix.lower() == ".toml":
         raise InputError(f"{data} is a scenario already. Give init a file of demand, such as customers.csv.")
     file = load_scenario(data, {"demand.file": data.as_posix(), **overrides})
+    if file.variants:
+        raise InputError(f"init takes no variants. Leave them out of --set, and add them to {SCENARIO} afterwards.")
     try:
         job = Job.read(file)
     except InputError as error:
@@ -119,8 +121,14 @@ def _page(values: Mapping[str, Any], hints: list[Hint], demand: Demand) -> Itera
                 yield "# Each row counts once, unless one column of numbers is its weight. To learn why a column is not"
                 yield f"# offered here, run: facilityclust check {SCENARIO} --weight COLUMN"
         yield from (f"# {_entry(hint.key, hint.value):<24} # {hint.remark}" for hint in own)
-    rest = {key: values[key] for key in values if key not in ("name", "seed", "demand", "cost", "facilities")}
-    yield f"\n{tomli_w.dumps(rest)}" if rest else ""
+    for header, keys in [*(("[[hubs]]", hub) for hub in values.get("hubs", ())), ("[flows]", values.get("flows"))]:
+        if keys is not None:
+            yield from (f"\n{header}", *(_entry(*item) for item in keys.items()))
+    if any(hint.key == "k" for hint in hints):
+        yield f"\n[variants]\n# What-ifs, to see side by side with: facilityclust compare {SCENARIO} --variants all"
+        yield "# central.facilities.k = 1\n"
+    else:
+        yield ""
 
 
 def _listed(title: str, names: Iterable[str]) -> list[str]:
