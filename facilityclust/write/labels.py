@@ -3,7 +3,6 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties, findfont, get_font
-from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Bbox
 
 from facilityclust.write.contents import Contents
@@ -13,7 +12,12 @@ INK = "#1F2937"
 MOST_LABELS = 60
 _LONGEST = 28
 _KM_PER_DEGREE = 111.32
-_SIDES = ((9, 0, "left", "center"), (-9, 0, "right", "center"), (0, 9, "center", "bottom"), (0, -9, "center", "top"))
+_SIDES = (
+    (11, 0, "left", "center"),
+    (-11, 0, "right", "center"),
+    (0, 10, "center", "bottom"),
+    (0, -10, "center", "top"),
+)
 
 
 def legible(*texts: object) -> str:
@@ -32,7 +36,7 @@ def label_facilities(ax: Axes, contents: Contents, view: Viewport) -> None:
     ids = table["id"].to_pylist()
     names = table["name"].to_pylist() if "name" in table.column_names else ids
     ax.apply_aspect()
-    reach, frame, named = 5 * ax.figure.dpi / 72, ax.get_window_extent(), set()
+    reach, frame, named = 6 * ax.figure.dpi / 72, ax.get_window_extent(), set()
     spots = ax.transData.transform(np.column_stack([x, y])[order])
     taken = [Bbox([spot - reach, spot + reach]) for spot in spots]
     for at in order:
@@ -42,10 +46,10 @@ def label_facilities(ax: Axes, contents: Contents, view: Viewport) -> None:
         name = name if len(name) <= _LONGEST else name[: _LONGEST - 1] + "…"
         label = ax.annotate(name, (x[at], y[at]), (0, 0), textcoords="offset points", parse_math=False, zorder=20)
         label.set(color=INK, size=10 if len(order) <= 20 or level[at] > 1 else 8, in_layout=False)
-        label.set_path_effects([withStroke(linewidth=2.5, foreground="white")])
+        label.set_bbox({"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.85})
         for right, up, ha, va in _SIDES:
             label.set(position=(right, up), ha=ha, va=va)
-            box = label.get_window_extent()
+            box = label.get_window_extent().padded(reach / 4)
             if not box.count_overlaps(taken) and frame.count_contains(box.corners()) == 4:
                 taken.append(box)
                 break

@@ -5,23 +5,21 @@ from typing import Any
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PathCollection, PolyCollection
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.path import Path
 
 from facilityclust.arrays import Floats
+from facilityclust.write.base_map import BORDER, draw_base
 from facilityclust.write.contents import Contents
-from facilityclust.write.labels import INK, label_facilities, scale_bar
+from facilityclust.write.labels import INK, label_facilities, legible, scale_bar
 from facilityclust.write.lines import by_line
 from facilityclust.write.link_shapes import link_shapes
-from facilityclust.write.outlines import CREDIT, outlines
-from facilityclust.write.viewport import BEYOND, FEW_LINES, UNSERVED, Viewport, dots, viewport_of
+from facilityclust.write.viewport import BEYOND, FEW_LINES, UNSERVED, Viewport, closed_positions, dots, viewport_of
 
 COLOURS = ("#2F6FB0", "#E08A1E", "#2E9A6B", "#8E5BB5", "#27A3BD", "#C2579A", "#8A9A1F", "#9A6642")
-SEA, LAND, BORDER, RED = "#E3ECF3", "#FAF9F6", "#B4B9BF", "#D11F2F"
+RED, GREY = "#D11F2F", "#4B5563"
 _MARKERS = "osD^vP"
-_COARSE_DEGREES = 1.0
-"""In a view narrower than this the outlines are too coarse, and would put a town in the sea."""
 
 
 def draw(contents: Contents, ax: Axes | None = None) -> Axes:
@@ -33,22 +31,19 @@ def draw(contents: Contents, ax: Axes | None = None) -> Axes:
         ax = pyplot.subplots(figsize=(10, 7), layout="constrained")[1]
     box = ax.get_window_extent()
     shown = view.filling(box.width / box.height)
-    ax.set(xlim=(shown.west, shown.east), ylim=(shown.south, shown.north), aspect=view.aspect, facecolor=LAND)
+    ax.set(xlim=(shown.west, shown.east), ylim=(shown.south, shown.north), aspect=view.aspect)
     ax.spines[:].set_color(BORDER)
     colours = _colours(contents)
-    _draw_land(ax, shown)
+    draw_base(ax, shown, contents.by_model)
     _draw_areas(ax, contents, colours)
     _draw_demand(ax, contents, view, colours)
     _draw_links(ax, contents, view.earth)
     _draw_facilities(ax, contents, view, colours)
+    ax.ticklabel_format(useOffset=False, scilimits=(-6, 9))
     if view.earth:
         ax.set(xticks=[], yticks=[])
         scale_bar(ax, shown)
-    legend = ax.legend(loc="upper left", bbox_to_anchor=(0, 0) if view.earth else (0, -0.04), ncols=7, frameon=False)
-    for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=True):
-        text.set(parse_math=False, color=INK)
-        if isinstance(handle, PathCollection):
-            handle.set(sizes=[45], alpha=1)
+    _draw_legend(ax, view.earth)
     label_facilities(ax, contents, view)
     return ax
 
@@ -67,13 +62,6 @@ def _turns(ax: Axes, earth: bool) -> list[tuple[int, int]]:
     """The shifts at which shapes that are cut at the antimeridian must be drawn, to fill the view."""
     west, east = ax.get_xlim()
     return [(turn, 0) for turn in (-360, 0, 360) if west < turn + 180 and east > turn - 180] if earth else [(0, 0)]
-
-
-def _draw_land(ax: Axes, view: Viewport) -> None:
-    if view.earth and view.north - view.south > _COARSE_DEGREES and (rings := outlines(*view[:4])):
-        ax.set_facecolor(SEA)
-        ax.add_collection(PolyCollection(rings, facecolors=LAND, edgecolors=BORDER, linewidths=0.6, zorder=0))
-        ax.text(0.995, 0.008, CREDIT, transform=ax.transAxes, ha="right", va="bottom", size=7, color="#6B7280")
 
 
 def _draw_areas(ax: Axes, contents: Contents, colours: Floats) -> None:
@@ -99,12 +87,12 @@ def _draw_demand(ax: Axes, contents: Contents, view: Viewport, colours: Floats) 
     size = np.full(len(x), np.clip(2e4 / max(len(x), 1), 2, 24))
     if len(x) == len(tier.facility) <= FEW_LINES and np.ptp(weight := contents.solution.problem.demand.places.weight):
         weight, label = by_line(tier, weight), "Demand, sized by weight"
-        size = np.maximum(weight * min(2 * size[0] / weight.mean(), 500 / weight.max()), 2.5)
+        size = np.maximum(weight * min(2 * size[0] / weight.mean(), 400 / weight.max()), 2.5)
     look: dict[str, Any] = {"linewidths": 0, "zorder": 2, "rasterized": len(x) > FEW_LINES}
     if (own := (owner >= 0) & ~np.isnan(x)).any():
         ax.scatter(x[own], y[own], size[own], colours[owner[own]], alpha=0.7, label=label, **look)
     if (own := (owner == BEYOND) & ~np.isnan(x)).any():
-        ax.scatter(x[own], y[own], size[own], "#4B5563", alpha=0.7, label="Beyond the limit", **look)
+        ax.scatter(x[own], y[own], size[own], GREY, alpha=0.7, label="Beyond the limit", **look)
     if (own := (owner == UNSERVED) & ~np.isnan(x)).any():
         ax.scatter(x[own], y[own], 16, RED, marker="x", linewidths=1, zorder=2, label="Unserved")
 
@@ -122,20 +110,31 @@ def _draw_links(ax: Axes, contents: Contents, earth: bool) -> None:
 
 
 def _draw_facilities(ax: Axes, contents: Contents, view: Viewport, colours: Floats) -> None:
+    """A shape for each level. Beside existing facilities, a new one has a ring and a closed one is a cross."""
     solution = contents.solution
     base = float(np.clip(3000 / len(colours), 12, 110))
     for index, (tier, level) in enumerate(zip(solution.tiers, solution.problem.levels, strict=True)):
         x, y, marker = view.across(tier.facilities.x), tier.facilities.y, _MARKERS[index % len(_MARKERS)]
-        name = level.name or (f"Hub, level {index + 1}" if index else "Hub" if solution.traffic else "Facility")
-        size, old = (
-            max(base, 50) * (1 + 0.5 * index) if index else base,
-            (tier.site >= 0) & (tier.site < level.existing),
-        )
-        for own, label, face in (
-            (old, f"{name}, kept", "white"),
-            (~old, f"{name}, new" if level.existing else name, INK),
-        ):
-            if own.any():
-                edge = "white" if face == INK else INK
-                look: dict[str, Any] = {"edgecolors": edge, "linewidths": size**0.5 / 7, "zorder": 4 + index}
-                ax.scatter(x[own], y[own], size, face, marker=marker, label=f" {label}", **look)
+        name = legible(level.name, f"Hub, level {index + 1}" if index else "Hub" if solution.traffic else "Facility")
+        size = max(base, 50) * (1 + 0.5 * index) if index else base
+        face, edge = (INK, "white") if index else (colours, INK)
+        look: dict[str, Any] = {"linewidths": size**0.5 / 5, "zorder": 4 + index}
+        ax.scatter(x, y, 2 * size, "white", marker=marker, linewidths=0, zorder=4 + index)
+        # The space keeps a name that starts with an underscore in the legend.
+        ax.scatter(x, y, size, face, marker=marker, edgecolors=edge, label=f" {name}", **look)
+        if level.existing and (new := (tier.site < 0) | (tier.site >= level.existing)).any():
+            ax.scatter(x[new], y[new], 2.8 * size, "none", edgecolors=INK, label="New", **look)
+    x, y = closed_positions(solution)
+    if len(x):
+        ax.scatter(view.across(x), y, max(base, 50), "white", marker="X", edgecolors=INK, zorder=3.5, label="Closed")
+
+
+def _draw_legend(ax: Axes, earth: bool) -> None:
+    """Under the map, with one entry for each name."""
+    entries = {label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, 0 if earth else -0.04)}
+    legend = ax.legend(entries.values(), entries, ncols=7, frameon=False, handletextpad=0.4, **place)
+    for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=True):
+        text.set(text=text.get_text().strip(), parse_math=False, color=INK)
+        if isinstance(handle, PathCollection):
+            handle.set(sizes=[70 if handle.get_zorder() > 3 else 30], linewidth=1.2)

@@ -10,7 +10,9 @@ import pyarrow.compute as pc
 from facilityclust.arrays import Floats, Ints
 from facilityclust.arrow import joined, to_numpy
 from facilityclust.errors import InputError
+from facilityclust.model.solution import Solution
 from facilityclust.write.contents import Contents
+from facilityclust.write.levels import closed_sites
 
 UNSERVED, BEYOND = -1, -2
 """In place of a facility: a row that has none, and one beyond the limit."""
@@ -98,6 +100,18 @@ def dots(contents: Contents, view: Viewport) -> tuple[Floats, Floats, Ints]:
     return x, y, owner
 
 
+def closed_positions(solution: Solution) -> tuple[Floats, Floats]:
+    """x and y of the existing facilities that the plan closes, at every level."""
+    found = [np.empty((2, 0))]
+    for index, level in enumerate(solution.problem.levels):
+        if level.existing and level.sites:
+            closed = level.sites.take(closed_sites(solution, index))
+            found.append(np.array([closed.x, closed.y]))
+    x, y = np.hstack(found)
+    return x, y
+
+
 def _positions(contents: Contents) -> Iterator[tuple[Floats, Floats]]:
-    for x, y in chain([contents.positions], (chunk[1:] for chunk in contents.assignments())):
+    sites = [contents.positions, closed_positions(contents.solution)]
+    for x, y in chain(sites, (chunk[1:] for chunk in contents.assignments())):
         yield x[~np.isnan(x)], y[~np.isnan(x)]

@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import shapely
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 from plans import on_earth, plan_of
@@ -24,6 +25,7 @@ from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
 from facilityclust.write.exports import FILES
 from facilityclust.write.geojson import write_geojson
+from facilityclust.write.picture import COLOURS
 
 IDS = ["=1+1", "007", "http://example.org/", "{=A1}", '<r>"é"\\</r>', " $x^{$ "]
 LON, LAT = [10, 10.1, 12, 12.1, 14, np.nan], [50, 50.1, 51, 51.1, 50, np.nan]
@@ -170,10 +172,12 @@ def test_a_format_that_cannot_be_made_is_refused(tmp_path, export, x, message):
         plan_of(places, places, [0]).write(tmp_path, export=export)
 
 
-def test_the_picture_is_a_slide_with_a_map_on_it(folder):
+def test_the_picture_is_a_slide_with_the_facilities_in_their_colours(folder):
     pixels = imread(folder / "plan.png")
     assert pixels.shape[:2] == (1440, 2560)
-    assert (pixels[200:1300, :, :3].min(axis=2) < 0.95).mean() > 0.02
+    # The hub covers the second facility.
+    for colour in COLOURS[0], COLOURS[2]:
+        assert (abs(pixels[200:1300] - to_rgba(colour)).max(axis=2) < 0.01).sum() > 100
 
 
 def test_a_plot_names_the_facilities_as_they_are_written(network):
@@ -181,6 +185,15 @@ def test_a_plot_names_the_facilities_as_they_are_written(network):
     # As mathematics, the second id would not parse.
     ax.figure.savefig(io.BytesIO())
     assert {"=a", "$b^{$", "03"} <= {text.get_text() for text in ax.texts}
+
+
+def test_a_plot_marks_what_opens_and_what_closes():
+    demand, today = pd.DataFrame({"x": [0, 10], "y": 0}), pd.DataFrame({"id": ["a", "b"], "x": [0, 90], "y": 0})
+    plan = facilityclust.place(demand, crs="planar", k=2, existing=today, max_closures=1)
+    ax = plan.plot(Figure().add_subplot())
+    drawn = {each.get_label(): each.get_offsets().round(3).tolist() for each in ax.collections}
+    assert (drawn["New"], drawn["Closed"]) == ([[10, 0]], [[90, 0]])
+    assert ax.get_xlim()[1] > 90
 
 
 def test_a_plot_keeps_the_pacific_in_one_piece():

@@ -90,7 +90,7 @@ def _write_layer(path: Path, layer: str, kind: str | None, crs: str, chunks: Chu
 
 def _distinct(names: list[str]) -> list[str]:
     """SQLite ignores case, so a name that repeats an earlier one in any case gets a number: `Name`, `name_2`."""
-    given, taken, result = {name.casefold() for name in names}, set(), []
+    given, taken, result = {name.casefold() for name in names}, set[str](), []
     for name in names:
         if name.casefold() in taken:
             name = next(new for n in count(2) if (new := f"{name}_{n}").casefold() not in given | taken)

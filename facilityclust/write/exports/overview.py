@@ -44,7 +44,7 @@ def caption(summary: Mapping[str, Any]) -> str:
     parts += [counted(hubs, "hub")] if hubs else []
     if _within(summary):
         parts.append(f"{percent(summary['covered_share'], 3, up=False)} of the demand {_within(summary)}")
-    if summary["value"] is not None:
+    if summary["value"] is not None and summary["objective"] != "coverage":
         parts.append(f"{label.lower()} {figure(summary['value'])} {unit}".strip())
     parts += [f"{counted(summary['unserved'], 'row')} unserved"] if summary["unserved"] else []
     return " · ".join(parts)
