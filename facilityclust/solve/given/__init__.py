@@ -53,6 +53,7 @@ def solve_given(
         level if sites is None else replace(level, k_min=1, k_max=None, target=level.share_needed or None)
         for level, sites in zip(problem.levels, facilities, strict=True)
     )
+    stages = [stage if sites is None else Stage(stage.model) for stage, sites in zip(stages, facilities, strict=True)]
     any_k, rng = replace(problem, levels=levels), np.random.default_rng(problem.seed)
     if problem.flows:
         every, task = flows_task(any_k, stages[0].model)
@@ -72,8 +73,7 @@ def solve_given(
     if served:
         floors = _as_served(tasks, served, rows)
     else:
-        methods = [stage.method if sites is None else None for stage, sites in zip(stages, facilities, strict=True)]
-        floors = under_rules(tasks, best_floors(tasks, methods, problem.effort, rng))
+        floors = under_rules(tasks, best_floors(tasks, [stage.method for stage in stages], problem.effort, rng))
     objective, (task, layout, lines, _) = first.level.objective, floors[0]
     value = sum(floor.money() for floor in floors) if objective == "total" else value_of(task, layout, lines)
     decisions = [Decision(floor.layout, Choice(len(floor.layout), REASON, {})) for floor in floors]

@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from facilityclust.arrays import Ints
-from facilityclust.model.places import Places
+from facilityclust.model.listing import some_of
 from facilityclust.solve.capacity.allocate import loads_of
 from facilityclust.solve.hubs.network import Floor
 from facilityclust.solve.limits import section_of
@@ -26,11 +25,6 @@ def breaches(floors: Sequence[Floor]) -> list[Breach]:
     return [breach for floor in floors for check in (_left_out, _loads, _limit) for breach in check(floor)]
 
 
-def listed(places: Places, which: Ints) -> str:
-    """The first few of them, for a message."""
-    return ", ".join(map(places.describe, which[:3])) + (f" and {len(which) - 3:,} more" if len(which) > 3 else "")
-
-
 def _left_out(floor: Floor) -> Iterator[Breach]:
     task, layout, (row, facility, share, _), _ = floor
     points, section, left = task.points, section_of(task.points), np.flatnonzero(facility < 0)
@@ -39,10 +33,10 @@ def _left_out(floor: Floor) -> Iterator[Breach]:
     reached = np.isfinite(task.cost.nearest(layout.places, points.take(row[left])).cost[0])
     crowded = left[reached] if task.level.loaded else left[:0]
     if len(crowded):
-        load, names = (share * points.loads[row])[crowded].sum(), listed(points, np.unique(row[crowded]))
+        load, names = (share * points.loads[row])[crowded].sum(), some_of(points, np.unique(row[crowded]))
         yield Breach("capacity", f"A load of {load:,.7g} finds no room within {section}.capacity: {names}.")
     if points.level and len(lost := np.setdiff1d(left, crowded)):
-        yield Breach("link", f"No hub of {section} can be reached from {listed(points, np.unique(row[lost]))}.")
+        yield Breach("link", f"No hub of {section} can be reached from {some_of(points, np.unique(row[lost]))}.")
 
 
 def _loads(floor: Floor) -> Iterator[Breach]:
@@ -55,12 +49,12 @@ def _loads(floor: Floor) -> Iterator[Breach]:
     carried = task.carried(len(layout), row, facility, share)
     misfit = loads_of(task, layout).misfit(carried)
     if len(over := np.flatnonzero((misfit > 0).any(axis=0))):
-        names = listed(layout.places, over)
+        names = some_of(layout.places, over)
         yield Breach("capacity", f"The load is over {section}.capacity at {names}, by up to {misfit.max():,.7g}.")
     if len(under := np.flatnonzero((misfit < 0).any(axis=0))):
         yield Breach(
             "min_load",
-            f"This plan breaks {section}.min_load = {level.min_load:,.7g} at {listed(layout.places, under)}: the "
+            f"This plan breaks {section}.min_load = {level.min_load:,.7g} at {some_of(layout.places, under)}: the "
             f"lowest load is {carried.min():,.7g}.",
         )
 
@@ -76,12 +70,10 @@ def _limit(floor: Floor) -> Iterator[Breach]:
         beyond, highest = np.unique(row[far]), cost[far].max()
         cure = f"A limit of {rounded(highest, ROUND_CEILING)} would hold." if highest < np.inf else "Some are unserved."
         count = f"{len(beyond):,} of {len(points):,} {'facilities below' if points.level else 'rows'}"
-        yield Breach("limit", f"This plan breaks {rule} for {count}: {listed(points, beyond)}. {cure}")
+        yield Breach("limit", f"This plan breaks {rule} for {count}: {some_of(points, beyond)}. {cure}")
         return
     worst = int(excesses.argmax())
     among, when = (True, "") if period is None else (period == worst, f" in the period '{task.periods[worst]}'")
     within = np.floor(1e4 * (1 - (weight * (far & among)).sum() / (weight * among).sum())) / 100
-    yield Breach(
-        "limit",
-        f"This plan misses facilities.target = {level.share_needed:g}: {within:g}% of the weight is within {rule}{when}.",
-    )
+    target = f"facilities.target = {level.share_needed:g}"
+    yield Breach("limit", f"This plan misses {target}: {within:g}% of the weight is within {rule}{when}.")

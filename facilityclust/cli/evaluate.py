@@ -1,0 +1,40 @@
+"""`facilityclust evaluate`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from facilityclust.cli.request import Request, takes_request
+from facilityclust.cli.run import Out, deliver
+
+if TYPE_CHECKING:
+    from facilityclust.job import Job
+    from facilityclust.plan import Plan
+
+READING = "plan."
+"""What starts a --set that is a reading key of the plan's file, and no key of the scenario."""
+
+
+@takes_request
+def evaluate(
+    request: Request,
+    plan: Annotated[Path, typer.Option(metavar="DIR|FILE", help="A plan's folder, or a file of facilities.")],
+    out: Out = Path("plan"),
+) -> None:
+    """Cost given facilities under the scenario, and write that plan to a folder."""
+    settings = request.settings or []
+    reading = [each.removeprefix(READING) for each in settings if each.startswith(READING)]
+
+    def make(job: "Job", started: float) -> "Plan":
+        from facilityclust.evaluation import evaluate_job
+        from facilityclust.read.stored import open_plan
+        from facilityclust.scenario.overrides import parse_setting
+        from facilityclust.write.folder import check_folder
+
+        stored = open_plan(plan, dict(map(parse_setting, reading)))
+        check_folder(out, stored.inputs, job.files())
+        return evaluate_job(job, stored, started)
+
+    deliver(replace(request, settings=[each for each in settings if not each.startswith(READING)]), out, make)

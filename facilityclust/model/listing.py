@@ -1,0 +1,12 @@
+"""Naming several places in a message."""
+
+from facilityclust.arrays import Ints
+from facilityclust.model.places import Places
+
+NAMED = 3
+
+
+def some_of(places: Places, which: Ints) -> str:
+    """The first few, and how many more there are."""
+    more = f" and {len(which) - NAMED:,} more" if len(which) > NAMED else ""
+    return ", ".join(map(places.describe, which[:NAMED])) + more
