@@ -20,6 +20,7 @@ READING = "plan."
 @takes_request
 def evaluate(
     request: Request,
+    *,
     plan: Annotated[Path, typer.Option(metavar="DIR|FILE", help="A plan's folder, or a file of facilities.")],
     out: Out = Path("plan"),
 ) -> None:
