@@ -5,6 +5,7 @@ from textwrap import shorten
 from typing import Any, BinaryIO
 
 from matplotlib import style
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from facilityclust.write.contents import Contents
@@ -17,6 +18,8 @@ def write(file: BinaryIO, contents: Contents, summary: Mapping[str, Any]) -> Non
     # The user's own matplotlibrc might ask for LaTeX, or for another size.
     with style.context("default"):
         figure = Figure(figsize=(12.8, 7.2), dpi=200)
+        # Without a canvas, each label would be measured on a new image of the full size.
+        FigureCanvasAgg(figure)
         left = 0.025 if contents.solution.problem.demand.places.earth else 0.07
         draw(contents, figure.add_axes((left, 0.09, 0.975 - left, 0.78)))
         title = shorten(legible(summary["scenario"].get("name"), "Facility plan"), 75, placeholder="…")
