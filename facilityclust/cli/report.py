@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from facilityclust.arrays import Ints
+from facilityclust.cli.alternatives import best_runners_up, show_baselines
 from facilityclust.cli.headlines import headlines, value_name
 from facilityclust.cli.hierarchy import show_hierarchy, show_levels
 from facilityclust.cli.text import counted, figure, percent, say, show_table
@@ -38,6 +39,7 @@ def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
         say("")
         show_levels(plan)
     say("", *headlines(plan), *plan.summary["remarks"])
+    show_baselines(plan)
     say(f"Wrote {', '.join(path.name for path in written)} to {folder}.")
 
 
@@ -84,7 +86,9 @@ def _show_facilities(plan: Plan) -> None:
     cells |= {header: [figure(value) for value in columns[key][shown]] for header, key in figures.items()}
     if level.existing:
         cells[""] = list(columns["status"][shown])
-    show_table(cells, figures=["x", "y", *figures])
+    others, legend = best_runners_up(plan, shown)
+    show_table(cells | others, figures=["x", "y", *figures, *list(others)[1:]])
+    say(*legend)
     if plan.solution.problem.demand.periods:
         say(f"Rows and weight are means over the periods{'; load is the peak' if level.loaded else ''}.")
     if count > len(shown):

@@ -16,6 +16,7 @@ from facilityclust.model.places import Places, Records
 from facilityclust.model.problem import Demand, Level, Problem
 from facilityclust.read.columns import Columns
 from facilityclust.read.crs import PLANAR, WGS84, Crs, same_world
+from facilityclust.read.current import read_current
 from facilityclust.read.flows import refuse_unsolved, with_flows
 from facilityclust.read.formats import open_table
 from facilityclust.read.hubs import check_hubs
@@ -92,6 +93,8 @@ def read_problem(
         level_from(section, keys, models[index], index + 1) for index, (section, keys) in enumerate(sections.items())
     )
     check_hubs(scenario, demand, levels, models)
+    if scenario.demand.current:
+        demand = replace(demand, current=read_current(table, scenario.demand.current, levels[0]))
     search = scenario.facilities
     problem = Problem(demand, levels, scenario.seed, tuple(inputs), search.effort, search.time_limit)
     if (flows := scenario.flows) is None:

@@ -1,16 +1,21 @@
 """Solve a problem: decide the facilities, then assign every row and compute every figure from that."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
+from functools import cache, partial
 from itertools import chain
 
 import numpy as np
 
+from facilityclust.arrays import Ints
+from facilityclust.cost.checked import Cost
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
 from facilityclust.model.solution import Solution
 from facilityclust.progress import doing
 from facilityclust.search.budget import Budget
+from facilityclust.solve.baseline import baselines
 from facilityclust.solve.capacity.room import allowed_counts
 from facilityclust.solve.cluster import filled
 from facilityclust.solve.fewer import fewer
@@ -20,6 +25,7 @@ from facilityclust.solve.interrupt import interruptible
 from facilityclust.solve.level import decide_level
 from facilityclust.solve.prepare import Stage, first_task, hub_tasks
 from facilityclust.solve.relocate import site
+from facilityclust.solve.runners_up import runners_up
 from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Layout, Lines, Task, lines_of, value_of
 from facilityclust.solve.tier import tier_of
@@ -46,12 +52,38 @@ def check(problem: Problem, stages: Sequence[Stage]) -> None:
 
 def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
     """The plan for a problem, with a stage for each of its levels."""
+    rng = np.random.default_rng(problem.seed)
     if problem.flows:
-        return solve_flows(problem, stages[0].model, _budget(problem), np.random.default_rng(problem.seed))
-    stage, (rows, task) = stages[0], first_task(problem, stages)
-    budget, rng = _budget(problem), np.random.default_rng(problem.seed)
+        solution = solve_flows(problem, stages[0].model, _budget(problem), rng)
+        return replace(solution, baselines=cache(partial(baselines, solution, _prepared(stages))))
+    rows, first = first_task(problem, stages)
+    budget, tasks = _budget(problem), [first, *hub_tasks(problem, stages, first)]
     if len(stages) > 1:
-        return solve_levels(problem, rows, [task, *hub_tasks(problem, stages, task)], stages, budget, rng)
+        solution = solve_levels(problem, rows, tasks, stages, budget, rng)
+    else:
+        solution = _solve_level(problem, rows, first, stages[0], budget, rng)
+    stages = _prepared(stages)
+    tasks = [
+        replace(task, cost=Cost(stage.model, task.points.earth)) for task, stage in zip(tasks, stages, strict=True)
+    ]
+    return replace(
+        solution,
+        baselines=cache(partial(baselines, solution, stages)),
+        runners_up=tuple if solution.interrupted else cache(partial(runners_up, solution, rows, tasks)),
+    )
+
+
+def _prepared(stages: Sequence[Stage]) -> list[Stage]:
+    """For figures that are computed on first use: copies of the models, which stay as they are prepared now."""
+    models = [copy(stage.model) for stage in stages]
+    for model in models:
+        vars(model)["prepare"] = lambda demand, sites: None
+    return [Stage(model) for model in models]
+
+
+def _solve_level(
+    problem: Problem, rows: Ints | None, task: Task, stage: Stage, budget: Budget, rng: np.random.Generator
+) -> Solution:
     with interruptible(budget.interrupted):
         decision = decide_level(task, stage.method, budget, rng)
     doing(f"Assigning {len(task.points):,} rows")
@@ -66,7 +98,7 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
             return value
         if task.level.loaded:
             level = replace(task.level, refine=False, k_min=choice.k, k_max=choice.k)
-            return solve(replace(problem, levels=(level,)), stages).value
+            return solve(replace(problem, levels=(level,)), [stage]).value
         labels = filled(clustering.labels, choice.k, task.points)
         layout = site(task, labels, choice.k)
         return value_of(task, layout, lines_of(task, layout, labels))

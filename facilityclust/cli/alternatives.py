@@ -1,0 +1,50 @@
+"""What a plan is weighed against, as the terminal shows it: today's facilities, and the runner-up sites."""
+
+import numpy as np
+
+from facilityclust.arrays import Ints
+from facilityclust.cli.text import say, show_table
+from facilityclust.plan import Plan
+from facilityclust.write.sentences import value_name
+from facilityclust.write.words import figure
+
+MOST_CLOSED = 10
+LABELS = {"today": "Today", "reassigned": "Reassigned"}
+
+
+def show_baselines(plan: Plan) -> None:
+    summary = plan.summary
+    if (baseline := summary["baseline"]) is None:
+        return
+    names = [name for name in LABELS if name in plan.solution.baselines()]
+    what = {"today": "as they serve now", "reassigned": "each row to its best"}
+    gains = "the plan gains" if summary["objective"] == "coverage" else "the plan saves"
+    values = np.array([[baseline[name], baseline["savings"][name]] for name in names], float)
+    figures = {
+        value_name(summary["scenario"], plan.unit): [figure(value, 7) for value in (*values[:, 0], plan.value)],
+        gains: [figure(saving, 7) for saving in values[:, 1]] + [""],
+        "%": [figure(100 * saving / value if value else np.nan, 3) for value, saving in values] + [""],
+    }
+    labels = [f"{LABELS[name]}: the existing facilities, {what[name]}" for name in names]
+    say("")
+    show_table({"": [*labels, "Proposed"]} | figures, figures=figures)
+    say(*(f"{LABELS[name]}: {note}" for name in names for note in baseline["notes"][name]))
+    if closed := [each["id"] for each in summary["closed"]]:
+        more = f" and {len(closed) - MOST_CLOSED:,} more" if len(closed) > MOST_CLOSED else ""
+        say(f"Closed: {', '.join(closed[:MOST_CLOSED])}{more}.")
+    say("")
+
+
+def best_runners_up(plan: Plan, shown: Ints) -> tuple[dict[str, list[str]], list[str]]:
+    """Columns with the best runner-up of these facilities of the first level, and the lines that explain them."""
+    found = next((each for each in plan.solution.runners_up() if not each.index), None)
+    if found is None:
+        return {}, []
+    best = np.searchsorted(found.facility, shown)
+    marks = ["*" if found.notes[at] else "" for at in best]
+    header = "covers less" if plan.solution.objective == "coverage" else "costs more"
+    columns = {
+        "runner-up": [name + mark for name, mark in zip(found.sites.take(best).ids, marks, strict=True)],
+        header: [figure(extra) for extra in found.extra[best]],
+    }
+    return columns, ["* Read its note in runners_up.csv."] if any(marks) else []

@@ -1,0 +1,47 @@
+"""Which sites are worth trying for each facility, where there are too many to try them all on every row."""
+
+import numpy as np
+
+from facilityclust.arrays import Ints
+from facilityclust.cost.checked import Cost, members
+from facilityclust.model.places import Places
+from facilityclust.solve.runners_up.swaps import Swaps
+
+DISTANCES = 5_000_000
+"""The most that are measured from facilities to sites outside their own ground."""
+
+
+def shortlisted(swaps: Swaps, sites: Ints, replaced: Ints, count: int, pairs: float) -> tuple[list[np.ndarray], bool]:
+    """The `count` best swaps found for each facility, and whether some were judged on only a sample of its rows.
+
+    The sites nearest to it are tried on a sample, and the best of those on its rows and the ones next in line for it.
+    """
+    assert swaps.task.level.sites is not None
+    k, places, opened = len(replaced), swaps.task.level.sites, swaps.layout.places
+    pools = [sites] * k
+    if places.located and len(sites) > (size := int(np.clip(pairs // (1000 * k), 16, 200))):
+        pools = _nearest(places, sites, opened.take(replaced), size)
+    near, found = members(swaps.rows.other, len(opened)), []
+    sizes = np.array([len(swaps.own[each]) + len(near[each]) for each in replaced])
+    allowed = np.maximum(sizes * min(pairs / max(count * sizes.sum(), 1), 1), 64).astype(int)
+    for facility, pool, size, most in zip(replaced.tolist(), pools, sizes, allowed, strict=True):
+        few = max(int(pairs / 4 / k / len(pool)), 8)
+        best = np.sort(swaps.of_one(pool, facility, near[facility], few))[:count]
+        found.append(best if size <= few else np.sort(swaps.of_one(best["site"], facility, near[facility], most)))
+    return found, bool((allowed < sizes).any())
+
+
+def _nearest(places: Places, sites: Ints, facilities: Places, size: int) -> list[Ints]:
+    """For each facility, the nearest of the sites on its own ground and of an even share of the rest."""
+    stride, own = 1 + len(facilities) * len(sites) // DISTANCES, [sites[:0]] * len(facilities)
+    if stride > 1:
+        ground = np.full(len(places), -1)
+        ground[sites] = Cost.in_space(places.earth).nearest(facilities, places).site[0][sites]
+        ground[sites[::stride]] = -1
+        own = members(ground, len(facilities))
+    pools, spread = [], places.space[sites[::stride]]
+    for centre, mine in zip(facilities.space, own, strict=True):
+        gaps = np.concatenate([spread, places.space[mine]]) - centre
+        nearest = np.argpartition(np.einsum("ij,ij->i", gaps, gaps), min(size, len(gaps)) - 1)[:size]
+        pools.append(np.append(sites[::stride], mine)[nearest])
+    return pools
