@@ -26,6 +26,7 @@ def check(request: Request) -> None:
 def _facts(job: "Job") -> dict[str, Any]:
     import numpy as np
 
+    from facilityclust.cli.inputs import input_facts
     from facilityclust.cost.checked import Cost
 
     demand, level = job.problem.demand, job.problem.levels[0]
@@ -38,6 +39,7 @@ def _facts(job: "Job") -> dict[str, Any]:
         "weight": float(places.weight.sum()) / demand.period_count,
         "periods": list(demand.periods),
         **_loads(demand, level),
+        **input_facts(job.problem, job.file.scenario.demand),
         "located": located,
         "crs": demand.crs if located else None,
         "extent": [float(end(at)) for end in (np.nanmin, np.nanmax) for at in (places.x, places.y)]
@@ -82,6 +84,7 @@ def _loads(demand: "Demand", level: "Level") -> dict[str, Any]:
 
 
 def _show(job: "Job", facts: dict[str, Any]) -> None:
+    from facilityclust.cli.inputs import misplaced_lines, reading_lines
     from facilityclust.cli.report import unserved_lines
 
     demand, scenario = job.problem.demand, facts["scenario"]
@@ -97,8 +100,9 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
     say(
         *unserved_lines(demand.places, demand.unplaced),
         f"Demand:     {counted(facts['rows'], 'row')} from {records.source}",
-        f"Columns:    {', '.join(records.columns)}",
+        *reading_lines(facts),
         f"Positions:  {_positions(demand, facts)}",
+        *misplaced_lines(facts),
         *_periods(demand.periods, scenario["demand"]),
         f"Weight:     {column or '1 for each ' + each}, {figure(facts['weight'], 7)} {summed}",
         *([f"Load:       {loading}, {figure(facts['load'], 7)} to serve{peak}"] if loading else []),

@@ -51,7 +51,7 @@ def read_workbook(path: Path, sheet: str | None, section: str, expected: Collect
 
 def _rows(book: CalamineWorkbook, name: str) -> Rows:
     # An error such as #REF! must not pass for a blank, which can mean something.
-    rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False, preserve_errors=True)
+    rows: list[list[Any]] = book.get_sheet_by_name(name).to_python(skip_empty_area=False, preserve_errors=True)
     return {index: row for index, row in enumerate(rows) if _filled(row)}
 
 
