@@ -1,9 +1,11 @@
 """What both the terminal and the report say of a plan."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from facilityclust.model.solution import Solution
+from facilityclust.model.trial import Trial
 from facilityclust.write.figures import OPTIMAL
 from facilityclust.write.words import counted, figure, percent, weight_name
 
@@ -77,3 +79,10 @@ def legs_lines(summary: Mapping[str, Any]) -> list[str]:
     parts = ", ".join(f"{leg} {figure(flows[leg], 7)} (× {keys[key]:g})" for leg, key in factors.items())
     share = 100 * flows["trunk_volume"] / ((flows["volume"] - flows["unrouted_volume"]) or 1)
     return [f"By leg: {parts}.", f"{figure(share, 3)}% of the volume passes two hubs."]
+
+
+def excess(trial: Trial, first: Trial) -> str:
+    """By what share a trial's value differs from the first's, where the two can be compared."""
+    if (trial.objective, trial.unit) != (first.objective, first.unit) or not 0 < (first.value or 0) < math.inf:
+        return "-"
+    return f"{(trial.value or 0) / (first.value or 1) - 1:+.2%}"

@@ -4,14 +4,17 @@ Figures come from the summary and the table of facilities. The rows give only do
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from facilityclust.model.trial import Trial
 from facilityclust.write.contents import Contents
 from facilityclust.write.report import charts, headline, tables
+from facilityclust.write.report.compared import Compared
 from facilityclust.write.report.dendrogram import dendrogram
 from facilityclust.write.report.facilities import Facilities
 from facilityclust.write.report.map import plan_map
 from facilityclust.write.report.page import render
+from facilityclust.write.summary import summarise
 
 
 def plan_page(contents: Contents, summary: headline.Summary) -> bytes:
@@ -38,4 +41,15 @@ def plan_page(contents: Contents, summary: headline.Summary) -> bytes:
 
 
 def compare_page(title: str, heading: str, trials: Sequence[Trial], best: Contents) -> bytes:
-    return b'<!doctype html><meta name="generator" content="facilityclust">'
+    """`best` is the plan of the first trial that has one, and `heading` says what its value is."""
+    summary, compared = summarise(best.solution, {"demand": {}}, 0, []), Compared(trials, heading)
+    others = [places for trial in compared.mapped for places in trial.facilities]
+    drawn = plan_map(best, Facilities(best), summary, others, compared.overlay)
+    sections = [
+        compared.values(),
+        compared.effort(),
+        compared.table(),
+        drawn and replace(drawn, text=compared.map_text()),
+        compared.changes(),
+    ]
+    return render(title, compared.lead(), compared.cards(), compared.warnings(), sections)

@@ -100,7 +100,7 @@ def loads(facilities: Facilities, summary: Summary, level: int) -> Section | Non
         axes = axis("Facilities, from the largest", showticklabels=False, showgrid=False), amount
     drawn = chart(traces, *axes, barmode="overlay", showlegend=limited, bargap=0.25 if len(lines) < 100 else 0)
     title = ("Load against capacity" if limited else "The load on each facility") + f", level {level}" * (level > 1)
-    text = f"The largest, {names[0]}, carries {brief(load[lines[0]])}."
+    text = f"The largest load is {brief(load[lines[0]])}, at facility {names[0][:100]}."
     note = f"These are the {len(lines):,} largest of {own['k']:,}." if len(lines) < own["k"] else ""
     return Section(f"loads-{level}", title, text, drawn, note=note)
 

@@ -64,8 +64,8 @@ def demand(
     tier, (lines, places, _) = solution.tiers[0], dots
     facility, cost, tips = tier.facility[lines], tier.cost[lines], _tips(dots, solution, facilities, summary)
     within = facility >= 0 if tier.covered is None else tier.covered[lines] & (facility >= 0)
-    least = float(np.clip(170 / np.sqrt(len(lines) + 1), 3.5, 8))
-    size = least + (22 * np.sqrt((places.weight - places.weight.min()) / spread) if (spread := _spread(places)) else 0)
+    least = float(np.clip(150 / np.sqrt(len(lines) + 1), 4.5, 8))
+    size = least + (20 * np.sqrt((places.weight - places.weight.min()) / spread) if (spread := _spread(places)) else 0)
 
     def drawn(which: Any, name: str, marker: Json) -> Json:
         own = [tips[at] for at in np.flatnonzero(which)]
@@ -75,7 +75,7 @@ def demand(
     by_cost = {"color": packed(cost[within], "f4"), "colorscale": COST_SCALE, "cmin": None, "cmax": None}
     bar = {"title": {"text": plain(summary["unit"])}, "thickness": 10, "len": 0.4, "x": 1, "xanchor": "right"}
     sizes = packed(np.broadcast_to(size, len(lines))[within], "f4")
-    look = {"size": sizes, "opacity": 0.75, "line": {"width": 0.4, "color": "white"}, "colorbar": bar}
+    look = {"size": sizes, "opacity": 0.85, "line": {"width": 0.4, "color": "white"}, "colorbar": bar}
     traces = [drawn(within, "demand", by_facility | look)]
     if (beyond := ~within & (facility >= 0)).any():
         traces.append(drawn(beyond, "beyond the limit", {"symbol": "circle-open", "size": 6, "color": RED}))
@@ -87,7 +87,7 @@ def demand(
 def _spread(places: Places) -> float:
     """The weight above the least that earns the largest dot. Weights that differ little stay small."""
     weight = places.weight
-    return max(np.ptp(weight), 40 * np.median(weight)) if len(weight) and np.ptp(weight) else 0.0
+    return max(np.ptp(weight), 100 * np.median(weight)) if len(weight) and np.ptp(weight) else 0.0
 
 
 def _tips(dots: Dots, solution: Solution, facilities: Facilities, summary: Mapping[str, Any]) -> list[str]:
@@ -99,7 +99,7 @@ def _tips(dots: Dots, solution: Solution, facilities: Facilities, summary: Mappi
     facility, cost, weight = tier.facility[lines].tolist(), tier.cost[lines].tolist(), places.weight.tolist()
     for at, (line, name) in enumerate(zip(lines.tolist(), labels_of(places), strict=True)):
         served = reasons.get(line) or f"{figure(cost[at])} {unit} from {facilities.labels[facility[at]][:40]}"
-        weighs = f"{column}: {figure(weight[at])}" if column else ""
+        weighs = f"{column or 'weight'}: {figure(weight[at])}" if column or weight[at] != 1 else ""
         share = "" if tier.share is None or tier.share[line] == 1 else f"{tier.share[line]:.0%} of the row"
         tips.append(tip(name, served, weighs, share, "" if places.period is None else periods[places.period[at]]))
     return tips

@@ -1,5 +1,6 @@
 """The facilities as the report names, colours and lists them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
 from facilityclust.write.report.plotting import COLOURS
 
+LONGEST_NAME = 22
 MOST_NAMED = 100_000
 MOST_COLOURED = 1500
 """Above this, colours are dealt in turn."""
@@ -48,9 +50,29 @@ class Facilities:
         return np.array(self.texts(column), float)
 
     @cached_property
+    def _names(self) -> list[Any]:
+        return self.texts(next((column for column in self._table.column_names if column.casefold() == "name"), "name"))
+
+    @cached_property
     def labels(self) -> list[str]:
-        names = next((column for column in self._table.column_names if column.casefold() == "name"), "name")
-        return list(map(label, self.texts(names), self.texts("id")))
+        return list(map(label, self._names, self.texts("id")))
+
+    @cached_property
+    def by_id(self) -> dict[tuple[int, str], str]:
+        """The labels, by level and id."""
+        return dict(zip(zip(self.texts("level"), self.texts("id"), strict=True), self.labels, strict=True))
+
+    @cached_property
+    def hubs(self) -> list[str]:
+        """The label of each one's hub, or empty text."""
+        pairs = zip(self.texts("level"), self.texts("parent"), strict=True)
+        return [self.by_id.get((level + 1, parent), "") for level, parent in pairs]
+
+    def short_names(self, lines: Sequence[int]) -> list[str]:
+        """To write on the map: the names if all are short, else the ids."""
+        ids = self.texts("id")
+        names = [str(self._names[at] or ids[at]) for at in lines]
+        return names if max(map(len, names)) <= LONGEST_NAME else [ids[at] for at in lines]
 
     def largest(self, level: int, most: int) -> Ints:
         """The lines of a level, from 1, by falling load."""

@@ -68,11 +68,11 @@ def _roads(view: View, x: Floats, y: Floats, speeds: Floats | None) -> list[Json
         return []
     kept = np.sort(long[np.argsort(-speeds[long], kind="stable")[:MOST_PIECES]])
     fast, traces = speeds[kept] >= np.quantile(speeds[kept], 0.7), []
-    for own, width in (ends[kept[~fast]], 0.7), (ends[kept[fast]], 1.4):
+    for own, width in (ends[kept[~fast]], 0.8), (ends[kept[fast]], 1.5):
         starts = own[:, 0] != np.append(np.nan, own[:-1, 1])
         used = np.column_stack([starts, np.ones(len(own), bool)])
         path = starts.cumsum().repeat(2)[used.ravel()]
-        look = {"line": {"color": "#aeb4ba", "width": width}, "meta": "ground"}
+        look = {"line": {"color": "#9aa2aa", "width": width}, "meta": "ground"}
         traces.append(view.drawn(own[used].real, own[used].imag, path, **look))
     return traces
 
@@ -92,7 +92,7 @@ def _relief(view: View, heights: Callable[[Floats, Floats], Floats]) -> list[Jso
     shade = np.tanh(np.where(known, lit, 0) / (2 * lit[known].std() or 1))
     high = np.where(known, height - height[known].min(), 0) / (np.ptp(height[known]) or 1)
     tint = np.array([226, 231, 222]) + high[..., None] * np.array([4, -10, -12])
-    colours = (tint * (0.97 + 0.2 * shade[..., None])).clip(0, 255)
+    colours = (tint * (0.97 + 0.17 * shade[..., None])).clip(0, 255)
     picture = BytesIO()
     Image.fromarray(np.dstack([colours, 255 * known]).astype(np.uint8)).save(picture, "WEBP", quality=85, method=0)
     place = {"xref": "x", "yref": "y", "x": left, "y": top, "sizex": right - left, "sizey": top - bottom}

@@ -60,9 +60,11 @@ def cards(solution: Solution, facilities: Facilities, summary: Summary) -> list[
     closed = sum(each["level"] == 1 for each in summary["closed"])
     changes = f"{status.count('kept'):,} kept, {status.count('new'):,} new, {closed:,} closed" if status[0] else ""
     when = ", in the mean period" if summary["periods"] and summary["objective"] != "worst" else ""
+    parts = f"{brief(summary['fixed_cost'])} fixed and {brief(summary['serving_cost'])} for serving"
+    parts *= summary["objective"] == "total" and summary["fixed_cost"] > 0
     found = [
         Card("Hubs" if summary["flows"] else "Facilities", f"{k:,}", changes),
-        Card(value_title(summary), brief(summary["value"]), f"in {value_unit(summary)}{when}"),
+        Card(value_title(summary), brief(summary["value"]), f"{parts or 'in ' + value_unit(summary)}{when}"),
         *_saving(summary),
     ]
     if summary["covered_share"] is not None:
@@ -101,6 +103,12 @@ def warnings(summary: Summary) -> list[str]:
 
 
 def findings(solution: Solution, summary: Summary) -> Section:
-    lines = [total_line(summary), *(legs_lines(summary) if summary["flows"] else []), proof_line(solution, summary)]
-    notes = [summary["cost_description"], *summary["remarks"][summary["interrupted"] :]]
+    total, proof = total_line(summary), proof_line(solution, summary)
+    lines = [total, *(legs_lines(summary) if summary["flows"] else []), proof]
+    if summary["objective"] != "total":
+        value = f"{value_title(summary)}: {figure(summary['value'] or 0, 7)} ({value_unit(summary)})."
+        lines = [value, proof, *[total] * (summary["fixed_cost"] > 0)]
+    level = solution.problem.levels[0]
+    notes = [summary["k_reason"] * (level.k_min != level.k_max and len(summary["curve"]) < 2)]
+    notes += [summary["cost_description"], *summary["remarks"][summary["interrupted"] :]]
     return Section("findings", "How to read the figures", "\n".join([" ".join(lines), *filter(None, notes)]), wide=True)

@@ -40,6 +40,8 @@ def areas(view: View, contents: Contents, facilities: Facilities) -> list[Json]:
         kept = thinned(*view.project(*vertices.T), ring, view.pixel / 4, MOST_VERTICES)
         vertices, ring = vertices[kept], ring[kept]
     colours = facilities.colours[owner[part[ring]]]
+    # Outlines would drown areas that come in many shreds, as in the shadows of hills.
+    shredded = len(rings) > 10 * len(contents.areas)
     return [
         view.paths(
             vertices[colours == at],
@@ -48,8 +50,9 @@ def areas(view: View, contents: Contents, facilities: Facilities) -> list[Json]:
             legendgroup="areas",
             showlegend=bool(at == colours[0]),
             fill="toself",
-            fillcolor=f"{COLOURS[at]}26",
-            line={"color": f"{COLOURS[at]}99", "width": 0.8},
+            fillcolor=COLOURS[at] + ("4d" if shredded else "26"),
+            line={"color": f"{COLOURS[at]}99", "width": 0 if shredded else 0.8},
+            visible="legendonly" if contents.solution.traffic else True,
         )
         for at in np.unique(colours)
     ]
@@ -102,7 +105,7 @@ def links(view: View, contents: Contents, summary: Mapping[str, Any]) -> list[Js
 def marks(view: View, facilities: Facilities, summary: Mapping[str, Any]) -> list[Json]:
     """The facilities of each level, with a shape of its own. Those that are kept from today are hollow."""
     numbers = {key: facilities.numbers(key) for key in ("count", "weight", "load", "mean_cost", "max_cost")}
-    full, status, parent = facilities.numbers("utilisation"), facilities.texts("status"), facilities.texts("parent")
+    full, status, parent = facilities.numbers("utilisation"), facilities.texts("status"), facilities.hubs
 
     def told(at: int, level: Mapping[str, Any]) -> str:
         count, weight, load, mean, highest = (figure(each[at]) for each in numbers.values())
@@ -128,10 +131,10 @@ def marks(view: View, facilities: Facilities, summary: Mapping[str, Any]) -> lis
             look: Json = {"marker": marker | {"line": {"color": edge, "width": size / 8}}}
             if labelled:
                 font = {"color": INK, "size": 12, "weight": 600, "shadow": "0 0 3px white, 0 0 3px white"}
-                names = [plain(facilities.labels[at].rsplit(" (", 1)[0], 24) for at in own]
+                names = [plain(name, 22) for name in facilities.short_names(own)]
                 look |= {"mode": "markers+text", "text": names, "textposition": "top center", "textfont": font}
             tips, title = [told(at, level) for at in own], plain(f"{name}, {kind}" if kind else name)
-            traces.append(view.points(facilities.x[own], facilities.y[own], tips, name=title, **look))
+            traces.append(view.marks(facilities.x[own], facilities.y[own], tips, name=title, **look))
     return traces
 
 
@@ -143,7 +146,7 @@ def unused(view: View, contents: Contents) -> list[Json]:
             tips = [tip(name, "closed") for name in labels_of(closed)]
             marker = {"symbol": "x", "size": 12, "color": INK, "line": {"color": "white", "width": 1}}
             look = {"name": "closed", "legendgroup": "closed", "showlegend": not traces, "marker": marker}
-            traces.append(view.points(closed.x, closed.y, tips, **look))
+            traces.append(view.marks(closed.x, closed.y, tips, **look))
     for number, found in enumerate(solution.runners_up()):
         sites, ids = found.sites.take(slice(MOST_MARKS // 2)), solution.tiers[found.index].facilities.ids
         tips = [
@@ -152,7 +155,7 @@ def unused(view: View, contents: Contents) -> list[Json]:
         ]
         marker = {"symbol": "diamond", "size": 9, "color": "white", "line": {"color": INK, "width": 1.5}}
         look = {"name": "runner-up sites", "legendgroup": "runners", "showlegend": not number, "marker": marker}
-        traces.append(view.points(sites.x, sites.y, tips, visible="legendonly", **look))
+        traces.append(view.marks(sites.x, sites.y, tips, visible="legendonly", **look))
     return traces
 
 

@@ -37,19 +37,19 @@ def plan_map(
     menu = _menu(colourings, len(traces))
     traces += [*rows, *layers.links(view, contents, summary)]
     traces += [*(overlay(view) if overlay else layers.unused(view, contents)), *layers.marks(view, facilities, summary)]
-    free = {"fixedrange": False, "visible": not view.earth}
-    legend = {"x": 0.008, "y": 0.012, "yanchor": "bottom", "bgcolor": "#ffffffe0", "itemsizing": "constant"}
+    free = {"fixedrange": False, "visible": not view.earth, "showgrid": False}
+    legend = {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemsizing": "constant", "traceorder": "reversed"}
     figure = chart(
         traces,
         axis(range=[view.left, view.right], **free),
         axis(range=[view.bottom, view.top], scaleanchor="x", **free),
-        height=HEIGHT_PX,
-        margin=dict.fromkeys("lrtb", 0),
+        height=HEIGHT_PX + 30,
+        margin={"l": 0, "r": 0, "t": 0, "b": 30},
         dragmode="pan",
         plot_bgcolor=below.colour,
         images=below.images,
         showlegend=True,
-        legend=legend | {"bordercolor": RULE, "borderwidth": 1, "tracegroupgap": 0, "traceorder": "reversed"},
+        legend=legend,
         updatemenus=[menu],
     )
     notes = ["Drag to pan, scroll to zoom, and click the legend to show or hide a layer"]

@@ -2,6 +2,8 @@
 
 const byId = (id) => document.getElementById(id);
 const PRINTED_WIDTH = 640;
+const MARK_RADIUS = 7;
+const KM_PER_DEGREE = 111.32;
 
 async function drawCharts() {
   for (const [key, { data, layout }] of Object.entries(JSON.parse(byId("charts").textContent))) {
@@ -16,6 +18,44 @@ async function drawCharts() {
       toImageButtonOptions: { filename: key, scale: 2 },
     });
   }
+}
+
+// plotly prefers the smallest point under the pointer, so dots would hide the facility that is drawn over them.
+function preferMarks(map) {
+  map.on("plotly_beforehover", (event) => {
+    const box = event.target.getBoundingClientRect();
+    const [west, east] = map.layout.xaxis.range;
+    const [, north] = map.layout.yaxis.range;
+    const pixel = (east - west) / box.width;
+    const [x, y] = [west + (event.clientX - box.left) * pixel, north - (event.clientY - box.top) * pixel];
+    let [found, nearest] = [null, MARK_RADIUS * pixel];
+    map.data.forEach((trace, curveNumber) => {
+      if (trace.meta !== "mark" || trace.visible === "legendonly") return;
+      trace.x.forEach((markX, pointNumber) => {
+        const distance = Math.hypot((markX ?? NaN) - x, trace.y[pointNumber] - y);
+        if (distance <= nearest) [found, nearest] = [{ curveNumber, pointNumber }, distance];
+      });
+    });
+    if (found) setTimeout(() => Plotly.Fx.hover(map, [found]));
+    return !found;
+  });
+}
+
+// True at the latitude of the middle of the map.
+function showScale(map) {
+  const bar = map.appendChild(Object.assign(document.createElement("div"), { className: "scale" }));
+  const measure = () => {
+    const [west, east] = map.layout.xaxis.range;
+    const [south, north] = map.layout.yaxis.range;
+    const pixelKm = (KM_PER_DEGREE * (east - west)) / map.clientWidth / Math.cosh(((south + north) * Math.PI) / 360);
+    const decade = 10 ** Math.floor(Math.log10(140 * pixelKm));
+    const km = decade * [5, 2, 1].find((step) => step * decade <= 140 * pixelKm);
+    bar.style.width = `${km / pixelKm}px`;
+    bar.textContent = km < 1 ? `${(1000 * km).toLocaleString("en")} m` : `${km.toLocaleString("en")} km`;
+  };
+  map.on("plotly_afterplot", measure);
+  map.on("plotly_relayout", measure);
+  measure();
 }
 
 // The map is Web Mercator in degrees, so the world is a square from -180 to 180 and tiles need no warping.
@@ -59,6 +99,11 @@ addEventListener("beforeprint", () => {
 });
 
 drawCharts().then(() => {
-  if (byId("tiles")) offerTiles(byId("map-chart"), byId("tiles"), byId("tile-address"));
+  const map = byId("map-chart");
+  if (map) preferMarks(map);
+  if (byId("tiles")) {
+    showScale(map);
+    offerTiles(map, byId("tiles"), byId("tile-address"));
+  }
   document.body.dataset.drawn = "true";
 });

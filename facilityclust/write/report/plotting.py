@@ -11,7 +11,7 @@ Json = dict[str, Any]
 
 INK, MUTED, RULE, BLUE, PALE, RED = "#1b2733", "#5d6b79", "#e6eaee", "#2468a8", "#a9c3dc", "#c8372d"
 COLOURS = ("#2f74b5", "#e58a1f", "#2f9a6b", "#8b62b8", "#d1608f", "#1fa6b8", "#9a6b45", "#93a329", "#4f55a8", "#cfa600")
-"""Red is kept for what goes unserved."""
+"""Red is kept for what must stand out."""
 LONGEST = 60
 
 
@@ -47,13 +47,17 @@ def bars(values: ArrayLike, tips: list[str], colour: str | list[str], lying: boo
 
 def axis(title: str = "", **style: Any) -> Json:
     look = {"gridcolor": RULE, "zeroline": False, "automargin": True, "fixedrange": True, "exponentformat": "B"}
-    return {"title": {"text": plain(title), "standoff": 10}, "separatethousands": True} | look | style
+    return (
+        {"title": {"text": plain(title), "standoff": 10}, "separatethousands": True, "ticklabelstandoff": 5}
+        | look
+        | style
+    )
 
 
 def named_axis(names: list[str], every: int = 1, **style: Any) -> Json:
     """For `bars`, whose names may so repeat or look like numbers."""
     ticks = {"tickvals": list(range(0, len(names), every)), "ticktext": [plain(name, 28) for name in names[::every]]}
-    return axis(showgrid=False, ticklabelstandoff=6, **ticks, **style)
+    return axis(showgrid=False, **ticks, **style)
 
 
 def chart(traces: list[Json], xaxis: Json, yaxis: Json, **layout: Any) -> Json:
@@ -72,5 +76,8 @@ def threshold(side: str, at: float, label: str) -> Json:
     """A dashed line across a chart, at a value of x or y."""
     other = "y" if side == "x" else "x"
     ends = {f"{side}0": at, f"{side}1": at, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
-    words = {"text": plain(label), "textposition": "start", "font": {"color": INK, "size": 11}}
+    words = {"text": plain(label), "textangle": 0, "padding": 5, "font": {"color": INK, "size": 11}}
+    words |= (
+        {"textposition": "start", "xanchor": "right", "yanchor": "bottom"} if side == "x" else {"textposition": "end"}
+    )
     return {"type": "line", "line": {"color": INK, "width": 1, "dash": "dot"}, "label": words} | ends

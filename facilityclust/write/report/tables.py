@@ -37,8 +37,8 @@ def facility_list(facilities: Facilities, summary: Summary) -> Section:
     own = [every[level - 1] for level in np.array(facilities.texts("level"))[lines]]
     words = {"Facility": [facilities.labels[at] for at in lines]}
     words |= {"Level": [level_name(level["level"], level["name"]) for level in own]} if every[1:] else {}
-    for key, header in ("parent", "Hub"), ("status", "Status"):
-        if any(texts := facilities.texts(key)):
+    for texts, header in (facilities.hubs, "Hub"), (facilities.texts("status"), "Status"):
+        if any(texts):
             words[header] = [texts[at] or "" for at in lines]
     unit = f" ({summary['unit']})" if len({level["unit"] for level in every}) == 1 else ""
     weight, load = facilities.numbers("weight"), facilities.numbers("load")
@@ -57,7 +57,7 @@ def facility_list(facilities: Facilities, summary: Summary) -> Section:
             at = facilities.numbers(key)[lines]
             figures[header if degrees else key] = [f"{each:.5f}" for each in at] if degrees else cells(at, 7)
     notes = ["Rows and weight are means over the periods."] * bool(summary["periods"])
-    notes += [_rest(len(lines), len(weight), "facilities.csv")]
+    notes += [rest(len(lines), len(weight), "facilities.csv")]
     return Section(
         "facilities", "The facilities", table=words | figures, figures=figures, note=" ".join(notes), wide=True
     )
@@ -68,14 +68,14 @@ def closed(contents: Contents) -> Section | None:
         return None
     rows = table[:MOST_ROWS].to_pylist()
     text = ", ".join(label(row.get("name"), row["id"])[:100] for row in rows) + "."
-    return Section("closed", "Facilities that close", text, note=_rest(len(rows), len(table), "closed.csv"), wide=True)
+    return Section("closed", "Facilities that close", text, note=rest(len(rows), len(table), "closed.csv"), wide=True)
 
 
 def runners_up(contents: Contents, facilities: Facilities, summary: Summary) -> Section | None:
     if (table := contents.tables.get("runners_up")) is None:
         return None
     rows = table[:MOST_ROWS].to_pylist()
-    names = dict(zip(zip(*map(facilities.texts, ("level", "id")), strict=True), facilities.labels, strict=True))
+    names = facilities.by_id
     words = {"In place of": [names[row["level"], row["facility"]] if row["rank"] == 1 else "" for row in rows]}
     words["Site"] = [label(row.get("name"), row["site"]) for row in rows]
     extra = np.array([row["extra"] for row in rows], float)
@@ -84,9 +84,9 @@ def runners_up(contents: Contents, facilities: Facilities, summary: Summary) -> 
     notes = {"Note": [row["note"] or "" for row in rows]} if any(row["note"] for row in rows) else {}
     text = "The next best sites for each facility, with all the others left where they are."
     text += "" if all(row["exact"] for row in rows) else " These figures are estimates."
-    rest = _rest(len(rows), len(table), "runners_up.csv")
+    note = rest(len(rows), len(table), "runners_up.csv")
     title = "If a site cannot be had"
-    return Section("runners-up", title, text, table=words | figures | notes, figures=figures, note=rest, wide=True)
+    return Section("runners-up", title, text, table=words | figures | notes, figures=figures, note=note, wide=True)
 
 
 def unserved(solution: Solution, summary: Summary) -> Section | None:
@@ -128,5 +128,5 @@ def _flattened(key: str, value: Any) -> Iterator[tuple[str, str]]:
         )
 
 
-def _rest(shown: int, count: int, file: str) -> str:
+def rest(shown: int, count: int, file: str) -> str:
     return f"These are {shown:,} of the {count:,} in {file}." if shown < count else ""

@@ -63,6 +63,11 @@ class View:
     def points(self, x: Floats, y: Floats, tips: list[str] | None, **style: Any) -> Json:
         return trace(*self.project(x, y), tips, **{"mode": "markers"} | style)
 
+    def marks(self, x: Floats, y: Floats, tips: list[str], **style: Any) -> Json:
+        """Points that answer to the pointer before any dot beneath them. The page's script reads their positions."""
+        left, up = ([None if np.isnan(at) else at for at in each.tolist()] for each in self.project(x, y))
+        return self.points(x, y, tips, **style) | {"x": left, "y": up, "meta": "mark"}
+
     def paths(self, vertices: Floats, path: Ints, **style: Any) -> Json:
         """Lines through vertices of shape (n, 2), each kept whole. `path` counts up through them."""
         anchor = (np.bincount(path, vertices[:, 0]) / np.bincount(path).clip(1))[path]
@@ -76,7 +81,7 @@ class View:
 
 
 def thinned(x: Floats, y: Floats, path: Ints, cell: float, most: int) -> Ints:
-    """The vertices that enter a new square of a grid, in paths that pass at least three. The grid grows until few do."""
+    """At most `most` vertices: those that enter a new square of a grid, in rings that are no speck on it."""
     while True:
         moves = np.diff(np.column_stack([x // cell, y // cell, path]), axis=0, prepend=np.nan).any(axis=1)
         kept = np.flatnonzero(moves | (np.diff(path, append=-1) != 0))
