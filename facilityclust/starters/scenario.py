@@ -61,7 +61,8 @@ def _weights(places: Places) -> Iterator[Hint]:
     for name in places.records.extras if places.records else ():
         column = places[name]
         if column.dtype.kind in "iuf" and column.min() >= 0 and 0 < column.max() <= LARGEST:
-            yield Hint("demand", "weight", name, f"from {column.min():,.7g} to {column.max():,.7g}")
+            remark = f"from {column.min():,.10g} to {column.max():,.10g}; {column.sum(dtype=float):,.10g} in all"
+            yield Hint("demand", "weight", name, remark)
 
 
 def _usual(places: Places) -> Iterator[Hint]:
@@ -77,7 +78,7 @@ def _usual(places: Places) -> Iterator[Hint]:
         ("k", min(8, distinct), "how many; without it, the limit, the capacity or the data's groups decide"),
         ("sites", "demand", "only at the rows; or name a file of sites; without it, anywhere"),
         ("limit", _round_up(spread / 2 or 1), f"the highest cost of any row, here in {unit}"),
-        ("capacity", capacity, "the most weight for one facility; change it if you change the weight"),
+        ("capacity", capacity, "the most for one facility: of rows or, once there is a weight, of that"),
         ("objective", "worst", "make the highest cost least, in place of the total"),
         ("method", "kmeans", "in place of the full search; `facilityclust plugins` lists the methods"),
     ):

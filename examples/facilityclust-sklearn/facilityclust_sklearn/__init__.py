@@ -62,12 +62,14 @@ class Mixture(FindsGroups):
 
     def groups(self, points: Places, rng: np.random.Generator) -> np.ndarray:
         from sklearn.mixture import GaussianMixture
+        from threadpoolctl import threadpool_limits
 
         drawn, seed = sample(points, rng), rng.integers(2**31)
         # No group is narrower than 2% of the whole, or each heavy row and the Earth's curve would ask for more.
         options = {"reg_covar": 0.02**2 * drawn.var(axis=0).sum() + 1e-18, "random_state": seed, "n_init": 2}
         most = min(self.max_groups, len(np.unique(drawn, axis=0)) // 3 or 1)
-        fits = [GaussianMixture(k, **options).fit(drawn) for k in range(1, most + 1)]
+        with threadpool_limits(1):  # So that the fit is the same on any number of cores.
+            fits = [GaussianMixture(k, **options).fit(drawn) for k in range(1, most + 1)]
         best = min(fits, key=lambda fit: fit.bic(drawn))
         return np.concatenate([best.predict(part) for part in np.array_split(points.space, len(points) // 50_000 + 1)])
 
