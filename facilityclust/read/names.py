@@ -57,7 +57,7 @@ def is_lonlat(columns: Sequence[str]) -> bool:
 
 def may_be_sizes(pair: tuple[str, str]) -> bool:
     """Whether the headers could as well be those of a parcel's length and width."""
-    return plain(pair[0]).split()[0] in _LENGTHS
+    return any(word in _LENGTHS + _WIDTHS for name in pair for word in plain(name).split())
 
 
 def names_shapes(header: str) -> bool:

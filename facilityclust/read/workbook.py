@@ -28,7 +28,7 @@ def read_workbook(path: Path, sheet: str | None, section: str, expected: Collect
     """A formula counts as the value that was saved with it. A hidden sheet is read only if it is named."""
     data = read_bytes(path)
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
         if sheet:
             names = [part_named(sheet, book.sheet_names, str(path), section, "sheet")]
         else:
