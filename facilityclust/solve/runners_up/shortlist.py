@@ -11,8 +11,8 @@ DISTANCES = 5_000_000
 """The most that are measured from facilities to sites outside their own ground."""
 
 
-def shortlisted(swaps: Swaps, sites: Ints, replaced: Ints, count: int, pairs: float) -> tuple[list[np.ndarray], bool]:
-    """The `count` best swaps found for each facility, and whether some were judged on only a sample of its rows.
+def shortlisted(swaps: Swaps, sites: Ints, replaced: Ints, count: int, pairs: float) -> list[np.ndarray]:
+    """The `count` best swaps found for each facility, the best first.
 
     The sites nearest to it are tried on a sample, and the best of those on its rows and the ones next in line for it.
     """
@@ -28,7 +28,7 @@ def shortlisted(swaps: Swaps, sites: Ints, replaced: Ints, count: int, pairs: fl
         few = max(int(pairs / 4 / k / len(pool)), 8)
         best = np.sort(swaps.of_one(pool, facility, near[facility], few))[:count]
         found.append(best if size <= few else np.sort(swaps.of_one(best["site"], facility, near[facility], most)))
-    return found, bool((allowed < sizes).any())
+    return found
 
 
 def _nearest(places: Places, sites: Ints, facilities: Places, size: int) -> list[Ints]:

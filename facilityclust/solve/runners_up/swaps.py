@@ -13,7 +13,7 @@ from facilityclust.solve.hubs.network import Floor
 from facilityclust.solve.runners_up.handover import COVERED, EXCESS, LOST, MISFIT, TOTAL, WORST, Rows, Rules, handovers
 from facilityclust.solve.task import SLACK
 
-SWAP = np.dtype([("fault", np.int64), ("extra", float), ("money", float), ("site", np.int64)])
+SWAP = np.dtype([("fault", np.int64), ("extra", float), ("money", float), ("site", np.int64), ("doubt", np.int64)])
 """A swap's outcome. Sorting puts the best first: it keeps the rules, then costs least in value, then in money."""
 
 
@@ -24,6 +24,13 @@ class Fault(IntFlag):
     LIMIT = 2
     UNSERVED = 4
     NO_HUB = 8
+
+
+class Doubt(IntFlag):
+    """What keeps a swap's outcome from being certain."""
+
+    SAMPLE = 1
+    WHOLE = 2
 
 
 class Swaps:
@@ -85,7 +92,9 @@ class Swaps:
             counts[own] = counts[near] = False
             rest = float(self.rows.paid.max(initial=0, where=counts))
         starts, order, points = np.array([0, len(mine)]), np.arange(len(mine)), self.points.take(lines)
-        return self._outcomes(sites, np.array([facility]), starts, order, points, rows, rest)[:, 0]
+        found = self._outcomes(sites, np.array([facility]), starts, order, points, rows, rest)[:, 0]
+        found["doubt"] = Doubt.SAMPLE.value * (share < 1)
+        return found
 
     def _sample(self, lines: Ints, share: float) -> tuple[Ints, Floats]:
         """Lines drawn evenly by weight, and what to scale each by. The dearest join them, since they break limits."""
@@ -107,7 +116,7 @@ class Swaps:
         prices, capacity = self._prices(places, replaced), level.capacities(sites) * (1 + SLACK)
         costs, finite = np.ascontiguousarray(self._costs(places, points)), np.nan_to_num(prices, posinf=0)
         figures = handovers(costs, finite, capacity, replaced, starts, order, rows, self.rules)
-        found = np.empty(prices.shape, SWAP)
+        found = np.zeros(prices.shape, SWAP)
         fixed = level.fixed_costs(sites)[:, None] - level.fixed_costs(self.layout.site[replaced])
         found["site"], found["money"] = sites[:, None], level.rate * figures[..., TOTAL] + fixed
         worse = {"coverage": 0.0 - figures[..., COVERED], "worst": np.maximum(figures[..., WORST], rest) - self.highest}
