@@ -13,7 +13,7 @@ from facilityclust.read.delimited import read_delimited
 from facilityclust.read.frames import read_frame
 from facilityclust.read.geojson import read_geojson
 from facilityclust.read.table import Table
-from facilityclust.read.text import as_utf8, read_utf8
+from facilityclust.read.text import as_utf8, read_unzipped, read_utf8
 from facilityclust.scenario.schema import Source
 
 if TYPE_CHECKING:
@@ -55,20 +55,20 @@ def _read_file(path: Path, suffix: str, keys: Source, section: str, expected: Co
         from facilityclust.read.workbook import read_workbook
 
         return read_workbook(path, keys.sheet, section, expected)
-    if suffix in (*_LAYERS, *_ARCHIVES):
+    if suffix in (*_LAYERS, *_ARCHIVES, ".kml"):
         with opened(path) as stream:
-            members, packed = unpacked(stream, path) if suffix in _ARCHIVES else ([], None)
-        if packed is None:
+            members, kml = unpacked(stream, path) if suffix in _ARCHIVES else ([], None)
+        if kml is None and suffix != ".kml":
             from facilityclust.read.layers import read_layer
 
             return read_layer(path, members, keys, section, expected, areas)
-        suffix, data = ".kml", as_utf8(packed, path, keys.encoding, section)
-    else:
-        data = read_utf8(path, keys.encoding, section)
-    if suffix == ".kml":
         from facilityclust.read.kml import read_kml
 
-        return read_kml(data.decode(), str(path), keys.layer, section, areas)
+        # XML states its own encoding.
+        kml = read_unzipped(path) if kml is None else kml
+        text = as_utf8(kml, path, keys.encoding, section).decode() if keys.encoding else kml
+        return read_kml(text, str(path), keys.layer, section, areas)
+    data = read_utf8(path, keys.encoding, section)
     if suffix in (".geojson", ".json"):
         return read_geojson(data, str(path))
     return read_delimited(data, str(path), expected)

@@ -17,12 +17,12 @@ from facilityclust.read.table import Table, folded
 _ALL = "*"
 
 
-def read_kml(text: str, source: str, layer: str | None, section: str, areas: bool) -> Table:
+def read_kml(text: str | bytes, source: str, layer: str | None, section: str, areas: bool) -> Table:
     """A folder is a layer, with the folders in it. If `areas` are wanted, those with no polygon are passed over."""
     try:
         root = ElementTree.fromstring(text.lstrip())
-    except ElementTree.ParseError as error:
-        raise InputError(f"{source} is not valid KML ({error}). Export it again.") from None
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise InputError(f"{source} is not valid KML ({error}). Export it again, or set {section}.encoding.") from None
     marks = list(_placemarks(root, ()))
     if layer and layer != _ALL:
         names = list(dict.fromkeys(name for folders, _ in marks for name in folders))

@@ -12,13 +12,17 @@ from facilityclust.progress import tell
 
 def read_utf8(path: Path, encoding: str | None, section: str) -> bytes:
     """The text of a file, which may be gzipped, with no byte order mark."""
+    return as_utf8(read_unzipped(path), path, encoding, section)
+
+
+def read_unzipped(path: Path) -> bytes:
     data = read_bytes(path)
     if path.suffix.lower() == ".gz":
         try:
             data = gzip.decompress(data)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{path} cannot be unpacked: {error}. Copy or compress it again.") from None
-    return as_utf8(data, path, encoding, section)
+    return data
 
 
 def as_utf8(data: bytes, path: Path, encoding: str | None, section: str) -> bytes:

@@ -28,7 +28,7 @@ def read_workbook(path: Path, sheet: str | None, section: str, expected: Collect
     """A formula counts as the value that was saved with it. A hidden sheet is read only if it is named."""
     data = read_bytes(path)
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if sheet:
             names = [part_named(sheet, book.sheet_names, str(path), section, "sheet")]
         else:
@@ -51,7 +51,8 @@ def read_workbook(path: Path, sheet: str | None, section: str, expected: Collect
 
 def _rows(book: CalamineWorkbook, name: str) -> Rows:
     # An error such as #REF! must not pass for a blank, which can mean something.
-    rows: list[list[Any]] = book.get_sheet_by_name(name).to_python(skip_empty_area=False, preserve_errors=True)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     return {index: row for index, row in enumerate(rows) if _filled(row)}
 
 
