@@ -81,7 +81,7 @@ def placed(
         level_of(section, keys.model_copy(update={"max_closures": 0}), given, None, None, model)
     level = replace(
         level, sites=sites, anywhere=False, below=False, k_min=len(site), k_max=len(site),
-        target=level.share_needed or None, site_costs=costs if (costs != level.fixed_cost).any() else None,
+        site_costs=costs if (costs != level.fixed_cost).any() else None,
         site_capacities=rooms if (rooms != level.capacity).any() else None,
     )  # fmt: skip
     return Placed(level, site, remarks)
@@ -114,7 +114,8 @@ def _merged(listed: Places | None, places: Places, site: Ints, lender: Ints, *, 
         return places, []
     assert listed.records is not None and places.records is not None
     count, names = len(listed), places.ids if places.records.ids is not None else "new-" + places.ids
-    both = joined(_named(listed, listed.ids), _named(places, names), np.full(count, -1), np.ones(len(places), bool))
+    first = replace(_named(listed, listed.ids), load=None)
+    both = joined(first, _named(places, names), np.full(count, -1), np.ones(len(places), bool))
     assert both.records is not None
     rows = np.append(np.arange(count), count + np.flatnonzero(site >= count))
     picks, differing = {}, []

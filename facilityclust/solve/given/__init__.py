@@ -50,7 +50,7 @@ def solve_given(
     With `served` for every level, that assignment is costed as it stands, and any rule that it breaks is a remark.
     """
     levels = tuple(
-        level if sites is None else replace(level, k_min=1, k_max=None, target=level.share_needed or None)
+        level if sites is None else replace(level, k_min=1, k_max=None)
         for level, sites in zip(problem.levels, facilities, strict=True)
     )
     stages = [stage if sites is None else Stage(stage.model) for stage, sites in zip(stages, facilities, strict=True)]
@@ -95,7 +95,7 @@ def _pinned(task: Task, sites: Ints | None) -> Task:
     assert level.sites is not None
     pinned = replace(
         level, sites=level.sites.take(sites), anywhere=False, below=False, land=None, refine=True,
-        k_min=len(sites), k_max=len(sites), existing=len(sites), max_closures=0, target=level.share_needed or None,
+        k_min=len(sites), k_max=len(sites), existing=len(sites), max_closures=0,
         site_costs=level.fixed_costs(sites), site_capacities=level.capacities(sites),
     )  # fmt: skip
     return replace(task, level=pinned)

@@ -22,19 +22,25 @@ class Breach(NamedTuple):
 
 def breaches(floors: Sequence[Floor]) -> list[Breach]:
     """From the lowest level up."""
-    return [breach for floor in floors for check in (_left_out, _loads, _limit) for breach in check(floor)]
+    found = list[Breach]()
+    for index, floor in enumerate(floors):
+        # What a hub has no room for is left out further down, where there may be no capacity at all.
+        bounded = [section_of(above.task.points) for above in floors[index:] if above.task.level.loaded]
+        found += [*_left_out(floor, bounded), *_loads(floor), *_limit(floor)]
+    return found
 
 
-def _left_out(floor: Floor) -> Iterator[Breach]:
+def _left_out(floor: Floor, bounded: Sequence[str]) -> Iterator[Breach]:
     task, layout, (row, facility, share, _), _ = floor
     points, section, left = task.points, section_of(task.points), np.flatnonzero(facility < 0)
     if not len(left) or task.level.objective == "coverage":
         return
     reached = np.isfinite(task.cost.nearest(layout.places, points.take(row[left])).cost[0])
-    crowded = left[reached] if task.level.loaded else left[:0]
+    crowded = left[reached] if bounded else left[:0]
     if len(crowded):
         load, names = (share * points.loads[row])[crowded].sum(), some_of(points, np.unique(row[crowded]))
-        yield Breach("capacity", f"A load of {load:,.7g} finds no room within {section}.capacity: {names}.")
+        rules = " and ".join(f"{each}.capacity" for each in bounded)
+        yield Breach("capacity", f"A load of {load:,.7g} finds no room within {rules}: {names}.")
     if points.level and len(lost := np.setdiff1d(left, crowded)):
         yield Breach("link", f"No hub of {section} can be reached from {some_of(points, np.unique(row[lost]))}.")
 

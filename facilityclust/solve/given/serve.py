@@ -48,6 +48,9 @@ def best_floors(
         if not broken or not (tasks[1:] or tasks[0].level.loaded):
             return floors
     said = " ".join(breach.sentence for breach in broken)
+    if tasks[1:]:
+        free = [_eased(task, {"capacity", "limit", "min_load"}) for task in tasks]
+        floors = under_rules(tasks, _network(free, budget, rng))
     cure = _room_needed(floors) or "Add a facility or a hub that they can reach."
     raise InfeasibleError(f"No way was found to serve the demand from the given facilities. {said} {cure}")
 
@@ -66,6 +69,8 @@ def _is_given(task: Task) -> bool:
 
 def _eased(task: Task, waived: Collection[Rule]) -> Task:
     level = task.level
+    if "capacity" in waived:
+        level = replace(level, capacity=np.inf, site_capacities=None)
     if "min_load" in waived:
         level = replace(level, min_load=0.0)
     if "limit" in waived and level.limit is not None:
@@ -111,18 +116,23 @@ def _check_room(task: Task) -> None:
     loads = task.carried(1, slice(None), reachable(task) - 1)[:, 0]
     if (load := loads.max()) > (room := level.capacities(task.given.site).sum()) * (1 + TOLERANCE):
         when = f" in the period '{task.periods[loads.argmax()]}'" if task.periods else ""
-        cure = _room_needed([Floor(task, task.given, lines_of(task, task.given, None), np.empty(0))])
+        needed = task.carried(len(task.given), slice(None), lines_of(task, task.given, None).facility).max()
+        if task.cost.norm is not None:
+            # Every facility reaches every row, so each row in turn can go to the emptiest.
+            needed = min(needed, load / len(task.given) + task.points.loads.max() * (not level.split))
         raise InfeasibleError(
             f"The load is {load:,.7g}{when}, but the capacity of the given facilities is {room:,.7g} in all, which is "
-            f"{load - room:,.7g} short. {cure}"
+            f"{load - room:,.7g} short. Add a facility, or raise each capacity to {rounded(needed)}."
         )
 
 
 def _room_needed(floors: Sequence[Floor]) -> str | None:
-    """The capacity of the lowest level that lacks room, at which what it left out could go to its cheapest."""
+    """The capacities that would allow these floors, once the rows that they leave out go to their cheapest."""
+    needs = []
     for task, layout, (row, facility, share, _), _ in floors:
         cheapest = assign(task.cost, layout.places, task.points)[0]
         carried = task.carried(len(layout), row, np.where(facility < 0, cheapest[row], facility), share)
         if (carried > task.level.capacities(layout.site) * (1 + TOLERANCE)).any():
-            return f"Add a facility, or raise each capacity of {section_of(task.points)} to {rounded(carried.max())}."
-    return None
+            which = f" of {section_of(task.points)}" if task.points.level else ""
+            needs.append(f"each capacity{which} to {rounded(carried.max())}")
+    return f"Add a facility, or raise {' and '.join(needs)}." if needs else None
