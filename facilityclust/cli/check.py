@@ -5,8 +5,9 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from facilityclust.cli.request import Request, takes_request
-from facilityclust.cli.text import counted, figure, say, weight_name
+from facilityclust.cli.text import say
 from facilityclust.cli.traffic import flows_lines
+from facilityclust.write.words import counted, figure, weight_name
 
 if TYPE_CHECKING:
     from facilityclust.job import Job

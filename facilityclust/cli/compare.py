@@ -11,8 +11,9 @@ import typer
 
 from facilityclust.cli.request import Request, listed, takes_request
 from facilityclust.cli.session import BAD_INPUT, INFEASIBLE, INTERRUPTED, stop
-from facilityclust.cli.text import figure, say, show_table
+from facilityclust.cli.text import say, show_table
 from facilityclust.errors import InputError
+from facilityclust.write.words import figure
 
 if TYPE_CHECKING:
     from facilityclust.model.trial import Trial
@@ -34,9 +35,9 @@ def compare(
     """Run several methods or variants of one scenario, side by side."""
     with request.session():
         from facilityclust import comparison
-        from facilityclust.cli.headlines import value_name
         from facilityclust.write.comparison import check_comparison, write_comparison
         from facilityclust.write.report import compare_page
+        from facilityclust.write.sentences import value_name
 
         file = request.load()
         files = {name: request.load(name) for name in _variant_names(variants, file)}

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from facilityclust.cli.request import Request, takes_request
-from facilityclust.cli.text import counted, say
+from facilityclust.cli.text import say
 from facilityclust.errors import InputError
+from facilityclust.write.words import counted
 
 
 @takes_request

@@ -3,11 +3,11 @@
 import numpy as np
 
 from facilityclust.arrays import Bools
-from facilityclust.cli.text import counted, figure, percent, weight_name
 from facilityclust.plan import Plan
 from facilityclust.write.figures import capacities
 from facilityclust.write.lines import by_line, carriers, period_of_lines, rows_in
-from facilityclust.write.sentences import carried_line, legs_lines, proof_line, total_line, value_name  # noqa: F401
+from facilityclust.write.sentences import carried_line, legs_lines, proof_line, total_line
+from facilityclust.write.words import counted, figure, percent, weight_name
 
 
 def headlines(plan: Plan) -> list[str]:

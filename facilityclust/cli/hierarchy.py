@@ -6,11 +6,11 @@ import numpy as np
 from rich.tree import Tree
 
 from facilityclust.arrays import Ints
-from facilityclust.cli.text import UNBOUNDED, console, figure, printable, say, show_table
+from facilityclust.cli.text import UNBOUNDED, console, printable, say, show_table
 from facilityclust.plan import Plan
 from facilityclust.write.levels import arriving, linked, parents
 from facilityclust.write.tables import facility_columns
-from facilityclust.write.words import level_name
+from facilityclust.write.words import figure, level_name
 
 MOST_BRANCHES = 30
 MOST_LEAVES = 4

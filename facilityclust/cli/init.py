@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from facilityclust.cli.session import session
-from facilityclust.cli.text import counted, say
+from facilityclust.cli.text import say
 from facilityclust.errors import InputError
+from facilityclust.write.words import counted
 
 
 def init(

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from facilityclust.arrays import Floats
-from facilityclust.cli.text import counted
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
 from facilityclust.read.axes import position_columns
@@ -15,6 +14,7 @@ from facilityclust.read.ids import id_column
 from facilityclust.read.misplaced import SLIPS, misplaced
 from facilityclust.scenario.schema import Source
 from facilityclust.write.outlines import outlines
+from facilityclust.write.words import counted
 
 MOST_SHOWN = 5
 MOST_LISTED = 1_000

@@ -7,16 +7,18 @@ import numpy as np
 
 from facilityclust.arrays import Ints
 from facilityclust.cli.alternatives import best_runners_up, show_baselines
-from facilityclust.cli.headlines import headlines, value_name
+from facilityclust.cli.headlines import headlines
 from facilityclust.cli.hierarchy import show_hierarchy, show_levels
-from facilityclust.cli.text import counted, figure, percent, say, show_table
+from facilityclust.cli.text import say, show_table
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Tier
 from facilityclust.plan import Plan
 from facilityclust.write.figures import capacities
 from facilityclust.write.lines import by_line, rows_in, without_facility
 from facilityclust.write.periods import worst_first
+from facilityclust.write.sentences import value_name
 from facilityclust.write.tables import facility_columns
+from facilityclust.write.words import counted, figure, percent
 
 MOST_FACILITIES = 20
 MOST_PERIODS = 12

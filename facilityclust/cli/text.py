@@ -5,8 +5,6 @@ import sys
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, TextIO
 
-from facilityclust.write.words import counted, figure, percent, weight_name  # noqa: F401
-
 if TYPE_CHECKING:
     from rich.console import Console
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from facilityclust.cli.text import figure
+from facilityclust.write.words import figure
 
 if TYPE_CHECKING:
     from facilityclust.model.flows import Flows

@@ -10,8 +10,8 @@ import pytest
 
 import facilityclust
 from facilityclust.cli import progress
-from facilityclust.cli.text import figure
 from facilityclust.progress import doing, tell
+from facilityclust.write.words import figure
 
 TOWNS = "id,lon,lat,2024\na,8,50,1\nb,9,50,2\nc,9,51,3\nlost,,,2\n"
 
