@@ -7,7 +7,19 @@ from facilityclust.write.figures import weight_to_cover
 from facilityclust.write.report.facilities import Facilities
 from facilityclust.write.report.headline import Summary, brief, value_title, value_unit
 from facilityclust.write.report.page import Section
-from facilityclust.write.report.plotting import BLUE, INK, PALE, axis, bars, chart, named_axis, threshold, tip, trace
+from facilityclust.write.report.plotting import (
+    BLUE,
+    INK,
+    PALE,
+    Json,
+    axis,
+    bars,
+    chart,
+    named_axis,
+    threshold,
+    tip,
+    trace,
+)
 from facilityclust.write.words import figure, percent, weight_name
 
 MOST_BARS, MOST_STEPS, MOST_PERIODS = 20, 1000, 2000
@@ -62,7 +74,7 @@ def share_within(solution: Solution, summary: Summary) -> Section | None:
     sums = np.bincount(at, weight)
     costs, shares = costs[: len(sums)][sums > 0], (sums.cumsum()[sums > 0] / whole).clip(max=1)
     tips = [tip(_share(share), f"within {figure(each)} {unit}") for each, share in zip(costs, shares, strict=True)]
-    look = {"line": {"color": BLUE, "shape": "hv"}, "fill": "tozeroy", "fillcolor": f"{BLUE}1a"}
+    look: Json = {"line": {"color": BLUE, "shape": "hv"}, "fill": "tozeroy", "fillcolor": f"{BLUE}1a"}
     drawn = chart(
         [trace(costs, shares, tips, **look)],
         axis(f"Cost ({unit})"),

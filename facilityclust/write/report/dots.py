@@ -64,8 +64,12 @@ def demand(
     tier, (lines, places, _) = solution.tiers[0], dots
     facility, cost, tips = tier.facility[lines], tier.cost[lines], _tips(dots, solution, facilities, summary)
     within = facility >= 0 if tier.covered is None else tier.covered[lines] & (facility >= 0)
-    least = float(np.clip(150 / np.sqrt(len(lines) + 1), 4.5, 8))
-    size = least + (20 * np.sqrt((places.weight - places.weight.min()) / spread) if (spread := _spread(places)) else 0)
+    least = float(np.clip(150 / np.sqrt(len(lines) + 1), 3.5 if dots.sampled else 4.5, 8))
+    size = least + (
+        (10 if dots.sampled else 20) * np.sqrt((places.weight - places.weight.min()) / spread)
+        if (spread := _spread(places))
+        else 0
+    )
 
     def drawn(which: Any, name: str, marker: Json) -> Json:
         own = [tips[at] for at in np.flatnonzero(which)]

@@ -28,7 +28,7 @@ def value_unit(summary: Summary) -> str:
     """What the plan's value counts."""
     column, unit = weight_name(summary["scenario"]), summary["unit"]
     if summary["objective"] == "coverage":
-        return column or ("weight" if summary["periods"] else "rows")
+        return column or "demand points"
     if summary["objective"] == "worst":
         return unit
     if summary["scenario"]["facilities"].get("rate"):
@@ -106,7 +106,7 @@ def findings(solution: Solution, summary: Summary) -> Section:
     total, proof = total_line(summary), proof_line(solution, summary)
     lines = [total, *(legs_lines(summary) if summary["flows"] else []), proof]
     if summary["objective"] != "total":
-        value = f"{value_title(summary)}: {figure(summary['value'] or 0, 7)} ({value_unit(summary)})."
+        value = f"{value_title(summary)}: {figure(summary['value'] or 0)} {value_unit(summary)}."
         lines = [value, proof, *[total] * (summary["fixed_cost"] > 0)]
     level = solution.problem.levels[0]
     notes = [summary["k_reason"] * (level.k_min != level.k_max and len(summary["curve"]) < 2)]

@@ -12,8 +12,10 @@ from facilityclust.write.report.dots import demand, pick_dots, spokes
 from facilityclust.write.report.facilities import Facilities
 from facilityclust.write.report.ground import ground
 from facilityclust.write.report.page import Section
-from facilityclust.write.report.plotting import RULE, Json, axis, chart
+from facilityclust.write.report.plotting import RULE, Json, axis, chart, shorten_tips
 from facilityclust.write.report.view import HEIGHT_PX, View
+
+MOST_TIP_BYTES = 1_800_000
 
 
 def plan_map(
@@ -37,7 +39,8 @@ def plan_map(
     menu = _menu(colourings, len(traces))
     traces += [*rows, *layers.links(view, contents, summary)]
     traces += [*(overlay(view) if overlay else layers.unused(view, contents)), *layers.marks(view, facilities, summary)]
-    free = {"fixedrange": False, "visible": not view.earth, "showgrid": False}
+    shorten_tips(traces, MOST_TIP_BYTES)
+    free: Json = {"fixedrange": False, "visible": not view.earth, "showgrid": False}
     legend = {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemsizing": "constant", "traceorder": "reversed"}
     figure = chart(
         traces,
@@ -53,7 +56,7 @@ def plan_map(
         updatemenus=[menu],
     )
     notes = ["Drag to pan, scroll to zoom, and click the legend to show or hide a layer"]
-    if dots.sampled:
+    if dots.sampled or len(solution.problem.demand.places) < summary["rows"]:
         notes.append(f"The dots are {len(dots.lines):,} of {summary['rows']:,} rows, with the heaviest and the dearest")
     if any(level["k"] > layers.MOST_MARKS for level in summary["levels"]):
         notes.append(f"Only the {layers.MOST_MARKS:,} facilities of a level with the most load are marked")

@@ -26,6 +26,22 @@ def tip(title: object, *lines: str) -> str:
     return "<br>".join([f"<b>{plain(title)}</b>", *(plain(line, 2 * LONGEST) for line in lines if line)])
 
 
+def shorten_tips(traces: list[Json], most_bytes: int) -> None:
+    """Until they fit, cut the tips of the bulkiest trace to their titles, and then drop those."""
+
+    def size(trace: Json) -> int:
+        text = "".join(trace.get("hovertext", ()))
+        # In the page's JSON, each of these takes six bytes.
+        return len(text.encode(errors="backslashreplace")) + 5 * sum(map(text.count, "<>&'\"\\"))
+
+    sizes = list(map(size, traces))
+    while sum(sizes) > most_bytes:
+        bulkiest = traces[at := int(np.argmax(sizes))]
+        titles = [each.partition("<br>")[0] for each in bulkiest["hovertext"]]
+        bulkiest |= {"hovertext": [], "hoverinfo": "skip"} if titles == bulkiest["hovertext"] else {"hovertext": titles}
+        sizes[at] = size(bulkiest)
+
+
 def packed(values: ArrayLike, dtype: str = "f8") -> Json:
     """Numbers as a typed array, in which NaN breaks a line."""
     return {"dtype": dtype, "bdata": b64encode(np.asarray(values, f"<{dtype}").tobytes()).decode()}
@@ -56,7 +72,10 @@ def axis(title: str = "", **style: Any) -> Json:
 
 def named_axis(names: list[str], every: int = 1, **style: Any) -> Json:
     """For `bars`, whose names may so repeat or look like numbers."""
-    ticks = {"tickvals": list(range(0, len(names), every)), "ticktext": [plain(name, 28) for name in names[::every]]}
+    ticks: Json = {
+        "tickvals": list(range(0, len(names), every)),
+        "ticktext": [plain(name, 28) for name in names[::every]],
+    }
     return axis(showgrid=False, **ticks, **style)
 
 
@@ -78,6 +97,8 @@ def threshold(side: str, at: float, label: str) -> Json:
     ends = {f"{side}0": at, f"{side}1": at, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
     words = {"text": plain(label), "textangle": 0, "padding": 5, "font": {"color": INK, "size": 11}}
     words |= (
-        {"textposition": "start", "xanchor": "right", "yanchor": "bottom"} if side == "x" else {"textposition": "end"}
+        {"textposition": "start", "xanchor": "right", "yanchor": "bottom"}
+        if side == "x"
+        else {"textposition": "end", "xanchor": "right"}
     )
     return {"type": "line", "line": {"color": INK, "width": 1, "dash": "dot"}, "label": words} | ends

@@ -71,7 +71,7 @@ class View:
     def paths(self, vertices: Floats, path: Ints, **style: Any) -> Json:
         """Lines through vertices of shape (n, 2), each kept whole. `path` counts up through them."""
         anchor = (np.bincount(path, vertices[:, 0]) / np.bincount(path).clip(1))[path]
-        return self.drawn(*self.project(*vertices.T, anchor), path, **style)
+        return self.drawn(*self.project(vertices[:, 0], vertices[:, 1], anchor), path, **style)
 
     def drawn(self, x: Floats, y: Floats, path: Ints, **style: Any) -> Json:
         """The same from projected vertices. Degrees are stored to about a metre."""
