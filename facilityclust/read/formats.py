@@ -14,6 +14,7 @@ from facilityclust.read.frames import read_frame
 from facilityclust.read.geojson import read_geojson
 from facilityclust.read.table import Table
 from facilityclust.read.text import as_utf8, read_unzipped, read_utf8
+from facilityclust.read.totals import without_totals
 from facilityclust.scenario.schema import Source
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ def open_table(
         table = read_frame(origin, keys.file)
     if not table.length:
         raise InputError(f"{table.source} has no rows. Add at least one, or correct {section}.file.")
-    return replace(table, section=section, decimal=keys.decimal)
+    table = replace(table, section=section, decimal=keys.decimal)
+    return without_totals(table) if table.form else table
 
 
 def _read_file(path: Path, suffix: str, keys: Source, section: str, expected: Collection[str], areas: bool) -> Table:

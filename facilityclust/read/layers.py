@@ -25,6 +25,9 @@ def read_layer(
     path: Path, members: Sequence[str], keys: Source, section: str, expected: Collection[str], areas: bool
 ) -> Table:
     """A layer of a file, or of those `members` of a zip file."""
+    if "!" in str(path.absolute()) and not members:
+        # pyogrio takes what comes before the mark for an archive.
+        raise InputError(f"{path.absolute()} cannot be opened with '!' in its path. Move or rename it.")
     addresses = {f"/vsizip/{{{path.absolute()}}}/{member}": member for member in members} or {str(path.absolute()): ""}
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -51,7 +54,7 @@ def _layers(addresses: dict[str, str]) -> dict[str, _Layer]:
         # QGIS keeps its styles in a table of the GeoPackage.
         for name in (name for name, _ in pyogrio.list_layers(address) if name != "layer_styles"):
             about = pyogrio.read_info(address, name, force_feature_count=True)
-            layers[f"{member}/{name}" if name in layers else name] = _Layer(address, about)
+            layers[f"{Path(member).parent.as_posix()}/{name}" if name in layers else name] = _Layer(address, about)
     return layers
 
 

@@ -65,7 +65,7 @@ class Table:
     stored: Callable[[int], Floats] | None = None
     """Where a column may mix numbers and text, as in a sheet: the cells that are numbers, and NaN for the others."""
     form: str = ""
-    """What was worked out about the file, such as its separator, for `check`."""
+    """How text or a sheet is laid out, in words. It is empty for formats that state their own layout."""
 
     @cached_property
     def names(self) -> list[str]:

@@ -36,6 +36,11 @@ def test_titles_margins_and_empty_rows_are_passed_over_and_errors_give_the_sheet
     assert "row 7: 'w' is '#REF!'" in refusal(book(S=[*rows, [None, "c", 9, 52, "#REF!"]]), weight="w")
 
 
+def test_a_row_of_totals_is_no_customer_but_a_customer_may_be_called_total(book):
+    assert rows_of(book(S=[*CUSTOMERS, ["Total", 17.5, 101.25, 5]]), weight="w") == ROWS
+    assert rows_of(book(S=[*CUSTOMERS, ["Total", 9, 52, 4]]), weight="w") == [*ROWS, ("Total", 9, 52, 4)]
+
+
 def test_ids_are_as_the_sheet_shows_them(book):
     def postcode(book):
         book["S"]["A5"].number_format = "00000"
