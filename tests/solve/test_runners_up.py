@@ -151,8 +151,9 @@ def test_facilities_and_hubs_each_have_theirs(put):
     town.check(table, lambda above: total(town.opened(), above), level=2, sites=6)
 
 
-def test_a_shortlist_gives_nearly_the_best_and_never_too_low_a_figure(put, monkeypatch):
-    monkeypatch.setattr(runners_up, "PAIRS", 1e5)
+@pytest.mark.parametrize(("pairs", "error"), [(1e5, 1e-9), (5e4, 5e-3)])
+def test_a_shortlist_gives_nearly_the_best_and_never_too_low_a_figure(put, monkeypatch, pairs, error):
+    monkeypatch.setattr(runners_up, "PAIRS", pairs)
     monkeypatch.setattr(runners_up.shortlist, "DISTANCES", 500)
     town = Town(put, 5, rows=2000, sites=300)
     table = town.run("k = 5")
@@ -161,7 +162,7 @@ def test_a_shortlist_gives_nearly_the_best_and_never_too_low_a_figure(put, monke
         totals = np.array([town.costs[town.swapped(old, new)].min(axis=0) @ town.weight for new in range(300)])
         true = totals[own.site.astype(int)]
         assert (own.value >= true - 1e-6).all()
-        assert own.value.tolist() == pytest.approx(true, rel=1e-3)
+        assert own.value.tolist() == pytest.approx(true, rel=error)
         assert true[0] <= np.sort(np.delete(totals, town.opened()))[2]
 
 

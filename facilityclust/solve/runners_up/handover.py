@@ -25,7 +25,7 @@ class Rows(NamedTuple):
     period: Ints
 
     def take(self, which: Ints) -> "Rows":
-        return Rows(*(each[which] for each in self))  # type: ignore[arg-type]
+        return Rows(*(np.take(each, which) for each in self))
 
 
 class Rules(NamedTuple):

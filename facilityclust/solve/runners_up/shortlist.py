@@ -5,6 +5,7 @@ import numpy as np
 from facilityclust.arrays import Ints
 from facilityclust.cost.checked import Cost, members
 from facilityclust.model.places import Places
+from facilityclust.parallel import spread
 from facilityclust.solve.runners_up.swaps import Swaps
 
 DISTANCES = 5_000_000
@@ -14,21 +15,27 @@ DISTANCES = 5_000_000
 def shortlisted(swaps: Swaps, sites: Ints, replaced: Ints, count: int, pairs: float) -> list[np.ndarray]:
     """The `count` best swaps found for each facility, the best first.
 
-    The sites nearest to it are tried on a sample, and the best of those on its rows and the ones next in line for it.
+    The sites nearest to it are tried on a sample. The best of those are tried on all rows if `pairs` allows, else on
+    its own and the ones next in line for it.
     """
     assert swaps.task.level.sites is not None
     k, places, opened = len(replaced), swaps.task.level.sites, swaps.layout.places
     pools = [sites] * k
     if places.located and len(sites) > (size := int(np.clip(pairs // (1000 * k), 16, 200))):
         pools = _nearest(places, sites, opened.take(replaced), size)
-    near, found = members(swaps.rows.other, len(opened)), []
+    near = members(swaps.rows.other, len(opened))
     sizes = np.array([len(swaps.own[each]) + len(near[each]) for each in replaced])
     allowed = np.maximum(sizes * min(pairs / max(count * sizes.sum(), 1), 1), 64).astype(int)
-    for facility, pool, size, most in zip(replaced.tolist(), pools, sizes, allowed, strict=True):
-        few = max(int(pairs / 4 / k / len(pool)), 8)
-        best = np.sort(swaps.of_one(pool, facility, near[facility], few))[:count]
-        found.append(best if size <= few else np.sort(swaps.of_one(best["site"], facility, near[facility], most)))
-    return found
+
+    def best_of(at: int) -> np.ndarray:
+        facility, few = int(replaced[at]), max(int(pairs / 4 / k / len(pools[at])), 8)
+        best = np.sort(swaps.of_one(pools[at], facility, near[facility], few))[:count]
+        if count * k * len(swaps.points) <= pairs / 2:
+            return np.sort(swaps.of_all(best["site"], replaced[at : at + 1])[:, 0])
+        return best if sizes[at] <= few else np.sort(swaps.of_one(best["site"], facility, near[facility], allowed[at]))
+
+    # Threads only contend for the GIL over few rows.
+    return spread(best_of, range(k)) if sizes.mean() > 5000 else list(map(best_of, range(k)))
 
 
 def _nearest(places: Places, sites: Ints, facilities: Places, size: int) -> list[Ints]:
@@ -39,9 +46,9 @@ def _nearest(places: Places, sites: Ints, facilities: Places, size: int) -> list
         ground[sites] = Cost.in_space(places.earth).nearest(facilities, places).site[0][sites]
         ground[sites[::stride]] = -1
         own = members(ground, len(facilities))
-    pools, spread = [], places.space[sites[::stride]]
+    pools, even = [], places.space[sites[::stride]]
     for centre, mine in zip(facilities.space, own, strict=True):
-        gaps = np.concatenate([spread, places.space[mine]]) - centre
+        gaps = np.concatenate([even, places.space[mine]]) - centre
         nearest = np.argpartition(np.einsum("ij,ij->i", gaps, gaps), min(size, len(gaps)) - 1)[:size]
         pools.append(np.append(sites[::stride], mine)[nearest])
     return pools
