@@ -114,5 +114,5 @@ def test_kml_keeps_the_names_of_its_fields_and_has_folders_for_layers(tmp_path):
     assert "'north', 'south'. Set demand.layer" in refusal(path)
     assert rows_of(path, layer="south", **keys) == [("SOUTH", 9, 48, 3)]
     latin = b'<?xml version="1.0" encoding="ISO-8859-1"?>' + text.replace("south", "süd").encode("latin-1")
-    assert rows_of(save(tmp_path, latin, "e.kml"), layer="süd", **keys) == [("SÜD", 9, 48, 3)]
+    assert rows_of(save(tmp_path, latin, "e.kml"), layer="süd", **keys) == [("SOUTH", 9, 48, 3)]
     assert rows_of(path, layer="*", **keys) == [("NORTH", 8, 51, 2), ("SOUTH", 9, 48, 3)]
