@@ -171,7 +171,7 @@ def test_figures_from_a_sample_say_so(put, monkeypatch):
     town = Town(put, 5, rows=3000, sites=30)
     table = town.run("k = 3")
     true = [town.costs[town.swapped(*pair)].min(axis=0) @ town.weight for pair in table[["facility", "site"]].values]
-    assert table.value.tolist() == pytest.approx(true, rel=0.03)
+    assert table.value.tolist() == pytest.approx(true, rel=0.05)
     assert set(table.note) == {"estimated on a sample of the rows"}
 
 

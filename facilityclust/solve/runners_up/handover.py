@@ -25,7 +25,7 @@ class Rows(NamedTuple):
     period: Ints
 
     def take(self, which: Ints) -> "Rows":
-        return Rows(*(np.take(each, which) for each in self))
+        return Rows._make(np.take(each, which) for each in self)
 
 
 class Rules(NamedTuple):
@@ -61,7 +61,7 @@ def handovers(
         for i in range(len(paid)):
             change = _dearer(cost[i], prices[s, 0], paid[i], rules.price[facility[i]], weight[i], load[i], rules.limit)
             if rules.free and change < 0:
-                drawn[count], regret[count], count = i, change, count + 1
+                drawn[count], regret[count], count = i, change / max(load[i], 1e-100), count + 1
             elif weight[i] > 0 and highest[facility[i]] < paid[i] < np.inf:
                 highest[facility[i]] = paid[i]
         keen = drawn[np.argsort(regret[:count])] if tight else drawn[:count]
@@ -75,7 +75,7 @@ def handovers(
                 held[period[i]] += _carried(cost[i], load[i], rules.limit, rules.coverage)
                 onward = rules.price[other[i]]
                 regret[at] = _dearer(other_paid[i], onward, cost[i], price, weight[i], load[i], rules.limit)
-            turns = np.argsort(regret[: len(own)]) if tight else order[:0]
+            turns = np.argsort(regret[: len(own)] / np.maximum(load[own], 1e-100)) if tight else order[:0]
             for turn in range(len(own)):
                 at = turns[turn] if tight else turn
                 i = own[at]
@@ -112,12 +112,12 @@ def handovers(
 
 @kernel
 def _dearer(cost: float, price: float, was: float, was_price: float, weight: float, load: float, limit: float) -> float:
-    """What a move adds for a unit of load. Being reached comes first, and then being within the limit."""
+    """What a move adds. Being reached comes first, and then being within the limit."""
     if cost == np.inf or was == np.inf:
         return np.inf if cost == np.inf else -np.inf
     if (cost > limit) != (was > limit):
-        return 1e300 if cost > limit else -1e300
-    return (weight * (cost - was) + load * (price - was_price)) / (load if load > 0 else 1e-100)
+        return 1e200 if cost > limit else -1e200
+    return weight * (cost - was) + load * (price - was_price)
 
 
 @kernel

@@ -32,10 +32,22 @@ def shortlisted(swaps: Swaps, sites: Ints, replaced: Ints, count: int, pairs: fl
         best = np.sort(swaps.of_one(pools[at], facility, near[facility], few))[:count]
         if count * k * len(swaps.points) <= pairs / 2:
             return np.sort(swaps.of_all(best["site"], replaced[at : at + 1])[:, 0])
-        return best if sizes[at] <= few else np.sort(swaps.of_one(best["site"], facility, near[facility], allowed[at]))
+        if sizes[at] <= few:
+            return best
+        lines = _within_reach(swaps, best["site"], facility, near[facility])
+        return np.sort(swaps.of_one(best["site"], facility, lines, allowed[at]))
 
     # Threads only contend for the GIL over few rows.
     return spread(best_of, range(k)) if sizes.mean() > 5000 else list(map(best_of, range(k)))
+
+
+def _within_reach(swaps: Swaps, sites: Ints, facility: int, near: Ints) -> Ints:
+    """Those of the lines that the sites might draw. By distance, none gains more than the facility moves."""
+    norm, rows = swaps.task.cost.norm, swaps.rows
+    if norm is None or norm.squared or swaps.onward or swaps.task.level.loaded:
+        return near
+    step = swaps.task.cost.matrix(swaps.task.given.places.take(sites), swaps.layout.places.take(np.array([facility])))
+    return near[rows.other_paid[near] - rows.paid[near] <= step.max()]
 
 
 def _nearest(places: Places, sites: Ints, facilities: Places, size: int) -> list[Ints]:
