@@ -93,7 +93,7 @@ def test_a_plan_with_no_positions_has_charts_but_no_map(cli, put):
     cli(
         "run", put("s.toml", 'demand.file = "d.csv"\ncost = { model = "matrix", file = "costs.csv" }\nfacilities.k = 1')
     )
-    assert set(charts()) == {"within", "loads-1"}
+    assert set(charts()) == {"within"}
 
 
 def test_a_network_across_the_antimeridian_stays_in_one_piece(cli, put):

@@ -75,6 +75,7 @@ def share_within(solution: Solution, summary: Summary) -> Section | None:
     costs, shares = costs[: len(sums)][sums > 0], (sums.cumsum()[sums > 0] / whole).clip(max=1)
     tips = [tip(_share(share), f"within {figure(each)} {unit}") for each, share in zip(costs, shares, strict=True)]
     look: Json = {"line": {"color": BLUE, "shape": "hv"}, "fill": "tozeroy", "fillcolor": f"{BLUE}1a"}
+    look |= {"mode": "lines+markers"} if len(costs) <= MOST_BARS else {}
     drawn = chart(
         [trace(costs, shares, tips, **look)],
         axis(f"Cost ({unit})"),
@@ -91,11 +92,11 @@ def share_within(solution: Solution, summary: Summary) -> Section | None:
 
 
 def loads(facilities: Facilities, summary: Summary, level: int) -> Section | None:
-    """The first level's, and those of any hubs that have a capacity."""
+    """For hubs, and for a lone facility, only with a capacity."""
     lines, load = facilities.largest(level, MOST_STEPS), facilities.numbers("load")
     capacity = facilities.numbers("capacity") if "utilisation" in facilities else np.full(len(load), np.nan)
     limited = bool(np.isfinite(capacity[lines]).any())
-    if level > 1 and not limited:
+    if (level > 1 or len(lines) == 1) and not limited:
         return None
     names, own = [facilities.labels[at] for at in lines], summary["levels"][level - 1]
     tips = [

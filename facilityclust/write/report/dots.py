@@ -8,7 +8,7 @@ import numpy as np
 from facilityclust.arrays import Floats, Ints
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
-from facilityclust.write.lines import without_facility
+from facilityclust.write.lines import carriers, without_facility
 from facilityclust.write.report.facilities import Facilities, labels_of
 from facilityclust.write.report.layers import in_colours, joining
 from facilityclust.write.report.plotting import MUTED, RED, Json, packed, plain, tip
@@ -48,7 +48,7 @@ def _highest(lines: Ints, values: Floats) -> Ints:
 
 def spokes(view: View, dots: Dots, solution: Solution, facilities: Facilities, shown: bool) -> list[Json]:
     """A line from each row to its facility, where they are few enough to follow."""
-    facility = solution.tiers[0].facility[dots.lines]
+    facility = carriers(solution)[dots.lines]
     if not 0 < (served := facility >= 0).sum() <= MOST_SPOKES or dots.sampled:
         return []
     start = np.column_stack([facilities.x, facilities.y])[facility[served]]

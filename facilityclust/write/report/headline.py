@@ -45,7 +45,8 @@ def lead(facilities: Facilities, summary: Summary) -> str:
         return carried_line(summary)
     column, periods = weight_name(summary["scenario"]), len(summary["periods"])
     count, weight = (facilities.numbers(key)[: summary["k"]].sum() for key in ("count", "weight"))
-    rows = counted(round(count * (periods or 1), 3), "demand point")
+    served, rows = round(count * (periods or 1), 1), counted(summary["rows"], "demand point")
+    rows = rows if served == summary["rows"] else f"{figure(served, 1)} of the {rows}"
     rows += f" over {counted(periods, 'period')}" if periods else ""
     rows += f", with a weight of {brief(weight)} ({column}){' in the mean period' * bool(periods)}" if column else ""
     hubs = [
@@ -74,8 +75,9 @@ def cards(solution: Solution, facilities: Facilities, summary: Summary) -> list[
     if weight.sum() > 0:
         average = figure(np.nansum(weight * mean) / weight.sum(), 3)
         title = "Mean cost to a hub" if summary["flows"] else "Mean cost"
+        most = f"the highest is {figure(np.nanmax(highest), 3)} {unit}" * (summary["objective"] != "worst")
         whose = " of the covered" if summary["objective"] == "coverage" else ""
-        found.append(Card(title + whose, f"{average} {unit}", f"the highest is {figure(np.nanmax(highest), 3)} {unit}"))
+        found.append(Card(title + whose, f"{average} {unit}", most))
     if "utilisation" in facilities:
         load, capacity = facilities.numbers("load")[:k], facilities.numbers("capacity")[:k]
         if room := np.nansum(capacity):
@@ -97,8 +99,8 @@ def _saving(summary: Summary) -> list[Card]:
 
 
 def warnings(summary: Summary) -> list[str]:
-    unserved = f"Unserved: {figure(summary['unserved'], 7)} of {counted(summary['rows'], 'row')}, listed below."
-    lines = [f"{unserved} The figures leave them out."] if summary["unserved"] else []
+    unserved = f"Unserved: {figure(summary['unserved'], 3)} of {counted(summary['rows'], 'row')}, listed below."
+    lines = [f"{unserved} No cost is counted for them."] if summary["unserved"] else []
     return lines + summary["remarks"][: summary["interrupted"]]
 
 

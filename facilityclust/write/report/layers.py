@@ -21,6 +21,7 @@ MOST_MARKS, MOST_LABELS, MOST_LINKS, MOST_VERTICES = 3000, 16, 3000, 50_000
 CURVED_PIXEL = 0.03
 """In degrees. On a closer map a great circle looks straight."""
 SHAPES = ("circle", "square", "star")
+HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1, 0, 1) for y in (-1, 0, 1))
 SWATCHES = [[at / (len(COLOURS) - 1), colour] for at, colour in enumerate(COLOURS)]
 
 
@@ -130,7 +131,7 @@ def marks(view: View, facilities: Facilities, summary: Mapping[str, Any]) -> lis
             marker = {"symbol": SHAPES[min(index, 2)], "size": size, "color": fill}
             look: Json = {"marker": marker | {"line": {"color": edge, "width": size / 8}}}
             if labelled:
-                font = {"color": INK, "size": 12, "weight": 600, "shadow": "0 0 3px white, 0 0 3px white"}
+                font = {"color": INK, "size": 12, "weight": 600, "shadow": HALO}
                 names = [plain(name, 22) for name in facilities.short_names(own)]
                 look |= {"mode": "markers+text", "text": names, "textposition": "top center", "textfont": font}
             tips, title = [told(at, level) for at in own], plain(f"{name}, {kind}" if kind else name)

@@ -41,7 +41,7 @@ def plan_map(
     traces += [*(overlay(view) if overlay else layers.unused(view, contents)), *layers.marks(view, facilities, summary)]
     shorten_tips(traces, MOST_TIP_BYTES)
     free: Json = {"fixedrange": False, "visible": not view.earth, "showgrid": False}
-    legend = {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemsizing": "constant", "traceorder": "reversed"}
+    legend = {"orientation": "h", "x": 0, "yanchor": "top", "itemsizing": "constant", "traceorder": "reversed"}
     figure = chart(
         traces,
         axis(range=[view.left, view.right], **free),
@@ -52,7 +52,7 @@ def plan_map(
         plot_bgcolor=below.colour,
         images=below.images,
         showlegend=True,
-        legend=legend,
+        legend=legend | {"y": 0 if view.earth else -0.035},
         updatemenus=[menu],
     )
     notes = ["Drag to pan, scroll to zoom, and click the legend to show or hide a layer"]

@@ -77,12 +77,15 @@ def runners_up(contents: Contents, facilities: Facilities, summary: Summary) -> 
     rows = table[:MOST_ROWS].to_pylist()
     names = facilities.by_id
     words = {"In place of": [names[row["level"], row["facility"]] if row["rank"] == 1 else "" for row in rows]}
+    if len(every := summary["levels"]) > 1:
+        words["Level"] = [level_name(row["level"], every[row["level"] - 1]["name"]) for row in rows]
     words["Site"] = [label(row.get("name"), row["site"]) for row in rows]
     extra = np.array([row["extra"] for row in rows], float)
     figures = {f"Worse by ({value_unit(summary)})": cells(extra, 3)}
     figures |= {"% of the plan": [f"{100 * each / summary['value']:.2f}" for each in extra]} if summary["value"] else {}
     notes = {"Note": [row["note"] or "" for row in rows]} if any(row["note"] for row in rows) else {}
     text = "The next best sites for each facility, with all the others left where they are."
+    text += " A figure below zero is an improvement." * bool((extra < 0).any())
     text += "" if all(row["exact"] for row in rows) else " These figures are estimates."
     note = rest(len(rows), len(table), "runners_up.csv")
     title = "If a site cannot be had"
