@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 FORMAT = 1
 SECTION = "plan"
 SUMMARY, FACILITIES, MARKS = "summary.json", "facilities.csv", "facilities.geojson"
-_EXPORTS = {"plan.gpkg": {"layer": "facilities"}, "plan.xlsx": {"sheet": "facilities"}}
+_PARTS = {".gpkg": "layer", ".xlsx": "sheet"}
+"""The key that picks the facilities out of an export."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +61,15 @@ def open_plan(origin: "Path | pd.DataFrame", reading: Mapping[str, Any]) -> Stor
     summary = _summary(folder, required=whole)
     if whole and not path.is_file():
         raise InputError(f"{folder} has no {FACILITIES}, so it holds no plan. Name the folder that `run` wrote.")
-    keys = _keys(str(path), {**_EXPORTS.get(path.name, {}), **reading})
-    table = _open(path, keys)
+    if path.name in summary.get("files", ()) and path.name not in (FACILITIES, MARKS) and path.suffix not in _PARTS:
+        raise InputError(f"{path} is not the plan's file of facilities. Name {folder}, or {folder / FACILITIES}.")
+    keys, table = _keys(str(path), reading), None
+    if (key := _PARTS.get(path.suffix.lower())) and key not in reading:
+        with suppress(InputError):
+            table = _open(path, keys.model_copy(update={key: "facilities"}))
+    table = table or _open(path, keys)
+    if all(map(table.matches, ("facility", "cost", "share"))):
+        raise InputError(f"{path} holds a plan's assignments, not its facilities. Name the plan's {FACILITIES}.")
     if not summary or not (whole or path.name in summary["files"] or is_written_by_us(table)):
         return Stored(table, keys, whole, inputs=(path,))
 

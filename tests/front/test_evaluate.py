@@ -262,3 +262,16 @@ def test_bad_plans_are_refused_and_reading_keys_settle_a_file(cli, put):
     assert "plan.x, .y and .crs" in cli("evaluate", "d.csv", "--plan", "grid.csv", code=2).output
     answer = cli("evaluate", "d.csv", "--plan", "grid.csv", "--set", "plan.crs=25832", "--json")
     assert json.loads(answer.stdout)["value"] < 0.01
+
+
+def test_exports_are_read_wherever_they_are_but_assignments_are_not_facilities(job, value_of, put):
+    put("d.csv", "lon,lat\n9,50\n9,51\n12,50\n")
+    text = '[demand]\nfile = "d.csv"\n' + QUICK + "k = 2"
+    plan = job(text).solve(0)
+    plan.write("plan", export="xlsx,gpkg,parquet")
+
+    for name in ("plan.gpkg", "plan.xlsx"):
+        assert value_of(text, shutil.copy(f"plan/{name}", f"my-{name}")).value == pytest.approx(plan.value)
+    for name in ("plan/service_areas.geojson", shutil.copy("plan/plan.parquet", "rows.parquet")):
+        with pytest.raises(InputError, match=r"not (the plan's file of|its) facilities"):
+            value_of(text, name)

@@ -43,7 +43,7 @@ def best_floors(
                 if waived == rules:
                     raise
                 continue
-        floors = _network(eased, budget, rng) if tasks[1:] else [_alone(eased[0], "limit" in waived, budget, rng)]
+        floors = _network(eased, budget, rng) if tasks[1:] else [_alone(eased[0], budget, rng)]
         broken = [breach for breach in breaches(under_rules(tasks, floors)) if breach.rule not in waived]
         if not broken or not (tasks[1:] or tasks[0].level.loaded):
             return floors
@@ -73,23 +73,17 @@ def _eased(task: Task, waived: Collection[Rule]) -> Task:
         level = replace(level, capacity=np.inf, site_capacities=None)
     if "min_load" in waived:
         level = replace(level, min_load=0.0)
-    if "limit" in waived and level.limit is not None:
-        if task.points.level:
-            level = replace(level, limit=None)
-        elif level.objective == "coverage":
-            level = replace(level, target=None)
-        else:
-            # Any target under 1 turns the limit into a fine, so as much weight as can stays within it.
-            level = replace(level, objective="total", target=1e-9)
+    if "limit" in waived:
+        # Under coverage the limit is the objective itself, and only the target is a rule.
+        level = replace(level, target=None, limit=level.limit if level.objective == "coverage" else None)
     return replace(task, level=level)
 
 
-def _alone(task: Task, soft: bool, budget: Budget, rng: np.random.Generator) -> Floor:
+def _alone(task: Task, budget: Budget, rng: np.random.Generator) -> Floor:
     layout, k = task.given, len(task.given)
     if not task.level.loaded:
         return Floor(task, layout, lines_of(task, layout, None), np.zeros(k))
-    goals = Goals(task, rng, True)
-    found = (goals.feasible(layout, (k, k), budget) if soft else goals.best(layout, (k, k), budget, None)).allocation
+    found = Goals(task, rng, True).best(layout, (k, k), budget, None).allocation
     lines = named_lines(task, found)
     # The search may hand the facilities back in another order.
     return Floor(task, layout, lines._replace(facility=np.append(found.layout.site, -1)[lines.facility]), np.zeros(k))
