@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from facilityclust.api import evaluate as evaluate
     from facilityclust.api import place as place
     from facilityclust.api import run as run
     from facilityclust.compiled import kernel as kernel
@@ -69,6 +70,7 @@ _HOMES = {
     "agglomerate": "solve.agglomerate",
     "build_tree": "space.tree",
     "chunks": "parallel",
+    "evaluate": "api",
     "filled": "solve.cluster",
     "hookimpl": "hooks",
     "kernel": "compiled",

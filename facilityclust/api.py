@@ -1,4 +1,4 @@
-"""The two calls for Python: `run` takes a scenario file, and `place` takes a table."""
+"""The calls for Python: `run` and `evaluate` take a scenario file, and `place` takes a table."""
 
 import os
 import sys
@@ -41,10 +41,41 @@ def run(
     `overrides` has dotted keys, as in {"facilities.k": 10}. `plugins` are Python files or classes.
     """
     started = time.perf_counter()
+    with parallel.threads(_count(threads)):
+        return _read(scenario, overrides, variant, plugins).solve(started)
+
+
+def evaluate(
+    scenario: str | os.PathLike[str],
+    plan: "Plan | DataFrame | str | os.PathLike[str]",
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    variant: str | None = None,
+    plugins: Iterable[PluginSource] = (),
+    threads: int | None = None,
+) -> Plan:
+    """Cost given facilities under a scenario: those of a plan, of a plan's folder, or of a file or frame of sites.
+
+    The rest is as for `run`. Overrides such as "plan.crs" are the reading keys of that file.
+    """
+    from facilityclust.evaluation import evaluate_job
+
+    started, own = time.perf_counter(), dict(overrides or {})
+    reading = {key.removeprefix("plan."): own.pop(key) for key in list(own) if key.startswith("plan.")}
+    given = Path(plan) if isinstance(plan, str | os.PathLike) else plan
+    with parallel.threads(_count(threads)):
+        return evaluate_job(_read(scenario, own, variant, plugins), given, started, reading)
+
+
+def _read(
+    scenario: str | os.PathLike[str],
+    overrides: Mapping[str, Any] | None,
+    variant: str | None,
+    plugins: Iterable[PluginSource],
+) -> Job:
     frames: dict[str, DataFrame] = {}
     file = load_scenario(Path(scenario), _name_frames(overrides or {}, "", frames), [variant] if variant else [])
-    with parallel.threads(_count(threads)):
-        return Job.read(file, _listed(plugins), frames=frames).solve(started)
+    return Job.read(file, _listed(plugins), frames=frames)
 
 
 def place(

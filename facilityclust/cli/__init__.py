@@ -8,13 +8,14 @@ from facilityclust import __version__
 from facilityclust.cli.check import check
 from facilityclust.cli.compare import compare
 from facilityclust.cli.costs import costs
+from facilityclust.cli.evaluate import evaluate
 from facilityclust.cli.init import init
 from facilityclust.cli.plugins import plugins
 from facilityclust.cli.process import own_process
 from facilityclust.cli.run import run
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (init, check, run, compare, costs, plugins):
+for command in (init, check, run, compare, evaluate, costs, plugins):
     app.command()(command)
 
 

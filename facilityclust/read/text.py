@@ -9,6 +9,12 @@ from facilityclust.errors import InputError
 from facilityclust.files import read_bytes
 from facilityclust.progress import tell
 
+_USUAL = [
+    "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255",
+    "cp1256", "cp1257", "cp850", "cp932", "gb18030", "cp949", "cp950", "cp874",
+]  # fmt: skip
+"""What spreadsheets save text in. Where several fit a file equally well, the first is the likeliest."""
+
 
 def read_utf8(path: Path, encoding: str | None, section: str) -> bytes:
     """The text of a file, which may be gzipped, with no byte order mark."""
@@ -42,8 +48,10 @@ def _detected(data: bytes, path: Path, section: str) -> str:
     from charset_normalizer import from_bytes
 
     # By default the library drops or outranks valid UTF-8 that is dense with accents, as names can be.
-    matches = from_bytes(data, threshold=1, preemptive_behaviour=False)
-    match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
+    matches = from_bytes(data, threshold=1, preemptive_behaviour=False, cp_isolation=_USUAL)
+    match = next((each for each in matches if each.encoding == "utf_8"), None) or min(
+        matches, key=lambda each: (each.chaos, -each.coherence, _USUAL.index(each.encoding)), default=None
+    )
     if match is None:
         raise InputError(f"{path} does not look like text. Save it as CSV in UTF-8, or set {section}.encoding.")
     if not match.encoding.startswith("utf"):

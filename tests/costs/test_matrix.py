@@ -124,7 +124,12 @@ def test_a_directed_table_with_holes_gives_the_best_plan(rng):
 
 def test_with_no_positions_there_is_no_map_and_no_crs(put):
     plan = solve(put("c.csv", LONG), k=2)
-    assert {path.name for path in plan.write("plan")} == {"facilities.csv", "assignments.csv", "summary.json"}
+    assert {path.name for path in plan.write("plan")} == {
+        "facilities.csv",
+        "assignments.csv",
+        "summary.json",
+        "report.html",
+    }
     assert plan.summary["crs"] is None and plan.facilities.x.isna().all()
 
 

@@ -156,6 +156,7 @@ def test_csv_and_parquet_are_read_without_the_slow_imports(tmp_path):
     save(tmp_path, GERMAN + ";;;\n", "b.csv")
     script = """
 import sys
+import facilityclust
 from facilityclust.read.problem import read_problem
 from facilityclust.scenario.load import scenario_of
 for name in ("a.csv", "b.csv", "c.parquet"):
@@ -165,3 +166,10 @@ print(sorted({"pandas", "geopandas", "pyproj", "shapely"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout.strip() == "[]", done.stderr
+
+
+@pytest.mark.parametrize(("encoding", "names"), [("cp1252", "München Cádiz A_Coruña"), ("cp850", "Düren Köln Gießen")])
+def test_the_usual_old_encodings_keep_their_letters(tmp_path, encoding, names):
+    text = "id;lon;lat\n" + "".join(f"{name};{number};2\n" for number, name in enumerate(names.split()))
+    (tmp_path / "d.csv").write_bytes(text.encode(encoding))
+    assert facilityclust.place(tmp_path / "d.csv", k=1).assignments.id.tolist() == names.split()

@@ -23,7 +23,7 @@ import facilityclust
 from facilityclust.errors import InputError
 from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
-from facilityclust.write.exports import FILES
+from facilityclust.write.folder import EXPORTS
 from facilityclust.write.geojson import write_geojson
 from facilityclust.write.picture import COLOURS
 
@@ -43,7 +43,7 @@ def network():
 @pytest.fixture(scope="module")
 def folder(network, tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports") / "plan! ü"
-    network.write(folder, export=list(FILES))
+    network.write(folder, export=list(EXPORTS))
     return folder
 
 
@@ -85,7 +85,7 @@ def test_rows_that_do_not_fit_go_on_to_further_sheets(tmp_path, monkeypatch, row
 @pytest.mark.parametrize("name", ["plan.gpkg", "plan.parquet", "assignments.geojson"])
 def test_every_row_is_in_each_gis_file_at_its_position(network, tmp_path, monkeypatch, name):
     monkeypatch.setattr("facilityclust.write.contents._CHUNK_LINES", 4)
-    network.write(tmp_path, export=[key for key, file in FILES.items() if file == name])
+    network.write(tmp_path, export=[key for key, file in EXPORTS.items() if file == name])
     rows = (
         gpd.read_parquet(tmp_path / name) if "parquet" in name else gpd.read_file(tmp_path / name, layer="assignments")
     )

@@ -1,4 +1,7 @@
-"""The files that `--export` adds to a plan folder. Each format's library is imported when its file is written."""
+"""The files that `--export` adds to a plan folder.
+
+Each format is a module here, with a function `write(file, contents, summary)`. It is imported when its file is written.
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -8,20 +11,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from facilityclust.errors import InputError, suggest
+from facilityclust.write.folder import EXPORTS
 
 if TYPE_CHECKING:
     from facilityclust.model.problem import Problem
     from facilityclust.write.contents import Contents
     from facilityclust.write.folder import Writer
-
-FILES = {
-    "xlsx": "plan.xlsx",
-    "gpkg": "plan.gpkg",
-    "parquet": "plan.parquet",
-    "png": "plan.png",
-    "assignments": "assignments.geojson",
-}
-"""Each format is a module here, with a function `write(file, contents, summary)`."""
 
 _ALIASES = {"excel": "xlsx", "geopackage": "gpkg", "geoparquet": "parquet", "geojson": "assignments"}
 
@@ -30,11 +25,13 @@ def check_exports(formats: Iterable[str], problem: "Problem") -> None:
     """Raise InputError for a format that is unknown, or that this problem's plan cannot have."""
     points = problem.demand.places
     for name in formats:
-        if name not in FILES:
-            raise InputError(f"There is no export format '{name}'. {suggest(_ALIASES.get(name.lower(), name), FILES)}")
+        if name not in EXPORTS:
+            raise InputError(
+                f"There is no export format '{name}'. {suggest(_ALIASES.get(name.lower(), name), EXPORTS)}"
+            )
         if name in ("xlsx", "parquet"):
             continue
-        cannot, cure = f"Cannot export {FILES[name]}", f"leave '{name}' out of --export"
+        cannot, cure = f"Cannot export {EXPORTS[name]}", f"leave '{name}' out of --export"
         if np.isnan(points.x).all():
             sites = [level.sites for level in problem.levels if level.sites is not None]
             if name == "assignments" or all(np.isnan(each.x).all() for each in sites):
@@ -48,7 +45,7 @@ def check_exports(formats: Iterable[str], problem: "Problem") -> None:
 
 def export_writers(formats: Iterable[str], contents: "Contents", summary: Mapping[str, Any]) -> "dict[str, Writer]":
     """By file name, for formats that `check_exports` has passed."""
-    return {FILES[name]: partial(_write, name, contents, summary) for name in formats}
+    return {EXPORTS[name]: partial(_write, name, contents, summary) for name in formats}
 
 
 def _write(name: str, contents: "Contents", summary: Mapping[str, Any], file: BinaryIO) -> None:
