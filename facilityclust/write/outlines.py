@@ -24,5 +24,5 @@ def outlines(west: float, south: float, east: float, north: float) -> list[Float
     ends, rings = np.append(starts[1:], len(vertices)), []
     for turn in range(360 * math.floor(west / 360 - 0.5), 360 * math.ceil(east / 360 + 1), 360):
         meets = (low <= (east - turn, north)).all(axis=1) & (high >= (west - turn, south)).all(axis=1)
-        rings += [vertices[start:end] + (turn, 0) for start, end in zip(starts[meets], ends[meets], strict=True)]
+        rings += [np.add(vertices[start:end], (turn, 0)) for start, end in zip(starts[meets], ends[meets], strict=True)]
     return rings

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     program = shutil.which("chromium")
     assert program, "The report's tests need the program chromium on the PATH."
