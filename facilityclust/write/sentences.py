@@ -20,7 +20,8 @@ def value_name(scenario: Mapping[str, Any], unit: str) -> str:
 def total_line(summary: Mapping[str, Any]) -> str:
     column, when = weight_name(summary["scenario"]), " in the mean period" if summary["periods"] else ""
     unit = f"{column} × {summary['unit']}" if column else summary["unit"]
-    fixed, serving, rate = summary["fixed_cost"], summary["serving_cost"], summary["scenario"]["facilities"].get("rate")
+    fixed, serving = summary["fixed_cost"], summary["serving_cost"]
+    rate = summary["scenario"].get("facilities", {}).get("rate")
     money = f"in money, at {figure(rate, 7)} per {unit}" if rate else unit
     parts = f": {figure(fixed, 7)} fixed and {figure(serving, 7)} for serving" if fixed else ""
     whose = " of the covered rows" if summary["objective"] == "coverage" else ""

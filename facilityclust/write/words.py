@@ -32,7 +32,8 @@ def weight_name(scenario: Mapping[str, Any]) -> str | None:
     """What a unit of weight is called; None if each row counts once."""
     if scenario.get("flows"):
         return "volume"
-    return "trips" if scenario["demand"].get("vehicle_capacity") else scenario["demand"].get("weight")
+    demand = scenario.get("demand", {})
+    return "trips" if demand.get("vehicle_capacity") else demand.get("weight")
 
 
 def level_name(number: int, name: str | None) -> str:

@@ -42,7 +42,7 @@ def plan_page(contents: Contents, summary: headline.Summary) -> bytes:
 
 def compare_page(title: str, heading: str, trials: Sequence[Trial], best: Contents) -> bytes:
     """`best` is the plan of the first trial that has one, and `heading` says what its value is."""
-    summary, compared = summarise(best.solution, {"demand": {}}, 0, []), Compared(trials, heading)
+    summary, compared = summarise(best.solution, {}, 0, []), Compared(trials, heading)
     others = [places for trial in compared.mapped for places in trial.facilities]
     drawn = plan_map(best, Facilities(best), summary, others, compared.overlay)
     sections = [
