@@ -236,6 +236,14 @@ def test_rows_go_by_the_whole_cost_up_and_a_level_left_out_is_searched(put, valu
         value_of(text, line(0, 90, level=[1, 3]))
 
 
+def test_the_worst_case_is_least_under_hubs_too(value_of):
+    line(0, 4, name="d.csv", w=[1, 20], one=1)
+    text = PLANAR + 'load = "one"\n' + QUICK + 'objective = "worst"\ncapacity = 1\n[[hubs]]\nk = 1\n'
+
+    # The lowest total would leave the heavy row at 3, and send the light one 9 away.
+    assert value_of(text, line(3, 9, 5, level=[1, 1, 2])).value == 5
+
+
 @pytest.mark.parametrize("allocation", ["single", "multiple"])
 def test_flows_pass_the_given_hubs(job, value_of, put, allocation):
     line(0, 10, 30, name="d.csv")

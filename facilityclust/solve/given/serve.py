@@ -14,7 +14,7 @@ from facilityclust.solve.capacity.goals import Goals
 from facilityclust.solve.capacity.room import reachable, rounded
 from facilityclust.solve.given.breaches import Rule, breaches
 from facilityclust.solve.hubs import decide_levels
-from facilityclust.solve.hubs.network import Floor, Ladder
+from facilityclust.solve.hubs.network import Floor, Ladder, Network, floor_of
 from facilityclust.solve.hubs.shared import applies, shared
 from facilityclust.solve.limits import section_of
 from facilityclust.solve.method import Method
@@ -100,7 +100,21 @@ def _network(tasks: Sequence[Task], budget: Budget, rng: np.random.Generator) ->
         found = ladder.routed(layouts, budget, tolls)
         tolls = [old + (new - old) / (turn + 2) for old, new in zip(tolls, found.tolls, strict=True)]
         best = min(best, found, key=lambda each: each.worth)
+    if ladder.tasks[0].level.loaded:
+        best = min(best, _repacked(ladder, best, budget), key=lambda each: each.worth)
     return list(best.floors)
+
+
+def _repacked(ladder: Ladder, start: Network, budget: Budget) -> Network:
+    """With the first level searched by its own objective, where routing only fits it at a low total."""
+    first, hubs = ladder.tasks[0], [layout.places for layout in start.layouts]
+    lines = _alone(ladder.priced(first, ladder.onward(0, hubs, start.tolls)), budget, ladder.rng).lines
+    floor, broken = floor_of(first, first.given, *lines[:3], start.tolls[0], 0.0)
+    floors = [floor]
+    for index, layout in enumerate(start.layouts[1:], 1):
+        floor, own = ladder.floor(ladder.above(floors), layout, ladder.onward(index, hubs, start.tolls), budget)
+        floors, broken = [*floors, floor], broken + own
+    return ladder.network(floors, max(broken, len(breaches(floors))))
 
 
 def _check_room(task: Task) -> None:
