@@ -6,8 +6,9 @@ import pyarrow.compute as pc
 from facilityclust.arrow import to_numpy
 from facilityclust.errors import InputError
 from facilityclust.read import numbers
+from facilityclust.read.combined import holds_both
 from facilityclust.read.crs import Crs
-from facilityclust.read.names import is_lonlat, may_be_sizes, names_shapes, pairs_in
+from facilityclust.read.names import first_axis, is_lonlat, may_be_sizes, names_both, names_shapes, pairs_in
 from facilityclust.read.shapes import points_of
 from facilityclust.read.table import Table, blanks
 from facilityclust.read.wkt import holds_wkt, read_wkt
@@ -15,14 +16,14 @@ from facilityclust.scenario.schema import Source
 
 
 def position_columns(table: Table, keys: Source, told: Crs | None, optional: bool) -> tuple[str, ...]:
-    """Those of x and y, or one of WKT. If positions are `optional`, there may be none."""
+    """Those of x and y, or one of WKT or of both degrees. If positions are `optional`, there may be none."""
     section = table.section
     if keys.x and keys.y:
         named = table.find(keys.x, "x"), table.find(keys.y, "y")
-        if named[0] == named[1] and not holds_wkt(table, named[0]):
+        if named[0] == named[1] and not (holds_wkt(table, named[0]) or holds_both(table, named[0])):
             raise InputError(
-                f"{table.source}: {section}.x and {section}.y are both '{named[0]}', which holds no WKT. "
-                "Set x to the longitude or easting, and y to the latitude or northing."
+                f"{table.source}: {section}.x and {section}.y are both '{named[0]}', which holds no WKT "
+                "and no pairs of degrees. Set x to the longitude or easting, and y to the latitude or northing."
             )
         return tuple(dict.fromkeys(named))
     pairs = _pairs(table, told, optional)
@@ -30,6 +31,11 @@ def position_columns(table: Table, keys: Source, told: Crs | None, optional: boo
     if len(pairs) == 1:
         shapes = [name for name in shapes if not _repeats(table, name, pairs[0])]
     found: list[tuple[str, ...]] = [*pairs, *((name,) for name in shapes)]
+    if not found:
+        # Where positions are optional, a column of unknown order is not worth stopping for.
+        likely = (name for name in table.names if names_both(name))
+        sure = (name for name in likely if not optional or keys.order or first_axis(name) is not None)
+        found = [(name,) for name in sure if holds_both(table, name)]
     cure = f"Set {section}.x and {section}.y to the columns to use{', or both to one of WKT' * bool(shapes)}."
     if len(found) > 1:
         raise InputError(f"{table.source} has positions in {', and in '.join(map(listed, found))}. {cure}")
@@ -38,7 +44,7 @@ def position_columns(table: Table, keys: Source, told: Crs | None, optional: boo
             cure = "Separate the columns with commas, semicolons or tabs."
         raise InputError(
             f"{table.source} has no columns such as lon and lat, x and y, or WKT. "
-            f"Its header holds: {', '.join(table.names)}. {cure}"
+            f"Its header holds: {', '.join(repr(name) if ',' in name else name for name in table.names)}. {cure}"
         )
     return tuple(table.find(name, key) for name, key in zip(found[0], "xy", strict=False)) if found else ()
 

@@ -15,6 +15,7 @@ from facilityclust.read.geojson import read_geojson
 from facilityclust.read.table import Table
 from facilityclust.read.text import as_utf8, read_unzipped, read_utf8
 from facilityclust.read.totals import without_totals
+from facilityclust.read.units import without_units
 from facilityclust.scenario.schema import Source
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def open_table(
     if not table.length:
         raise InputError(f"{table.source} has no rows. Add at least one, or correct {section}.file.")
     table = replace(table, section=section, decimal=keys.decimal)
-    return without_totals(table) if table.form else table
+    return without_totals(without_units(table)) if table.form else table
 
 
 def _read_file(path: Path, suffix: str, keys: Source, section: str, expected: Collection[str], areas: bool) -> Table:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from facilityclust.errors import InputError, suggest
 from facilityclust.progress import tell
-from facilityclust.read.names import names_shapes, pairs_in
+from facilityclust.read.names import first_axis, names_shapes, pairs_in
 from facilityclust.read.table import folded
 
 HEAD_ROWS = 100
@@ -20,6 +20,8 @@ def is_header(cells: Sequence[str], expected: Collection[str]) -> bool:
     known = len(set(map(folded, expected)) & set(map(folded, cells)))
     if known > 1 or not wants_positions(expected):
         return known > 1
+    if len(cells) > 1 and known and any(first_axis(cell) is not None for cell in cells):
+        return True
     return bool(pairs_in(cells) or (known and any(names_shapes(cell) and len(cell) < 12 for cell in cells)))
 
 

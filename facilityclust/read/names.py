@@ -37,6 +37,9 @@ _ASIDES = {"x", "y", "e", "w", "o", "n", "s", "east", "west", "north", "south"}
 _GLUED = f"(?:[ck]oord[a-z]*?|{'|'.join(_words('pos utm gps geo point wgs 座標 坐标 좌표'))})"
 _LETTER = re.compile(rf"(?:^|(?<= )){_GLUED}?([xy]){_GLUED}?(?= |$)")
 _ANY_WORD = re.compile("|".join(_LONGITUDES + _LATITUDES + _EASTINGS + _NORTHINGS))
+_LON, _LAT = (f"(?:{'|'.join(words)})" for words in (_LONGITUDES, _LATITUDES))
+_BOTH = re.compile(rf"\b(?:(?P<lat>{_LAT}) ?(?:and )?{_LON}|{_LON} ?(?:and )?{_LAT})\b")
+_PLACE = re.compile(r"\b([ck]oo?rd|gps|geo|posi[tcz]|standort|ubicacion|locali[sz]a)|坐标|座標|координат")
 
 _SHAPES = {"wkt", "ewkt", "geom", "geometry", "geometrie", "geometria", "shape", "point", "location", "georeference"}
 
@@ -53,6 +56,17 @@ def pairs_in(headers: Sequence[str]) -> list[tuple[str, str]]:
 def is_lonlat(columns: Sequence[str]) -> bool:
     """Whether the first header is a word for longitude, and the second for latitude."""
     return all(any(each[:2] == (True, axis) for each in _meanings(name)) for axis, name in enumerate(columns))
+
+
+def first_axis(header: str) -> int | None:
+    """Of a header that names both axes, such as "lat, lon" or LatLng, the first: 0 for longitude, 1 for latitude."""
+    both = _BOTH.search(plain(header))
+    return None if both is None else int(both["lat"] is not None)
+
+
+def names_both(header: str) -> bool:
+    """Whether a column with both degrees in each cell would have such a header."""
+    return first_axis(header) is not None or names_shapes(header) or bool(_PLACE.search(plain(header)))
 
 
 def may_be_sizes(pair: tuple[str, str]) -> bool:

@@ -9,11 +9,12 @@ from facilityclust.errors import InputError
 from facilityclust.progress import tell
 from facilityclust.read.angles import read_degrees
 from facilityclust.read.axes import listed, position_columns
+from facilityclust.read.combined import read_both
 from facilityclust.read.crs import PLANAR, WGS84, Crs, crs_named, to_lonlat
 from facilityclust.read.names import is_lonlat
 from facilityclust.read.shapes import points_of
 from facilityclust.read.table import LARGEST, Table, blanks
-from facilityclust.read.wkt import read_wkt
+from facilityclust.read.wkt import holds_wkt, read_wkt
 from facilityclust.scenario.schema import Layer, Source
 from facilityclust.space.earth import to_space
 
@@ -49,7 +50,15 @@ def read_positions(table: Table, keys: Source, fallback: Crs | None = None, *, o
     told = told_crs(table, keys)
     columns = () if table.geometry and not keys.x else position_columns(table, keys, told, optional)
     geometry = (lambda: points_of(read_wkt(table, columns[0]), table)) if len(columns) == 1 else table.geometry
-    if geometry and len(columns) < 2:
+    combined = len(columns) == 1 and not holds_wkt(table, columns[0])
+    if keys.order and not combined:
+        raise InputError(
+            f"{table.source}: {table.section}.order cannot act, as the positions do not come from one column with "
+            f"both degrees. Remove the key, or set {table.section}.x and {table.section}.y both to such a column."
+        )
+    if combined:
+        (x, y), lonlat, crs = read_both(table, columns[0], keys), True, told or WGS84
+    elif geometry and len(columns) < 2:
         layer = geometry()
         # Unlike GeoJSON, WKT does not promise degrees.
         implied = layer.lonlat and not (columns and fallback == PLANAR)

@@ -139,12 +139,17 @@ class Table:
 
     def head(self, count: int) -> "Table":
         """The first rows, without their geometry."""
+        return self.part(0, count)
+
+    def part(self, start: int, stop: int) -> "Table":
+        """These rows, without their geometry."""
         own = self.stored
         return replace(
             self,
-            length=min(count, self.length),
-            fetch=lambda index: self.fetch(index)[:count],
-            stored=own and (lambda index: own(index)[:count]),
+            length=min(stop, self.length) - start,
+            fetch=lambda index: self.fetch(index)[start:stop],
+            locate=lambda row: self.locate(start + row),
+            stored=own and (lambda index: own(index)[start:stop]),
             geometry=None,
         )
 

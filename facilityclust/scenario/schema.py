@@ -46,6 +46,7 @@ class Source(Layer):
     x: Text | None = None
     y: Text | None = None
     decimal: Literal[".", ","] | None = None
+    order: Literal["lat,lon", "lon,lat"] | None = None
     letter_o: Literal["west", "east"] | None = None
 
     @model_validator(mode="after")
