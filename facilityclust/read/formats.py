@@ -12,6 +12,7 @@ from facilityclust.read.archive import unpacked
 from facilityclust.read.delimited import read_delimited
 from facilityclust.read.frames import read_frame
 from facilityclust.read.geojson import read_geojson
+from facilityclust.read.header import refuse_encoding
 from facilityclust.read.table import Table
 from facilityclust.read.text import as_utf8, read_unzipped, read_utf8
 from facilityclust.read.totals import without_totals
@@ -50,6 +51,8 @@ def open_table(
 
 
 def _read_file(path: Path, suffix: str, keys: Source, section: str, expected: Collection[str], areas: bool) -> Table:
+    if suffix in (*_PARQUET, *_WORKBOOKS):
+        refuse_encoding(keys.encoding, path, section)
     if suffix in _PARQUET:
         from facilityclust.read.parquet import read_parquet
 

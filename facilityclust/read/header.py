@@ -39,6 +39,12 @@ def part_named(name: str, parts: Sequence[str], source: str, section: str, key: 
     return found[0]
 
 
+def refuse_encoding(encoding: str | None, source: object, section: str) -> None:
+    """For a format that settles its own."""
+    if encoding:
+        raise InputError(f'{source} has its own encoding, so {section}.encoding = "{encoding}" cannot act. Remove it.')
+
+
 def only_part(filled: Sequence[str], fitting: Sequence[str], source: str, section: str, key: str) -> str:
     """The one sheet or layer that can be meant: of those with data, those `fitting` have what is wanted."""
     if not filled:

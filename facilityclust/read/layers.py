@@ -10,7 +10,7 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from facilityclust.errors import InputError
-from facilityclust.read.header import is_header, only_part, part_named, wants_positions
+from facilityclust.read.header import is_header, only_part, part_named, refuse_encoding, wants_positions
 from facilityclust.read.shapes import from_wkb, with_shapes
 from facilityclust.read.table import Shapes, Table
 from facilityclust.scenario.schema import Source
@@ -38,6 +38,8 @@ def read_layer(
                 filled = [name for name, layer in layers.items() if layer.about["features"]]
                 fitting = [name for name in filled if _fits(layers[name].about, expected, areas)]
                 name = only_part(filled, fitting, str(path), section, "layer")
+            if layers[name].about["driver"] != "ESRI Shapefile":
+                refuse_encoding(keys.encoding, path, section)
             return _table(layers[name], f"{path} (layer '{name}')" if len(layers) > 1 else str(path), keys)
     except (UnicodeError, pa.ArrowInvalid):
         raise InputError(f'{path}: its text cannot be decoded. Set {section}.encoding, such as "cp1252".') from None

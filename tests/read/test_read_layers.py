@@ -116,3 +116,8 @@ def test_kml_keeps_the_names_of_its_fields_and_has_folders_for_layers(tmp_path):
     latin = b'<?xml version="1.0" encoding="ISO-8859-1"?>' + text.replace("south", "süd").encode("latin-1")
     assert rows_of(save(tmp_path, latin, "e.kml"), layer="süd", **keys) == [("SOUTH", 9, 48, 3)]
     assert rows_of(path, layer="*", **keys) == [("NORTH", 8, 51, 2), ("SOUTH", 9, 48, 3)]
+
+
+@pytest.mark.parametrize("form", ["gpkg", "parquet"])
+def test_an_encoding_is_refused_where_the_format_settles_it(tmp_path, form):
+    assert 'demand.encoding = "cp1252" cannot act' in refusal(written(POINTS, tmp_path, form), encoding="cp1252")
