@@ -88,7 +88,7 @@ def read_positions(table: Table, keys: Source, fallback: Crs | None = None, *, o
         lon, lat, outside = to_lonlat(x, y, crs)
         zero = _stray_zeros((x == 0) & (y == 0), lon, lat, blank | outside)
     if (outside := outside & ~zero).any():
-        raise _out_of_range(table, x, y, outside, crs)
+        raise _out_of_range(table, x, y, outside, crs, "order" if combined else "x, .y")
     if crs != PLANAR and not crs.angular and not blank.all():
         _doubt_degrees(table, x, y, crs, lonlat)
     x[zero] = y[zero] = lon[zero] = lat[zero] = np.nan
@@ -143,14 +143,14 @@ def _stray_zeros(zero: Bools, lon: Floats, lat: Floats, unusable: Bools) -> Bool
     return zero & (rest.any() and not (chords <= _FAR_KM).any())
 
 
-def _out_of_range(table: Table, x: Floats, y: Floats, outside: Bools, crs: Crs) -> InputError:
+def _out_of_range(table: Table, x: Floats, y: Floats, outside: Bools, crs: Crs, keys: str) -> InputError:
     row = int(outside.argmax())
     if crs == PLANAR:
         cure = f"Write finite numbers within ±{LARGEST:g}, or leave the position blank."
     elif crs.angular:
         cure = (
             "Longitude runs from -180 to 180, and latitude from -90 to 90. Correct the row; "
-            f"or, if the two are swapped or are not degrees, check {table.section}.x, .y and .crs."
+            f"or, if the two are swapped or are not degrees, check {table.section}.{keys} and .crs."
         )
     else:
         cure = f"Correct the row, or check that {table.section}.crs is {crs.name} and that x is the easting."

@@ -32,6 +32,7 @@ def test_a_title_may_stand_over_such_a_column_and_a_cell_may_be_blank(tmp_path):
         ("id;Coordinates\na;53.75, -1.5\n", {}, "Set demand.order"),
         ("id;lat lon\na;53.75, -1.5\nb;51.5, 0.25\nc;51,5\n", {}, "line 4: 'lat lon' is '51,5', which is not a pair"),
         ("id;lat lon\na;53.75, -1.5\n", {"crs": "EPSG:27700"}, "look like longitude and latitude"),
+        ("id;GPS\na;33.5, -112.1\n", {"order": "lon,lat"}, "check demand.order and .crs"),
         ("id;lat;lon\na;53.75;-1.5\n", {"order": "lat,lon"}, "demand.order cannot act"),
     ],
 )
