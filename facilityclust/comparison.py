@@ -49,7 +49,7 @@ def compare(
         if name != AUTO:
             job.registry.find(Method, name, WHERE)
     comparison, bases = Comparison(), list[Trial]()
-    for variant, read in {None: lambda: job, **variants}.items():
+    for variant, read in [(None, lambda: job), *variants.items()]:
         trials, shown = list[Trial](), comparison.best
         try:
             own = read()

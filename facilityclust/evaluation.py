@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from copy import copy
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -26,7 +25,6 @@ from facilityclust.read.stored_lines import read_lines
 from facilityclust.read.stored_sites import read_facilities
 from facilityclust.solve.baseline import baselines
 from facilityclust.solve.given import Served, solve_given
-from facilityclust.solve.prepare import Stage
 from facilityclust.write.tables import facility_columns
 
 if TYPE_CHECKING:
@@ -54,8 +52,7 @@ def evaluate_job(
     solution = _as_stored(job, problem, facilities, stored) if unchanged else None
     how = KEPT if solution else AFRESH
     solution = solution or solve_given(problem, job.stages, facilities)
-    # The baselines prepare their models again, which must leave the plan's as they are.
-    today = cache(partial(baselines, solution, [Stage(copy(stage.model)) for stage in job.stages]))
+    today = cache(partial(baselines, solution, [stage.frozen() for stage in job.stages]))
     solution = replace(solution, remarks=(how, *remarks, *solution.remarks), baselines=today)
     return Plan(solution, job.resolved(), started, job.stages[0].model)
 

@@ -1,6 +1,5 @@
 """`facilityclust compare`."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -57,7 +56,7 @@ def compare(
         assert best is not None
         heading = value_name(best.summary["scenario"], best.unit)
         page = compare_page(
-            file.scenario.name or request.target.stem, heading, trials, best.contents(request.areas.value)
+            file.scenario.name or request.target.stem, heading, trials, best.contents(request.areas.value), best.summary
         )
         written = write_comparison(out, trials, page, inputs)
     facts = {"unit": best.unit, "interrupted": result.interrupted, "results": [trial.figures() for trial in trials]}
@@ -86,6 +85,8 @@ def _name(trial: "Trial", varied: bool) -> str:
 
 
 def _show(trials: "Sequence[Trial]", heading: str, written: Sequence[Path], interrupted: bool) -> None:
+    from facilityclust.write.sentences import excess
+
     done, varied = [trial for trial in trials if trial.value is not None], any(trial.variant for trial in trials)
     alike = len({(trial.objective, trial.unit) for trial in done}) == 1
 
@@ -97,7 +98,7 @@ def _show(trials: "Sequence[Trial]", heading: str, written: Sequence[Path], inte
     if not alike:
         names["objective"] = [f"{trial.objective}, {trial.unit}" for trial in done]
     figures = {"k": column("k"), heading if alike else "value": column("value")}
-    figures["against the first" if varied else "against the best"] = [_excess(trial, done[0]) for trial in done]
+    figures["against the first" if varied else "against the best"] = [excess(trial, done[0]) for trial in done]
     if varied:
         figures |= {key: column(key) for key in ("opened", "closed", "moved")}
     else:
@@ -114,9 +115,3 @@ def _show(trials: "Sequence[Trial]", heading: str, written: Sequence[Path], inte
     if interrupted:
         say("The comparison was interrupted, so any later plans were not made.")
     say(f"Wrote {', '.join(map(str, written))}.")
-
-
-def _excess(trial: "Trial", first: "Trial") -> str:
-    if (trial.objective, trial.unit) != (first.objective, first.unit) or not 0 < (first.value or 0) < math.inf:
-        return "-"
-    return f"{(trial.value or 0) / (first.value or 1) - 1:+.2%}"

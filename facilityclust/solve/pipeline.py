@@ -1,10 +1,8 @@
 """Solve a problem: decide the facilities, then assign every row and compute every figure from that."""
 
-from collections.abc import Iterable, Sequence
-from copy import copy
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import chain
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from facilityclust.search.budget import Budget
 from facilityclust.solve.baseline import baselines
 from facilityclust.solve.capacity.room import allowed_counts
 from facilityclust.solve.cluster import filled
-from facilityclust.solve.fewer import fewer
+from facilityclust.solve.curve import limited_curve, neighbours
 from facilityclust.solve.flows import flows_task, solve_flows
 from facilityclust.solve.hubs.solution import solve_levels
 from facilityclust.solve.interrupt import interruptible
@@ -26,7 +24,6 @@ from facilityclust.solve.level import decide_level
 from facilityclust.solve.prepare import Stage, first_task, hub_tasks
 from facilityclust.solve.relocate import site
 from facilityclust.solve.runners_up import runners_up
-from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Layout, Lines, Task, lines_of, value_of
 from facilityclust.solve.tier import tier_of
 
@@ -42,7 +39,7 @@ def warm_up() -> None:
 def check(problem: Problem, stages: Sequence[Stage]) -> None:
     """Raise what `solve` would raise before its search."""
     if problem.flows:
-        flows_task(problem, stages[0].model)
+        flows_task(problem, stages[0])
         return
     _, task = first_task(problem, stages)
     hub_tasks(problem, stages, task)
@@ -54,15 +51,15 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
     """The plan for a problem, with a stage for each of its levels."""
     rng = np.random.default_rng(problem.seed)
     if problem.flows:
-        solution = solve_flows(problem, stages[0].model, _budget(problem), rng)
-        return replace(solution, baselines=cache(partial(baselines, solution, _prepared(stages))))
+        solution = solve_flows(problem, stages[0], _budget(problem), rng)
+        return replace(solution, baselines=cache(partial(baselines, solution, [stage.frozen() for stage in stages])))
     rows, first = first_task(problem, stages)
     budget, tasks = _budget(problem), [first, *hub_tasks(problem, stages, first)]
     if len(stages) > 1:
         solution = solve_levels(problem, rows, tasks, stages, budget, rng)
     else:
         solution = _solve_level(problem, rows, first, stages[0], budget, rng)
-    stages = _prepared(stages)
+    stages = [stage.frozen() for stage in stages]
     tasks = [
         replace(task, cost=Cost(stage.model, task.points.earth)) for task, stage in zip(tasks, stages, strict=True)
     ]
@@ -71,14 +68,6 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
         baselines=cache(partial(baselines, solution, stages)),
         runners_up=tuple if solution.interrupted else cache(partial(runners_up, solution, rows, tasks)),
     )
-
-
-def _prepared(stages: Sequence[Stage]) -> list[Stage]:
-    """For figures that are computed on first use: copies of the models, which stay as they are prepared now."""
-    models = [copy(stage.model) for stage in stages]
-    for model in models:
-        vars(model)["prepare"] = lambda demand, sites: None
-    return [Stage(model) for model in models]
 
 
 def _solve_level(
@@ -90,6 +79,15 @@ def _solve_level(
     lines = decision.lines or lines_of(task, decision.layout, decision.labels)
     if budget.interrupted.is_set() and _misses_target(task, lines):
         raise KeyboardInterrupt("No plan that meets the constraints had been found yet.")
+    level, others = task.level, list[tuple[Layout, Lines]]()
+    searched = stage.method is None and level.refine and not budget.interrupted.is_set()
+    if searched and level.priced and level.k_min != level.k_max and level.objective == "total":
+        served = np.unique(lines.row[lines.facility >= 0])
+        others = [(decision.layout, lines), *neighbours(task, decision.layout, rng)]
+        others = [each for each in others if np.array_equal(np.unique(each[1].row[each[1].facility >= 0]), served)]
+        layout, lines = min(others, key=lambda each: value_of(task, *each))
+        choice = replace(decision.choice, k=len(layout))
+        decision = replace(decision, layout=layout, lines=decision.lines and lines, choice=choice)
     value, choice, clustering = value_of(task, decision.layout, lines), decision.choice, decision.clustering
     tier = tier_of(problem, rows, task, decision, lines, stage.method.name if stage.method else "auto")
 
@@ -107,10 +105,11 @@ def _solve_level(
     curve = choice.curve_with(value) if task.level.objective == "total" else ((choice.k, value),)
     if dict(curve)[choice.k] != value:
         remarks.append(f"The curve is that of the core's quick plans, which cost less than those of {tier.method}.")
-    level, shares = task.level, dict[int, float]()
+    shares = dict[int, float]()
     if level.limit is not None and level.k_min != level.k_max and not (level.priced or level.loaded):
-        others = [] if budget.interrupted.is_set() else fewer(task, decision.layout, budget, rng)
-        curve, shares = _curve(task, decision.layout, lines, others)
+        curve, shares = limited_curve(task, decision.layout, lines, budget, rng)
+    if others:
+        curve = tuple(sorted((len(layout), value_of(task, layout, own)) for layout, own in others))
     bound = decision.bound
     if bound is not None:
         # Rounding can put a bound that meets the value a hair beyond it.
@@ -123,18 +122,6 @@ def _solve_level(
 
 def _budget(problem: Problem) -> Budget:
     return Budget(problem.time_limit or problem.effort * WORK, problem.time_limit is not None, effort=problem.effort)
-
-
-def _curve(
-    task: Task, layout: Layout, lines: Lines, others: Iterable[Layout]
-) -> tuple[tuple[tuple[int, float], ...], dict[int, float]]:
-    """The value, and the covered share of the worst period, of the plan and of those with fewer facilities."""
-    few = task.on(summarise(task.points, 100_000 if task.cost.norm else 10_000, real=True).points)
-    plans = chain([(task, layout, lines)], ((few, each, lines_of(few, each, None)) for each in others))
-    found = sorted(
-        (len(each), value_of(on, each, own), float(np.nanmin(on.covered_shares(own.cost)))) for on, each, own in plans
-    )
-    return tuple((k, value) for k, value, _ in found), {k: share for k, _, share in found}
 
 
 def _misses_target(task: Task, lines: Lines) -> bool:

@@ -1,6 +1,7 @@
 """From a problem and its plugins to tasks that are ready to search."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,6 +24,17 @@ class Stage:
 
     model: CostModel
     method: Method | None = None
+    prepared: bool = False
+    """Whether the model is ready for these places already."""
+
+    def frozen(self) -> "Stage":
+        """For work that comes later: a copy of the model, which stays as it is prepared now."""
+        return Stage(copy(self.model), prepared=True)
+
+    def prepare(self, cost: Cost, demand: Places, sites: Places | None) -> None:
+        if not self.prepared:
+            with cost.blamed():
+                self.model.prepare(demand, sites)
 
 
 def first_task(problem: Problem, stages: Sequence[Stage]) -> tuple[Ints | None, Task]:
@@ -38,8 +50,7 @@ def first_task(problem: Problem, stages: Sequence[Stage]) -> tuple[Ints | None, 
     points = points if rows is None else points.take(rows)
     task = Task(level, Cost(stage.model, points.earth), points, periods)
     check_k(task)
-    with task.cost.blamed():
-        stage.model.prepare(points, None if level.anywhere else level.sites)
+    stage.prepare(task.cost, points, None if level.anywhere else level.sites)
     sample = points.take(slice(3))
     bare = Places.at(sample.x[:2], sample.y[:2], earth=points.earth, level=points.level + 1)
     task.cost.matrix(bare if level.anywhere else task.given.places.take(slice(2)), sample)
@@ -56,8 +67,7 @@ def hub_tasks(problem: Problem, stages: Sequence[Stage], first: Task) -> list[Ta
         below = replace(below, level=index, period=None)
         sites = replace(below, level=index + 1) if level.below else level.sites
         task = Task(level, Cost(stage.model, earth), below)
-        with task.cost.blamed():
-            stage.model.prepare(below, None if level.anywhere else sites)
+        stage.prepare(task.cost, below, None if level.anywhere else sites)
         tasks.append(grounded(task))
         below = below if level.anywhere or sites is None else sites
     return tasks

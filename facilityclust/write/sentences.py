@@ -46,6 +46,8 @@ def proof_line(solution: Solution, summary: Mapping[str, Any]) -> str:
 
 def _unproved(solution: Solution) -> str:
     level = solution.problem.levels[0]
+    if solution.tiers[0].method == "given":
+        return "the facilities were given"
     if level.anywhere:
         return "facilities may stand anywhere; set facilities.sites for a bound"
     if not level.refine:

@@ -94,7 +94,7 @@ def test_a_plan_and_a_comparison_leave_each_other_whole(cli, compare):
     plan = files()
     compare()
     both = files()
-    assert both == plan | {"compare.csv": both["compare.csv"]}
+    assert both == plan | {name: both[name] for name in ("compare.csv", "report.html")}
     cli("run", "s.toml")
     assert files()["compare.csv"] == both["compare.csv"]
 

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from reading import places_of, refusal, rows_of, save
 
+import facilityclust
+
 CLEAN = "id,lon,lat,trips\n007,8.5,50.25,1200\nNA,9.75,50.5,30\nKöln Süd,-9.25,51.125,2500.5\n"
 ROWS = [("007", 8.5, 50.25, 1200), ("NA", 9.75, 50.5, 30), ("Köln Süd", -9.25, 51.125, 2500.5)]
 BODY = CLEAN.split("\n", 1)[1]

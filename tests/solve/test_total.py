@@ -103,3 +103,12 @@ def test_a_limit_holds_on_every_row_of_a_summarised_input(target, sites):
     plan = place(demand, crs="planar", k=8, limit=27 if target == 1 else 19, target=target, sites=sites, effort=0.1)
     paid = cdist(plan.facilities[["x", "y"]], demand).min(axis=0)
     assert np.mean(paid <= (27 if target == 1 else 19) + 1e-9) >= target and plan.value == pytest.approx(paid.sum())
+
+
+@pytest.mark.parametrize("rules", [{}, {"capacity": 9}])
+def test_under_fixed_costs_the_curve_shows_the_dearer_plans_on_either_side(rules):
+    rows = pd.DataFrame({"x": [0, 1, 2, 50, 51, 52, 100, 101, 102], "y": 0})
+    plan = place(rows, crs="planar", sites="demand", fixed_cost=10, rate=1, **rules)
+    curve = {step["k"]: step["value"] for step in plan.summary["curve"]}
+    assert list(curve) == [1, 2, 3, 4, 5] and min(curve, key=curve.get) == plan.k == 3
+    assert curve[3] == 30 + 6 and curve[4] >= 40 + 5 and curve[1] >= 10 + 302

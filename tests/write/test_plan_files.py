@@ -72,7 +72,7 @@ def test_the_summary_is_the_same_in_python_and_on_disk(plan, tmp_path):
     written = plan.write(tmp_path)
     summary = strict(tmp_path / "summary.json")
     assert summary == plan.summary and sorted(written) == sorted(tmp_path.iterdir())
-    assert summary["files"] == ["facilities.csv", "assignments.csv", "summary.json"]
+    assert summary["files"] == ["facilities.csv", "assignments.csv", "report.html", "summary.json"]
     assert summary["unserved"] == 2 and summary["unserved_reasons"] == {"no position": 1, "no road": 1}
     assert summary["curve"] == [{"k": 3, "value": 9}] and summary["remarks"] == ["It was small."]
     assert summary["bound"] is summary["baseline"] is summary["covered_share"] is None

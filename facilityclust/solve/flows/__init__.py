@@ -6,7 +6,6 @@ import numpy as np
 
 from facilityclust.arrays import Floats, Ints, sums_by
 from facilityclust.cost.checked import Cost
-from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError
 from facilityclust.model.flows import Flows
 from facilityclust.model.problem import Problem
@@ -19,6 +18,7 @@ from facilityclust.solve.flows.legs import Legs, legs_of, prepare
 from facilityclust.solve.flows.routes import Routes
 from facilityclust.solve.interrupt import interruptible
 from facilityclust.solve.limits import check_k
+from facilityclust.solve.prepare import Stage
 from facilityclust.solve.task import Task
 
 NO_ROUTE = "the hubs give it no route"
@@ -26,20 +26,21 @@ DEAREST = 1e9
 """The most dearest routes that a missing leg counts as. Any more would round away the real costs."""
 
 
-def flows_task(problem: Problem, model: CostModel) -> tuple[Ints, Task]:
+def flows_task(problem: Problem, stage: Stage) -> tuple[Ints, Task]:
     """The rows that take part, and their task, once k fits and the model answers."""
     places = problem.demand.places
     rows = np.flatnonzero(~np.isnan(places.x)) if problem.demand.unplaced else np.arange(len(places))
-    task = Task(problem.levels[0], Cost(model, places.earth), places.take(rows))
+    task = Task(problem.levels[0], Cost(stage.model, places.earth), places.take(rows))
     check_k(task)
-    prepare(task.cost, task.given.places, task.points)
+    if not stage.prepared:
+        prepare(task.cost, task.given.places, task.points)
     legs_of(task.cost, task.given.places.take(slice(2)), task.points.take(slice(3)))
     return rows, task
 
 
-def solve_flows(problem: Problem, model: CostModel, budget: Budget, rng: np.random.Generator) -> Solution:
+def solve_flows(problem: Problem, stage: Stage, budget: Budget, rng: np.random.Generator) -> Solution:
     """As much of the traffic as can be routed is, and then at the lowest cost."""
-    return route_flows(problem, *flows_task(problem, model), budget, rng)
+    return route_flows(problem, *flows_task(problem, stage), budget, rng)
 
 
 def route_flows(

@@ -53,10 +53,12 @@ def solve_given(
         level if sites is None else replace(level, k_min=1, k_max=None)
         for level, sites in zip(problem.levels, facilities, strict=True)
     )
-    stages = [stage if sites is None else Stage(stage.model) for stage, sites in zip(stages, facilities, strict=True)]
+    stages = [
+        stage if sites is None else replace(stage, method=None) for stage, sites in zip(stages, facilities, strict=True)
+    ]
     any_k, rng = replace(problem, levels=levels), np.random.default_rng(problem.seed)
     if problem.flows:
-        every, task = flows_task(any_k, stages[0].model)
+        every, task = flows_task(any_k, stages[0])
         task, home = _pinned(replace(task, level=problem.levels[0]), facilities[0]), None
         if served:
             home = served[0].facility[every]

@@ -14,7 +14,6 @@ from facilityclust.write.report.dendrogram import dendrogram
 from facilityclust.write.report.facilities import Facilities
 from facilityclust.write.report.map import plan_map
 from facilityclust.write.report.page import render
-from facilityclust.write.summary import summarise
 
 
 def plan_page(contents: Contents, summary: headline.Summary) -> bytes:
@@ -40,9 +39,9 @@ def plan_page(contents: Contents, summary: headline.Summary) -> bytes:
     return render(title, lead, cards, headline.warnings(summary), sections)
 
 
-def compare_page(title: str, heading: str, trials: Sequence[Trial], best: Contents) -> bytes:
-    """`best` is the plan of the first trial that has one, and `heading` says what its value is."""
-    summary, compared = summarise(best.solution, {}, 0, []), Compared(trials, heading)
+def compare_page(title: str, heading: str, trials: Sequence[Trial], best: Contents, summary: headline.Summary) -> bytes:
+    """`best` and `summary` are of the first trial that has a plan, and `heading` says what its value is."""
+    compared = Compared(trials, heading)
     others = [places for trial in compared.mapped for places in trial.facilities]
     drawn = plan_map(best, Facilities(best), summary, others, compared.overlay)
     sections = [
