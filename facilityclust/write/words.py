@@ -37,4 +37,4 @@ def weight_name(scenario: Mapping[str, Any]) -> str | None:
 
 
 def level_name(number: int, name: str | None) -> str:
-    return name or ("facilities" if number == 1 else f"hubs[{number - 2}]")
+    return name or ("facilities" if number == 1 else "hubs" if number == 2 else f"level {number} hubs")

@@ -61,8 +61,9 @@ def _of_level(ladder: Ladder, tasks: Sequence[Task], floors: Sequence[Floor], in
     facility, found = every.repeat(min(RANKS, len(sites))), np.concatenate([own[:RANKS] for own in best])
     existing, above = layout.site < level.existing, floors[index + 1 : index + 2]
     closes = existing[facility] & (found["site"] >= level.existing) & (existing.sum() <= level.kept)
+    facility, found = facility[~closes], found[~closes]
     hosts = np.isin(facility, [each.layout.site for each in above if each.task.level.below])
-    notes = list(map(_note, found["fault"].tolist(), found["doubt"].tolist(), closes.tolist(), hosts.tolist()))
+    notes = list(map(_note, found["fault"].tolist(), found["doubt"].tolist(), hosts.tolist()))
     places = task.given.places.take(found["site"])
     return RunnersUp(index, facility, places, found["extra"].copy(), notes, plain and whole)
 
@@ -73,7 +74,7 @@ def _promising(swaps: np.ndarray) -> np.ndarray:
     return swaps[np.argsort(np.minimum(np.arange(len(swaps)), hopeful), kind="stable")]
 
 
-def _note(fault: int, doubt: int, closes: bool, hosts: bool) -> str:
+def _note(fault: int, doubt: int, hosts: bool) -> str:
     said = [text for flag, text in FAULTS.items() if fault & flag.value]
-    said += ["it closes more than max_closures allows"] * closes + ["the hub at this facility stays there"] * hosts
+    said += ["the hub at this facility stays there"] * hosts
     return "; ".join(said + [text for flag, text in DOUBTS.items() if doubt & flag.value])
