@@ -1,8 +1,9 @@
 """Work spread over threads. Results keep their order, so a plan never depends on the thread count."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -39,6 +40,24 @@ def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result
     pool = ThreadPoolExecutor(count, initializer=_THREADS.set, initargs=(1,))
     try:
         return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def in_turn(work: Callable[[Item], Result], items: Iterable[Item], at_once: int) -> Iterator[Result]:
+    """The results of `work` in the order of the items, with no more than `at_once` under way on one machine.
+
+    The work may be done in another process, so it must return what it finds and change nothing.
+    """
+    count, pending = min(thread_count(), at_once), deque[Future[Result]]()
+    pool = ThreadPoolExecutor(count, initializer=_THREADS.set, initargs=(1,))
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
 
