@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from facilityclust.model.places import Places as Places
     from facilityclust.model.service import Service as Service
     from facilityclust.parallel import chunks as chunks
+    from facilityclust.parallel import farm as farm
+    from facilityclust.parallel import in_turn as in_turn
     from facilityclust.parallel import spread as spread
     from facilityclust.plan import Interrupted as Interrupted
     from facilityclust.plan import Plan as Plan
@@ -71,8 +73,10 @@ _HOMES = {
     "build_tree": "space.tree",
     "chunks": "parallel",
     "evaluate": "api",
+    "farm": "parallel",
     "filled": "solve.cluster",
     "hookimpl": "hooks",
+    "in_turn": "parallel",
     "kernel": "compiled",
     "opened": "files",
     "place": "api",

@@ -3,7 +3,8 @@
 import os
 import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -16,6 +17,7 @@ from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError, suggest
 from facilityclust.hooks import PluginSource
 from facilityclust.job import Job
+from facilityclust.memory import memory as within_memory
 from facilityclust.options import schema_of
 from facilityclust.plan import Plan
 from facilityclust.scenario.load import load_scenario, scenario_of
@@ -23,6 +25,7 @@ from facilityclust.scenario.schema import Scenario
 from facilityclust.solve.method import Method
 
 if TYPE_CHECKING:
+    from distributed import Client
     from pandas import DataFrame
 
 _PLACE = "place()"
@@ -35,13 +38,16 @@ def run(
     variant: str | None = None,
     plugins: Iterable[PluginSource] = (),
     threads: int | None = None,
+    memory: str | int | None = None,
+    scheduler: "str | Client | None" = None,
 ) -> Plan:
     """Solve a scenario file, or a bare data file. Nothing is written until `Plan.write`.
 
     `overrides` has dotted keys, as in {"facilities.k": 10}. `plugins` are Python files or classes.
+    `memory` is a budget such as "1GB". `scheduler` is "local", a Dask scheduler's address, or a Client.
     """
     started = time.perf_counter()
-    with parallel.threads(_count(threads)):
+    with _resources(threads, memory, scheduler):
         return _read(scenario, overrides, variant, plugins).solve(started)
 
 
@@ -53,6 +59,8 @@ def evaluate(
     variant: str | None = None,
     plugins: Iterable[PluginSource] = (),
     threads: int | None = None,
+    memory: str | int | None = None,
+    scheduler: "str | Client | None" = None,
 ) -> Plan:
     """Cost given facilities under a scenario: those of a plan, of a plan's folder, or of a file or frame of sites.
 
@@ -63,7 +71,7 @@ def evaluate(
     started, own = time.perf_counter(), dict(overrides or {})
     reading = {key.removeprefix("plan."): own.pop(key) for key in list(own) if key.startswith("plan.")}
     given = Path(plan) if isinstance(plan, str | os.PathLike) else plan
-    with parallel.threads(_count(threads)):
+    with _resources(threads, memory, scheduler):
         return evaluate_job(_read(scenario, own, variant, plugins), given, started, reading)
 
 
@@ -85,6 +93,8 @@ def place(
     method: str | Method | None = None,
     plugins: Iterable[PluginSource] = (),
     threads: int | None = None,
+    memory: str | int | None = None,
+    scheduler: "str | Client | None" = None,
     **keys: Any,
 ) -> Plan:
     """Place facilities for a DataFrame, a GeoDataFrame or a data file.
@@ -117,7 +127,7 @@ def place(
         values["hubs"] = [_hub_table(keys, f"hubs[{index}]", ready) for index, keys in enumerate(hubs)]
     frames: dict[str, DataFrame] = {}
     file = scenario_of(_name_frames(values, "", frames), _PLACE)
-    with parallel.threads(_count(threads)):
+    with _resources(threads, memory, scheduler):
         job = Job.read(file, _listed(plugins), frames=frames, ready=ready)
         return job.solve(started)
 
@@ -155,7 +165,8 @@ def _section_of(key: str) -> str:
         else:
             homes.setdefault(name, "")
     if key not in homes:
-        raise InputError(f"{_PLACE} has no keyword '{key}'. {suggest(key, [*homes, 'plugins', 'threads'])}")
+        advice = suggest(key, [*homes, "plugins", "threads", "memory", "scheduler"])
+        raise InputError(f"{_PLACE} has no keyword '{key}'. {advice}")
     return homes[key]
 
 
@@ -177,7 +188,9 @@ def _listed(plugins: Iterable[PluginSource]) -> Iterable[PluginSource]:
     return [plugins] if isinstance(plugins, str | os.PathLike | type) else plugins
 
 
-def _count(threads: int | None) -> int | None:
+@contextmanager
+def _resources(threads: int | None, memory: str | int | None, scheduler: "str | Client | None") -> Iterator[None]:
     if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
         raise InputError(f"threads is {threads!r}. Give a whole number from 1, or None for every core.")
-    return threads
+    with parallel.threads(threads), within_memory(memory), parallel.workers(scheduler):
+        yield

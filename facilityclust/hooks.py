@@ -12,7 +12,7 @@ from importlib.util import module_from_spec, spec_from_loader
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import pluggy
 from pydantic.fields import FieldInfo
@@ -33,6 +33,16 @@ _hookspec = pluggy.HookspecMarker(PROJECT)
 
 PluginSource = str | PathLike[str] | type[Plugin]
 Kind = TypeVar("Kind", bound=Plugin)
+
+
+class PluginFile(NamedTuple):
+    module: str
+    path: str
+    source: bytes
+
+
+PLUGIN_FILES: dict[str, PluginFile] = {}
+"""Those that this process has loaded, by module, for workers that have no copy."""
 
 
 class _Hooks:
@@ -170,12 +180,18 @@ def _import_file(path: Path) -> ModuleType:
     """Run a file under a name that depends only on its path, as numba's cache and pickle need."""
     stem = re.sub(r"\W", "_", path.stem)
     name = f"facilityclust_file_{stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
-    loader = SourceFileLoader(name, str(path))
-    spec = spec_from_loader(name, loader)
+    return import_source(PluginFile(name, str(path), path.read_bytes()))
+
+
+def import_source(file: PluginFile) -> ModuleType:
+    loader = SourceFileLoader(file.module, file.path)
+    spec = spec_from_loader(file.module, loader)
     assert spec is not None
-    module = sys.modules[name] = module_from_spec(spec)
+    module = sys.modules[file.module] = module_from_spec(spec)
+    PLUGIN_FILES.pop(file.module, None)
     # Cached bytecode would miss an edit that keeps the file's size within the same second.
-    exec(loader.source_to_code(path.read_bytes(), str(path)), vars(module))
+    exec(loader.source_to_code(file.source, file.path), vars(module))
+    PLUGIN_FILES[file.module] = file
     return module
 
 

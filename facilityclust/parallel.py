@@ -1,17 +1,69 @@
-"""Work spread over threads. Results keep their order, so a plan never depends on the thread count."""
+"""Work spread over threads or workers. Results keep their order, so a plan never depends on how many there are."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar, copy_context
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from facilityclust.errors import InputError
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+
+class Executor(Protocol):
+    """Threads, or Dask's workers."""
+
+    def width(self) -> int:
+        """How many items it can work on at once."""
+
+    def results(self, work: Callable[[Item], Result], items: Iterable[Item], at_once: int | None) -> Iterator[Result]:
+        """In the order of the items. With `at_once`, it takes items only a little ahead of the results."""
+
+
+class Shared:
+    """Marks what is big and does not change, so that it goes to each worker once and never comes back."""
+
+    def worth_sharing(self) -> bool:
+        return True
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Another thread may cache a property while this one is pickling.
+        return vars(self).copy()
+
+
+class WorkersError(InputError):
+    """The cluster has failed, whatever the work was."""
+
+
+class _Threads:
+    def width(self) -> int:
+        return thread_count()
+
+    def results(self, work: Callable[[Item], Result], items: Iterable[Item], at_once: int | None) -> Iterator[Result]:
+        count, pending = min(thread_count(), at_once or thread_count()), deque[Future[Result]]()
+        with threads(1):
+            context = copy_context()
+        pool = ThreadPoolExecutor(count)
+        try:
+            for item in items:
+                pending.append(pool.submit(context.copy().run, work, item))
+                if at_once and len(pending) > count:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
 _THREADS: ContextVar[int | None] = ContextVar("threads", default=None)
+_WORKERS: ContextVar[Executor | None] = ContextVar("workers", default=None)
 
 
 def thread_count() -> int:
@@ -31,17 +83,39 @@ def threads(count: int | None) -> Iterator[None]:
         _THREADS.reset(token)
 
 
+@contextmanager
+def workers(scheduler: "str | Client | None") -> Iterator[None]:
+    """Inside the block, `farm` and `in_turn` use Dask: "local", an address or a Client. None means threads."""
+    with ExitStack() as stack:
+        executor = None
+        if scheduler is not None:
+            from facilityclust.workers.connect import connected
+
+            executor = stack.enter_context(connected(scheduler))
+        stack.callback(_WORKERS.reset, _WORKERS.set(executor))
+        yield
+
+
+def has_workers() -> bool:
+    return _WORKERS.get() is not None
+
+
+def executor() -> Executor:
+    """Whatever does the work that `farm` and `in_turn` are given here."""
+    return _WORKERS.get() or _Threads()
+
+
 def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Call `work` on each item, on the run's threads. A nested call stays on its own thread."""
     items = list(items)
-    count = min(thread_count(), len(items))
-    if count <= 1:
+    if min(thread_count(), len(items)) <= 1:
         return [work(item) for item in items]
-    pool = ThreadPoolExecutor(count, initializer=_THREADS.set, initargs=(1,))
-    try:
-        return list(pool.map(work, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return list(_Threads().results(work, items, None))
+
+
+def farm(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """As `spread`, but on the run's workers if it has any. So `work` must return what it finds and change nothing."""
+    return list(executor().results(work, items, None)) if has_workers() else spread(work, items)
 
 
 def in_turn(work: Callable[[Item], Result], items: Iterable[Item], at_once: int) -> Iterator[Result]:
@@ -49,17 +123,7 @@ def in_turn(work: Callable[[Item], Result], items: Iterable[Item], at_once: int)
 
     The work may be done in another process, so it must return what it finds and change nothing.
     """
-    count, pending = min(thread_count(), at_once), deque[Future[Result]]()
-    pool = ThreadPoolExecutor(count, initializer=_THREADS.set, initargs=(1,))
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > count:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return executor().results(work, items, at_once)
 
 
 def chunks(length: int, size: int) -> list[slice]:

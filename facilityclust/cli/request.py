@@ -59,6 +59,13 @@ class Request:
     threads: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Threads to use; by default one for each core.")
     ] = None
+    memory: Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="Keep within this, such as 1GB; by default most of the machine's."),
+    ] = None
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on Dask: local, or tcp://HOST:PORT.")
+    ] = None
     export: Annotated[
         str | None, typer.Option(metavar="FORMATS", help="Add any of xlsx,gpkg,parquet,png,assignments to the plan.")
     ] = None
@@ -67,7 +74,7 @@ class Request:
     quiet: Annotated[bool, typer.Option("--quiet", help="Print only errors, and what --json asks for.")] = False
 
     def session(self) -> AbstractContextManager[None]:
-        return session(quiet=self.quiet, thread_count=self.threads)
+        return session(quiet=self.quiet, thread_count=self.threads, size=self.memory, scheduler=self.scheduler)
 
     @property
     def exports(self) -> list[str]:

@@ -9,16 +9,20 @@ import typer
 from facilityclust.cli.progress import showing_progress
 from facilityclust.cli.text import printable
 from facilityclust.errors import InfeasibleError, InputError
-from facilityclust.parallel import threads
+from facilityclust.memory import memory
+from facilityclust.parallel import threads, workers
 
 BAD_INPUT, INFEASIBLE, INTERRUPTED = 2, 3, 130
 
 
 @contextmanager
-def session(*, quiet: bool = False, thread_count: int | None = None) -> Iterator[None]:
+def session(
+    *, quiet: bool = False, thread_count: int | None = None, size: str | None = None, scheduler: str | None = None
+) -> Iterator[None]:
     """Any other exception is a bug, and keeps its traceback."""
     try:
-        with nullcontext() if quiet else showing_progress(sys.stderr), threads(thread_count):
+        progress = nullcontext() if quiet else showing_progress(sys.stderr)
+        with progress, threads(thread_count), memory(size), workers(scheduler):
             yield
     except InputError as error:
         raise stop(f"Error: {error}", BAD_INPUT) from None

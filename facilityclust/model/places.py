@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from facilityclust.arrays import Bools, Floats, Ints
 from facilityclust.errors import suggest
+from facilityclust.parallel import Shared
 from facilityclust.space.earth import from_space, to_space
 from facilityclust.space.norms import Norm
 from facilityclust.space.tree import Tree, build_tree
@@ -26,7 +27,7 @@ class MissingColumnError(KeyError):
 
 
 @dataclass(frozen=True, eq=False)
-class Records:
+class Records(Shared):
     """The rows of one input, whole and in their order."""
 
     source: str
@@ -47,7 +48,7 @@ class Records:
 
 
 @dataclass(frozen=True, eq=False)
-class Places:
+class Places(Shared):
     """Demand points or sites. On Earth `x` and `y` are longitude and latitude, whatever the file's CRS.
 
     A row with no position holds NaN. `level` is 0 for demand, and 1 for the sites that serve it.
@@ -83,6 +84,9 @@ class Places:
 
     def __len__(self) -> int:
         return len(self.x)
+
+    def worth_sharing(self) -> bool:
+        return len(self) > 20_000
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         """One of the file's columns."""

@@ -1,0 +1,1 @@
+"""Work on Dask's workers. Nothing here is imported until a run names a scheduler."""
