@@ -4,16 +4,15 @@ import hashlib
 import json
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 from facilityclust.errors import InputError
 from facilityclust.model.problem import Problem
+from facilityclust.write.draft import Writer as Writer
+from facilityclust.write.draft import drafted, restore, swap
 
 GENERATOR = "facilityclust"
 SUMMARY = "summary.json"
@@ -33,8 +32,6 @@ _TABLES = (FACILITIES, ASSIGNMENTS, DENDROGRAM, LINKS, "runners_up.csv", "closed
 NAMES = (SUMMARY, *_TABLES, MARKS, AREAS, LINES, REPORT, *EXPORTS.values())
 """The core's files. Any other is replaced or removed only if it has the digest that the summary gives for it."""
 MODEL_FILES = "model_files"
-
-Writer = Callable[[BinaryIO], object]
 
 
 @dataclass(frozen=True)
@@ -109,6 +106,12 @@ def certain_files(problem: Problem) -> list[str]:
 
 def check_folder(folder: Path, inputs: Iterable[Path], names: Collection[str], output: Output = PLAN) -> None:
     """Raise InputError if these files cannot go here, or would harm a file that is not ours."""
+    restore(folder)
+    _checked(folder, inputs, names, output)
+
+
+def _checked(folder: Path, inputs: Iterable[Path], names: Collection[str], output: Output) -> list[str]:
+    """The earlier result's files, once it is known that these may replace them."""
     word, cure = output.word, output.cure
     try:
         nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
@@ -129,6 +132,7 @@ def check_folder(folder: Path, inputs: Iterable[Path], names: Collection[str], o
                 )
     except OSError as error:
         raise _unwritable(folder, error, output) from error
+    return ours
 
 
 def replace_files(
@@ -139,14 +143,9 @@ def replace_files(
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        aside = Path(tempfile.mkdtemp(prefix=f".{GENERATOR}-", dir=folder))
-        try:
-            for name, writer in writers.items():
-                with (aside / name).open("wb") as file:
-                    writer(file)
-            _swap(folder, aside, output.earlier(folder), writers)
-        finally:
-            shutil.rmtree(aside, ignore_errors=True)
+        with drafted(folder, writers) as draft:
+            # The folder may have changed while the files were being written.
+            swap(draft, list(writers), lambda: _checked(folder, inputs, writers, output))
     except OSError as error:
         raise _unwritable(folder, error, output) from error
     finally:
@@ -155,27 +154,6 @@ def replace_files(
             for path in created:
                 path.rmdir()
     return [folder / name for name in writers]
-
-
-def _swap(folder: Path, aside: Path, ours: Iterable[str], names: Iterable[str]) -> None:
-    """Move the old files out and the new ones in. If one is stuck, as an open file is on Windows, undo."""
-    old = [name for name in ours if os.path.lexists(folder / name)]
-    # Apart from the new files, so that the earlier plan survives even if the undoing fails.
-    earlier = Path(tempfile.mkdtemp(prefix=f".{GENERATOR}-earlier-", dir=folder))
-    moves = [(folder / name, earlier / name) for name in old]
-    moves += [(aside / name, folder / name) for name in names]
-    begun = []
-    try:
-        for source, target in moves:
-            begun.append((source, target))
-            source.replace(target)
-    except BaseException:
-        for source, target in reversed(begun):
-            if not os.path.lexists(source):
-                target.replace(source)
-        earlier.rmdir()
-        raise
-    shutil.rmtree(earlier, ignore_errors=True)
 
 
 def _unwritable(folder: Path, error: OSError, output: Output) -> InputError:

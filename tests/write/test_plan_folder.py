@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,8 @@ from plans import on_earth, plan_of
 
 from facilityclust.errors import InputError
 from facilityclust.model.places import Places
-from facilityclust.write.folder import check_folder
+from facilityclust.write.draft import PREFIX, restore
+from facilityclust.write.folder import Output, check_folder, replace_files
 
 
 def mapped(**more):
@@ -123,3 +125,41 @@ def test_a_folder_that_cannot_be_written_is_refused_beforehand(tmp_path, monkeyp
     monkeypatch.setattr(os, "access", lambda *_: False)
     with pytest.raises(InputError, match="read-only"):
         check_folder(tmp_path / "plan", [], ["summary.json"])
+
+
+def test_a_run_that_is_still_writing_keeps_its_files(tmp_path):
+    def write(file):
+        file.write(b"half")
+        planar().write(tmp_path)
+        file.write(b" and half")
+
+    replace_files(tmp_path, {"other.csv": write}, [], Output("table", lambda _: []))
+    assert contents(tmp_path)["other.csv"] == b"half and half"
+    assert len(contents(tmp_path)) == 5
+
+
+def test_runs_that_write_at_once_leave_the_files_of_one(tmp_path):
+    names = ["a.csv", "b.csv", "c.csv"]
+
+    def write(number):
+        writers = dict.fromkeys(names, lambda file: file.write(b"%d" % number))
+        replace_files(tmp_path, writers, [], Output("tables", lambda _: names))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, range(16)))
+    assert sorted(contents(tmp_path)) == names
+    assert len(set(contents(tmp_path).values())) == 1
+
+
+def test_a_file_that_came_after_a_kill_is_not_overwritten_by_the_earlier_plans(tmp_path):
+    draft = tmp_path / f"{PREFIX}killed"
+    for part in ("new", "earlier"):
+        (draft / part).mkdir(parents=True)
+        (draft / part / "facilities.csv").write_text(part)
+    (draft / "journal.json").write_text('{"facilities.csv": 3}')
+    (tmp_path / "facilities.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"facilities\.csv has changed since"):
+        restore(tmp_path)
+    (tmp_path / "facilities.csv").rename(tmp_path / "mine.csv")
+    restore(tmp_path)
+    assert contents(tmp_path) == {"mine.csv": b"mine", "facilities.csv": b"earlier"}

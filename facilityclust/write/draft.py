@@ -1,0 +1,168 @@
+"""Files that are written aside and then swapped into a folder, so that no failure loses the earlier ones.
+
+A draft is a hidden folder. It holds a lock, the `new` files and, during the swap, a journal and the `earlier` files.
+The system frees the lock of a process that dies, which tells an abandoned draft from one that is being written.
+"""
+
+import json
+import os
+import random
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from facilityclust.errors import InputError
+
+PREFIX = ".facilityclust-draft-"
+_LOCK, _JOURNAL, _NEW, _EARLIER = "lock", "journal.json", "new", "earlier"
+
+Writer = Callable[[BinaryIO], object]
+
+
+@contextmanager
+def drafted(folder: Path, writers: Mapping[str, Writer]) -> Iterator[Path]:
+    """A draft with these files, written in order and safe on the disk. It is gone after the block."""
+    while True:
+        draft = Path(tempfile.mkdtemp(prefix=PREFIX, dir=folder))
+        with _held(draft) as held:
+            # Until it is locked, another run may take it for abandoned.
+            if not held:
+                continue
+            try:
+                (draft / _NEW).mkdir()
+                (draft / _EARLIER).mkdir()
+                _write(draft / _NEW, writers)
+                yield draft
+            finally:
+                _discard(draft)
+            return
+
+
+def swap(draft: Path, names: Sequence[str], earlier: Callable[[], Collection[str]]) -> None:
+    """Put the draft's files in the place of the `earlier` ones, which are asked for once no other run is swapping.
+
+    The last name leaves first and arrives last, so the set is whole whenever that file is there.
+    """
+    folder = draft.parent
+    _take_turn(draft, {name: (draft / _NEW / name).stat().st_size for name in names})
+    old = sorted((name for name in earlier() if os.path.lexists(folder / name)), key=lambda name: name != names[-1])
+    # A lone file replaces its namesake in one step.
+    moves = [] if old == list(names[-1:]) == list(names) else [(folder / name, draft / _EARLIER / name) for name in old]
+    for source, target in moves + [(draft / _NEW / name, folder / name) for name in names]:
+        source.replace(target)
+    _flush(folder)
+
+
+def restore(folder: Path) -> None:
+    """Undo the swap of any run that was killed in it, and clear away what killed runs left."""
+    try:
+        while _swapping(folder):
+            time.sleep(0.01)
+    except OSError as error:
+        raise InputError(
+            f"Cannot clear up after a run that was killed while writing to {folder}: {error.strerror or error}. "
+            "See that the folder is writable and has no file open elsewhere."
+        ) from error
+
+
+def _swapping(folder: Path, own: Path | None = None) -> bool:
+    """Discard the abandoned drafts, and say whether another is in its swap."""
+    busy = False
+    for draft in folder.glob(f"{PREFIX}*"):
+        if draft == own or not _is_draft(draft):
+            continue
+        with _held(draft) as abandoned:
+            if abandoned:
+                _discard(draft)
+            else:
+                busy |= (draft / _JOURNAL).exists()
+    return busy
+
+
+def _is_draft(path: Path) -> bool:
+    """Whether it is a folder that this user can clear, with no link to lead the clearing elsewhere."""
+    linked = any(os.path.islink(path / part) for part in ("", _LOCK, _NEW, _EARLIER))
+    return not linked and path.is_dir() and os.access(path, os.W_OK | os.X_OK)
+
+
+@contextmanager
+def _held(draft: Path) -> Iterator[bool]:
+    """Lock the draft for the block, and say whether that was possible."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        held = False
+        with suppress(Timeout, FileNotFoundError):
+            stack.enter_context(FileLock(draft / _LOCK, blocking=False))
+            held = (draft / _LOCK).exists()
+        yield held
+    # Windows keeps a lock's file, and so its folder, until the release.
+    with suppress(OSError):
+        draft.rmdir()
+
+
+def _write(folder: Path, writers: Mapping[str, Writer]) -> None:
+    """Each file goes to the disk while the next is being made."""
+    with ExitStack() as files, ThreadPoolExecutor(1) as pool:
+        flushes = []
+        for name, writer in writers.items():
+            writer(file := files.enter_context((folder / name).open("wb")))
+            file.flush()
+            flushes.append(pool.submit(os.fsync, file.fileno()))
+        for flush in flushes:
+            flush.result()
+    _flush(folder)
+
+
+def _take_turn(draft: Path, sizes: Mapping[str, int]) -> None:
+    """The journal also claims the folder. Two runs that see each other's both step back."""
+    while True:
+        _write(draft, {_JOURNAL: lambda file: file.write(json.dumps(sizes).encode())})
+        if not _swapping(draft.parent, draft):
+            return
+        (draft / _JOURNAL).unlink()
+        time.sleep(random.SystemRandom().uniform(0, 0.05))
+
+
+def _discard(draft: Path) -> None:
+    """Undo an unfinished swap, then remove the draft. Cut short at any step, it can be done again."""
+    try:
+        sizes = dict(json.loads((draft / _JOURNAL).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        # Nothing moves until the journal is whole.
+        sizes = {}
+    if sizes and any((draft / _NEW).glob("*")):
+        _undo(draft, sizes)
+    (draft / _JOURNAL).unlink(missing_ok=True)
+    shutil.rmtree(draft, ignore_errors=True)
+
+
+def _undo(draft: Path, sizes: Mapping[str, int]) -> None:
+    folder, last = draft.parent, list(sizes)[-1]
+    for name, size in sizes.items():
+        arrived = Path(name).name == name and not (draft / _NEW / name).exists()
+        if arrived and (folder / name).is_file() and (folder / name).stat().st_size == size:
+            (folder / name).replace(draft / _NEW / name)
+    for kept in sorted((draft / _EARLIER).glob("*"), key=lambda path: path.name == last):
+        if os.path.lexists(folder / kept.name):
+            raise InputError(
+                f"A run was killed while writing to {folder}, and {folder / kept.name} has changed since. "
+                f"Move that file to get the earlier files back, or delete {draft} to give them up."
+            )
+        kept.replace(folder / kept.name)
+    _flush(folder)
+
+
+def _flush(folder: Path) -> None:
+    """Make the folder's names outlast a power cut. Windows and some network drives cannot be asked to."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
