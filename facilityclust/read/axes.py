@@ -65,9 +65,14 @@ def _pairs(table: Table, told: Crs | None, optional: bool) -> list[tuple[str, st
 
 
 def _has_figures(table: Table, column: str) -> bool:
-    cells = table.texts(column)
-    first = int(blanks(cells).argmin())
-    return bool(to_numpy(pc.match_substring_regex(cells[first : first + numbers.SAMPLE], r"^\W*\pL? ?\d")).any())
+    def starts_with_figures(part: Table) -> bool | None:
+        cells = part.texts(column)
+        if (blank := blanks(cells)).all():
+            return None
+        first = cells[int(blank.argmin()) :][: numbers.SAMPLE]
+        return bool(to_numpy(pc.match_substring_regex(first, r"^\W*\pL? ?\d")).any())
+
+    return bool(table.first(("figures", column), starts_with_figures))
 
 
 def _repeats(table: Table, column: str, pair: tuple[str, str]) -> bool:

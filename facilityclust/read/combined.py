@@ -39,13 +39,13 @@ def read_both(table: Table, column: str, keys: Source) -> tuple[Floats, Floats]:
     pairs = [_halves(cell) if cell else ("", "") for cell in cells]
     if (wrong := np.array([pair is None for pair in pairs])).any():
         raise table.fault(wrong, column, "which is not a pair of degrees. Write both, as in the other rows.")
-    halves = list(zip(*filter(None, pairs), strict=True))
-    if _first(table, column, keys, halves[0]):
+    halves = list(zip(*filter(None, pairs), strict=True)) or [(), ()]
+    if _first(table, column, keys):
         halves.reverse()
 
     def degrees(axis: int) -> Floats:
         half = pa.chunked_array([texts(cell or None for cell in halves[axis])])
-        alone = replace(table, headers=[column], fetch=lambda _: half, stored=None, decimal=None)
+        alone = replace(table, headers=[column], fetch=lambda _: half, stored=None, decimal=None, whole=None)
         return read_degrees(alone, column, axis, keys.letter_o)
 
     return degrees(0), degrees(1)
@@ -59,13 +59,19 @@ def _halves(cell: str) -> tuple[str, str] | None:
     return None
 
 
-def _first(table: Table, column: str, keys: Source, firsts: tuple[str, ...]) -> int:
+def _first(table: Table, column: str, keys: Source) -> int:
     """The axis that is written first: 0 for the longitude, 1 for the latitude."""
     if keys.order:
         return int(keys.order == "lat,lon")
-    for axis, letters in enumerate(("[EWO]", "[NS]")):
-        if all(re.search(letters, cell) for cell in firsts if cell):
-            return axis
+
+    def lettered(part: Table) -> list[int] | None:
+        cells = numbers.tidied(part.texts(column)).drop_null().to_pylist()
+        firsts = [pair[0] for pair in map(_halves, cells) if pair]
+        axes = [axis for axis, side in enumerate(("[EWO]", "[NS]")) if all(re.search(side, cell) for cell in firsts)]
+        return axes if firsts else None
+
+    if axes := table.first(("order", column), lettered):
+        return axes[0]
     if (named := first_axis(column)) is None:
         raise InputError(
             f"{table.source}: nothing says whether the latitude or the longitude comes first in '{column}'. "

@@ -5,7 +5,6 @@ import numpy as np
 from facilityclust.arrays import Ints
 from facilityclust.errors import InputError, suggest
 from facilityclust.model.problem import Level
-from facilityclust.progress import tell
 from facilityclust.read.table import Table
 
 
@@ -29,8 +28,9 @@ def read_current(table: Table, name: str, level: Level) -> Ints:
             f"which is not an id in facilities.existing. {hint} Leave the cell blank for a new customer.",
         )
     if count := int(blank.sum()):
-        tell(
-            f"{table.source}: '{column}' is blank on {count:,} of {table.length:,} rows. "
+        share = "some" if table.whole else f"{count:,} of {table.length:,}"
+        table.tell(
+            f"{table.source}: '{column}' is blank on {share} rows. "
             "They count as new customers, served from the best existing facility."
         )
     return current

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -22,11 +22,11 @@ from facilityclust.read.table import Table, blanks
 
 # The comma comes last, to lose a tie: it is also a decimal mark.
 _SEPARATORS = "\t;|,"
-_HEAD_BYTES = 1 << 18
+HEAD_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
-class _Layout:
+class Layout:
     separator: str
     header: list[str]
     above: int
@@ -37,30 +37,61 @@ class _Layout:
         """Whether a space after each separator belongs to it, as the header shows."""
         return len(self.header) > 1 and all(name.startswith(" ") for name in self.header[1:])
 
+    @property
+    def names(self) -> list[str]:
+        return [name.strip().strip('"') for name in self.header] if self.spaced else self.header
+
+    def kept(self, columns: Sequence[pa.ChunkedArray]) -> list[int]:
+        """The columns that have a header or a cell."""
+        return [i for i, name in enumerate(self.names) if name.strip() or not blanks(columns[i]).all()]
+
 
 def read_delimited(data: bytes, source: str, expected: Collection[str]) -> Table:
     """The table in UTF-8 text. Column names that are `expected` tell its header from title rows."""
-    layout = _find_layout(data, source, expected)
-    columns = _regular_columns(data, layout) or _irregular_columns(data, layout, source)
-    headers = layout.header
-    if layout.spaced:
-        headers = [name.strip().strip('"') for name in headers]
-    kept = [i for i, name in enumerate(headers) if name.strip() or not blanks(columns[i]).all()]
-    columns = _without_empty_rows([columns[i] for i in kept])
+    layout = find_layout(data, source, expected)
 
-    def locate(row: int) -> str:
-        line, _ = next(islice(_rows(data, layout, source, strict=False), row, None))
-        return f"line {line}"
+    def short(lines: list[int]) -> None:
+        tell(
+            f"{source}: {len(lines):,} row(s), the first on line {lines[0]}, have fewer cells than the "
+            "header. Their last columns are read as blank."
+        )
 
-    names = [headers[i] for i in kept]
+    start = line_end(data, layout.above)
+    columns = cells_in(data, start, layout, source, short)
+    kept = layout.kept(columns)
+    names, columns = [layout.names[i] for i in kept], [columns[i] for i in kept]
+    return table_of(names, columns, layout, source, lambda row: line_of(row, data, start, layout))
+
+
+def table_of(
+    names: Sequence[str], columns: Sequence[pa.ChunkedArray], layout: Layout, source: str, locate: Callable[[int], str]
+) -> Table:
     form = f"{layout.separator!r} between cells, header on line {layout.above}"
     return Table(
         source, names, len(columns[0]), columns.__getitem__, locate, regional=layout.separator != ",", form=form
     )
 
 
-def _find_layout(data: bytes, source: str, expected: Collection[str]) -> _Layout:
-    head = data[:_HEAD_BYTES].decode(errors="ignore")
+def cells_in(
+    data: bytes, start: int, layout: Layout, source: str, short: Callable[[list[int]], None]
+) -> list[pa.ChunkedArray]:
+    """The columns of the rows from byte `start` on. `short` gets the lines that lack cells, if there are any."""
+    columns = _regular_columns(data, start, layout) or _irregular_columns(data, start, layout, source, short)
+    return _without_empty_rows(columns)
+
+
+def line_of(row: int, data: bytes, start: int, layout: Layout) -> str:
+    line, _ = next(islice(_rows(data, start, layout, "", strict=False), row, None))
+    return f"line {line}"
+
+
+def line_end(data: bytes, line: int) -> int:
+    """The bytes up to the end of a line, counted from 1."""
+    return next(islice(re.finditer(rb"\r\n?|\n|\Z", data), line - 1, None)).end()
+
+
+def find_layout(data: bytes, source: str, expected: Collection[str]) -> Layout:
+    head = data[:HEAD_BYTES].decode(errors="ignore")
     if "\0" in head:
         raise InputError(f"{source} does not look like text. Save it as CSV in UTF-8, or set its encoding.")
     stated = re.match(r'"?sep=([ -~\t])', head, re.IGNORECASE)
@@ -71,32 +102,31 @@ def _find_layout(data: bytes, source: str, expected: Collection[str]) -> _Layout
     if named:
         return min(named, key=lambda row: row.above)
 
-    def evenness(rows: list[_Layout]) -> int:
+    def evenness(rows: list[Layout]) -> int:
         return max(Counter(len(row.header) for row in rows if len(row.header) > 1).values(), default=0)
 
     rows = max(filter(None, readings), key=evenness)
     return rows[first_full([row.header for row in rows])]
 
 
-def _head_rows(head: str, separator: str) -> list[_Layout]:
+def _head_rows(head: str, separator: str) -> list[Layout]:
     """Each of the first rows, as the header that it might be."""
     reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
     rows = []
     try:
         for cells in islice(filter(_filled, reader), HEAD_ROWS):
-            rows.append(_Layout(separator, cells, reader.line_num))
+            rows.append(Layout(separator, cells, reader.line_num))
     except csv.Error:
         # Under the wrong separator, a quote can run on past the longest cell that csv allows.
         pass
     return rows
 
 
-def _regular_columns(data: bytes, layout: _Layout) -> list[pa.ChunkedArray] | None:
+def _regular_columns(data: bytes, start: int, layout: Layout) -> list[pa.ChunkedArray] | None:
     """The quick way: None unless each row is one line with a cell for each header."""
     if layout.spaced:
         return None
     names, quoted = [str(i) for i in range(len(layout.header))], b'"' in data
-    start = next(islice(re.finditer(rb"\r\n?|\n|\Z", data), layout.above - 1, None)).end()
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(_buffer(data)[start:]),
@@ -130,10 +160,12 @@ def _buffer(data: bytes) -> pa.Buffer:
     return stream.getvalue()
 
 
-def _irregular_columns(data: bytes, layout: _Layout, source: str) -> list[pa.ChunkedArray]:
+def _irregular_columns(
+    data: bytes, start: int, layout: Layout, source: str, on_short: Callable[[list[int]], None]
+) -> list[pa.ChunkedArray]:
     width, short = len(layout.header), []
     columns: list[list[str | None]] = [[] for _ in range(width)]
-    for line, cells in _rows(data, layout, source, strict=True):
+    for line, cells in _rows(data, start, layout, source, strict=True):
         if _filled(cells[width:]):
             raise InputError(
                 f"{source}, line {line}: there are {len(cells)} cells, but the header has {width}. "
@@ -144,16 +176,13 @@ def _irregular_columns(data: bytes, layout: _Layout, source: str) -> list[pa.Chu
         for column, cell in zip(columns, cells + [""] * width, strict=False):
             column.append(cell or None)
     if short:
-        tell(
-            f"{source}: {len(short):,} row(s), the first on line {short[0]}, have fewer cells than the "
-            "header. Their last columns are read as blank."
-        )
+        on_short(short)
     return [pa.chunked_array([texts(column)]) for column in columns]
 
 
-def _rows(data: bytes, layout: _Layout, source: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+def _rows(data: bytes, start: int, layout: Layout, source: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, each with the line that it starts on."""
-    lines = islice(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), layout.above, None)
+    lines = io.TextIOWrapper(io.BytesIO(data[start:]), "utf-8", newline="")
     reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=strict)
     line = layout.above + 1
     try:

@@ -10,6 +10,8 @@ from facilityclust.files import opened
 from facilityclust.progress import doing
 from facilityclust.read.archive import unpacked
 from facilityclust.read.delimited import read_delimited
+from facilityclust.read.folders import PARQUET, root_of, suffix_of
+from facilityclust.read.folders import files_behind as files_behind
 from facilityclust.read.frames import read_frame
 from facilityclust.read.geojson import read_geojson
 from facilityclust.read.header import refuse_encoding
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _LAYERS = (".gpkg", ".shp", ".dbf")
 _ARCHIVES = (".zip", ".kmz")
-_PARQUET = (".parquet", ".geoparquet", ".pq")
+NOT_STREAMED = (*_WORKBOOKS, *_LAYERS, *_ARCHIVES, ".kml", ".geojson", ".json")
 
 
 def open_table(
@@ -35,25 +37,43 @@ def open_table(
 
     If `areas` are wanted, a layer of points is not taken for the one that is meant.
     """
-    suffix = Path(origin.name.lower().removesuffix(".gz")).suffix if isinstance(origin, Path) else ""
-    for key, suffixes in (("sheet", _WORKBOOKS), ("layer", (*_LAYERS, *_ARCHIVES, ".kml"))):
-        if (name := getattr(keys, key)) and suffix not in suffixes:
-            raise InputError(f'{keys.file} has no {key}s, so {section}.{key} = "{name}" cannot act. Remove the key.')
     if isinstance(origin, Path):
         doing(f"Reading {origin.name}")
-        table = _read_file(origin, suffix, keys, section, expected, areas)
+        if root_of(origin):
+            from facilityclust.read.parts import open_stream
+
+            stream = open_stream(origin, keys, section, expected)
+            assert stream
+            if not (table := stream.in_memory()).length:
+                raise no_rows(table.source, section)
+            return table
+        refuse_idle_keys(origin, keys, section)
+        table = _read_file(origin, suffix_of(origin), keys, section, expected, areas)
     else:
+        refuse_idle_keys(Path(), keys, section)
         table = read_frame(origin, keys.file)
     if not table.length:
-        raise InputError(f"{table.source} has no rows. Add at least one, or correct {section}.file.")
+        raise no_rows(table.source, section)
     table = replace(table, section=section, decimal=keys.decimal)
     return without_totals(without_units(table)) if table.form else table
 
 
-def _read_file(path: Path, suffix: str, keys: Source, section: str, expected: Collection[str], areas: bool) -> Table:
-    if suffix in (*_PARQUET, *_WORKBOOKS):
+def no_rows(source: str, section: str) -> InputError:
+    return InputError(f"{source} has no rows. Add at least one, or correct {section}.file.")
+
+
+def refuse_idle_keys(path: Path, keys: Source, section: str) -> None:
+    """Raise for a reading key that means nothing in the file's format."""
+    suffix = suffix_of(path)
+    for key, suffixes in (("sheet", _WORKBOOKS), ("layer", (*_LAYERS, *_ARCHIVES, ".kml"))):
+        if (name := getattr(keys, key)) and suffix not in suffixes:
+            raise InputError(f'{keys.file} has no {key}s, so {section}.{key} = "{name}" cannot act. Remove the key.')
+    if suffix in (*PARQUET, *_WORKBOOKS):
         refuse_encoding(keys.encoding, path, section)
-    if suffix in _PARQUET:
+
+
+def _read_file(path: Path, suffix: str, keys: Source, section: str, expected: Collection[str], areas: bool) -> Table:
+    if suffix in PARQUET:
         from facilityclust.read.parquet import read_parquet
 
         return read_parquet(path)

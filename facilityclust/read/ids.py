@@ -21,19 +21,25 @@ def id_column(table: Table, named: str | None) -> str | None:
 def read_ids(table: Table, column: str, required: bool, periods: Periods | None = None) -> pa.Array | None:
     """The ids in a column. Unless it is `required`, one that holds a single value throughout gives None."""
     ids = joined(table.texts(column))
-    empty = table.missing(column)
-    if not required and (empty.all() or _all_alike(ids)):
+    if not required and (table.missing(column).all() or _all_alike(ids)):
         return None
-    cure = f"Give each row an id of its own, or set {table.section}.id to a column that has them."
-    if empty.any():
-        raise table.fault(empty, column, f"but every row needs an id. {cure}")
+    require_ids(table, column)
     if periods:
         if not periods.binned:
             _once_a_period(table, column, ids, periods)
     elif (again := _repeats(ids)).any():
         first = int(to_numpy(pc.equal(ids, ids[int(again.argmax())])).argmax())
-        raise table.fault(again, column, f"which repeats the id on {table.locate(first)}. {cure}")
+        raise table.fault(again, column, f"which repeats the id on {table.locate(first)}. {_cure(table)}")
     return ids
+
+
+def require_ids(table: Table, column: str) -> None:
+    if (empty := table.missing(column)).any():
+        raise table.fault(empty, column, f"but every row needs an id. {_cure(table)}")
+
+
+def _cure(table: Table) -> str:
+    return f"Give each row an id of its own, or set {table.section}.id to a column that has them."
 
 
 def id_codes(ids: pa.Array) -> Ints:
@@ -65,13 +71,21 @@ def _all_alike(ids: pa.Array) -> bool:
     return len(ids) > 1 and ids[0] == ids[-1] and len(pc.unique(ids)) == 1
 
 
-def _repeats(ids: pa.Array) -> Bools:
-    """Which ids stand on an earlier row too. Sorting hashes is several times quicker than a hash table."""
+def hashes_of(ids: pa.Array) -> NDArray[np.uint64]:
+    """The same for the same text, in any process."""
+    if not len(ids):
+        return np.empty(0, np.uint64)
     _, offsets, data = ids.buffers()
     ends = np.frombuffer(offsets, np.int32, ids.offset + len(ids) + 1)[ids.offset :]
     letters, hashes = np.frombuffer(data, np.uint8), np.empty(len(ids), np.uint64)
     ends.flags.writeable = letters.flags.writeable = False
     spread(lambda rows: _hash(letters, ends[rows.start :], hashes[rows]), chunks(len(ids), 250_000))
+    return hashes
+
+
+def _repeats(ids: pa.Array) -> Bools:
+    """Which ids stand on an earlier row too. Sorting hashes is several times quicker than a hash table."""
+    hashes = hashes_of(ids)
     ordered = np.sort(hashes)
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
     again = np.zeros(len(ids), dtype=bool)

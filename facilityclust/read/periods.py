@@ -8,11 +8,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from facilityclust.arrays import Ints
 from facilityclust.arrow import texts
 from facilityclust.errors import InputError
 from facilityclust.progress import tell
+from facilityclust.read.folders import natural
 from facilityclust.read.table import Table
 from facilityclust.read.times import DAY, read_times
 from facilityclust.scenario.duration import seconds_in
@@ -34,16 +36,28 @@ def read_periods(table: Table, keys: DemandSection) -> Periods | None:
     if keys.period is None:
         return None
     column = table.find(keys.period, "period")
+    if not table.length:
+        return Periods((), np.empty(0, np.int64), binned=bool(keys.period_length))
     if (empty := table.missing(column)).any():
         raise table.fault(empty, column, "but every row needs a period. Fill it in, or remove the row.")
     if keys.period_length:
         return _binned(table, column, keys.period_length, keys.date_order)
+    return labelled_periods(table, column, keys.date_order)
+
+
+def period_labels(table: Table, column: str) -> tuple[list[str], NDArray[np.int32]]:
+    """A column's labels, not all different, and which of them each row holds."""
     written, codes = table.codes(column)
     labels = [label.strip() for label in written]
     if pa.types.is_timestamp(table.cells(column).type):
         labels = [re.sub(r"\.0+(?!\d)", "", label) for label in labels]
+    return labels, codes
+
+
+def labelled_periods(table: Table, column: str, order: str | None) -> Periods:
+    labels, codes = period_labels(table, column)
     _limit(table, column, len(set(labels)), 'If it holds timestamps, set demand.period_length, such as "1h".')
-    names = _in_order(set(labels), keys.date_order)
+    names = _in_order(set(labels), order)
     place = {name: at for at, name in enumerate(names)}
     return Periods(tuple(names), np.array([place[label] for label in labels])[codes], binned=False)
 
@@ -75,7 +89,7 @@ def _binned(table: Table, column: str, length: str, order: str | None) -> Period
 
 def _in_order(labels: Collection[str], order: str | None) -> list[str]:
     """As numbers, times, weekdays or months, if all are of one kind; else with h2 before h10."""
-    names = sorted(labels, key=_natural)
+    names = sorted(labels, key=natural)
     with suppress(ValueError):
         return sorted(names, key=float)
     for words in (calendar.day_name, calendar.day_abbr, calendar.month_name, calendar.month_abbr):
@@ -86,8 +100,3 @@ def _in_order(labels: Collection[str], order: str | None) -> list[str]:
         alone = Table("", ["period"], len(names), lambda _: pa.chunked_array([texts(names)]))
         return [names[at] for at in np.argsort(read_times(alone, "period", order).instants, kind="stable")]
     return names
-
-
-def _natural(label: str) -> tuple[list[str | int], str]:
-    parts = re.split(r"([0-9]{1,30})", label.casefold())
-    return [int(part) if at % 2 else part for at, part in enumerate(parts)], label

@@ -1,12 +1,13 @@
 """Where a table's rows are: which columns say so, and in which CRS."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from facilityclust.arrays import Bools, Floats, Ints
 from facilityclust.errors import InputError
-from facilityclust.progress import tell
 from facilityclust.read.angles import read_degrees
 from facilityclust.read.axes import listed, position_columns
 from facilityclust.read.combined import read_both
@@ -42,15 +43,54 @@ class Positions:
     """The rows with no position, by the reason."""
 
 
+class _Written(NamedTuple):
+    x: Floats
+    y: Floats
+    crs: Crs
+    columns: tuple[str, ...]
+    lonlat: bool
+    """Whether the headers or the format say that these are degrees."""
+    combined: bool
+
+
 def read_positions(table: Table, keys: Source, fallback: Crs | None = None, *, optional: bool = False) -> Positions:
     """`fallback` is the CRS of a table that states none and has no longitude and latitude.
 
     If positions are `optional`, no row counts as unplaced, and a table with none at all needs no CRS.
     """
+    written = _written(table, keys, fallback, optional)
+    x, y, crs, columns, lonlat, combined = written
+
+    def anywhere(test: Callable[[Floats, Floats, Crs], bool]) -> bool:
+        """Whether the test holds for the input, of which the table may be a part."""
+
+        def find(part: Table) -> bool | None:
+            return test(*(written if part is table else _written(part, keys, fallback, optional))[:3]) or None
+
+        return bool(table.first((test.__name__, columns, crs), find))
+
+    blank = np.isnan(x)
+    if crs == PLANAR:
+        lon, lat, outside, zero = x, y, np.maximum(np.abs(x), np.abs(y)) > LARGEST, np.zeros_like(blank)
+    else:
+        lon, lat, outside = to_lonlat(x, y, crs)
+        # A failed geocoder writes 0, 0.
+        zero = (x == 0) & (y == 0)
+        zero &= zero.any() and anywhere(_off_zero) and not anywhere(_near_zero)
+    if (outside := outside & ~zero).any():
+        raise _out_of_range(table, x, y, outside, crs, "order" if combined else "x, .y")
+    if crs != PLANAR and not crs.angular and not blank.all() and not anywhere(_beyond_degrees):
+        _doubt_degrees(table, crs, lonlat)
+    x[zero] = y[zero] = lon[zero] = lat[zero] = np.nan
+    unplaced = {reason: np.flatnonzero(rows) for reason, rows in ((BLANK, blank), (ZERO, zero)) if rows.any()}
+    return Positions(lon, lat, crs, (x, y), columns, {} if optional else unplaced)
+
+
+def _written(table: Table, keys: Source, fallback: Crs | None, optional: bool) -> _Written:
     told = told_crs(table, keys)
-    columns = () if table.geometry and not keys.x else position_columns(table, keys, told, optional)
+    columns = () if table.geometry and not keys.x else position_columns(table.top, keys, told, optional)
     geometry = (lambda: points_of(read_wkt(table, columns[0]), table)) if len(columns) == 1 else table.geometry
-    combined = len(columns) == 1 and not holds_wkt(table, columns[0])
+    combined = len(columns) == 1 and not holds_wkt(table.top, columns[0])
     if keys.order and not combined:
         raise InputError(
             f"{table.source}: {table.section}.order cannot act, as the positions do not come from one column with "
@@ -65,13 +105,17 @@ def read_positions(table: Table, keys: Source, fallback: Crs | None = None, *, o
         x, y, lonlat = layer.x, layer.y, implied and not layer.crs
         crs = layer_crs(table, layer.crs, implied, told) or fallback or no_crs(table, listed(columns) or "its geometry")
         if columns and lonlat and not told:
-            tell(
+            table.tell(
                 f"{table.source}: {listed(columns)} is read as longitude and latitude. Set {table.section}.crs if not."
             )
     else:
-        if optional and all(blanks(table.texts(column)).all() for column in columns):
+
+        def filled(part: Table) -> bool | None:
+            return not all(blanks(part.texts(column)).all() for column in columns) or None
+
+        if optional and not table.first(("filled", columns), filled):
             nowhere = np.full(table.length, np.nan)
-            return Positions(nowhere, nowhere, fallback or told or PLANAR, (nowhere, nowhere), columns, {})
+            return _Written(nowhere, nowhere, fallback or told or PLANAR, columns, False, False)
         lonlat, crossed = is_lonlat(columns), is_lonlat(columns[::-1])
         if crossed and not lonlat:
             _doubt_order(table, columns, told)
@@ -82,18 +126,7 @@ def read_positions(table: Table, keys: Source, fallback: Crs | None = None, *, o
         )
     blank = np.isnan(x) | np.isnan(y)
     x[blank] = y[blank] = np.nan
-    if crs == PLANAR:
-        lon, lat, outside, zero = x, y, np.maximum(np.abs(x), np.abs(y)) > LARGEST, np.zeros_like(blank)
-    else:
-        lon, lat, outside = to_lonlat(x, y, crs)
-        zero = _stray_zeros((x == 0) & (y == 0), lon, lat, blank | outside)
-    if (outside := outside & ~zero).any():
-        raise _out_of_range(table, x, y, outside, crs, "order" if combined else "x, .y")
-    if crs != PLANAR and not crs.angular and not blank.all():
-        _doubt_degrees(table, x, y, crs, lonlat)
-    x[zero] = y[zero] = lon[zero] = lat[zero] = np.nan
-    unplaced = {reason: np.flatnonzero(rows) for reason, rows in ((BLANK, blank), (ZERO, zero)) if rows.any()}
-    return Positions(lon, lat, crs, (x, y), columns, {} if optional else unplaced)
+    return _Written(x, y, crs, columns, lonlat, combined)
 
 
 def told_crs(table: Table, keys: Layer) -> Crs | None:
@@ -109,7 +142,7 @@ def _doubt_order(table: Table, columns: tuple[str, ...], told: Crs | None) -> No
             f"{doubt}. Set x to the longitude or easting, and y to the latitude or northing. "
             f'If the file has its headers the wrong way round, confirm it with {section}.crs = "EPSG:4326".'
         )
-    tell(f"{doubt}, so '{columns[0]}' is read as the longitude. Swap the two keys if the headers are right.")
+    table.tell(f"{doubt}, so '{columns[0]}' is read as the longitude. Swap the two keys if the headers are right.")
 
 
 def layer_crs(table: Table, own: str | None, lonlat: bool, told: Crs | None) -> Crs | None:
@@ -133,14 +166,20 @@ def no_crs(table: Table, what: str) -> Crs:
     )
 
 
-def _stray_zeros(zero: Bools, lon: Floats, lat: Floats, unusable: Bools) -> Bools:
-    """The rows at 0, 0, if no other is near: that is what a failed geocoder writes."""
-    if not zero.any():
-        return zero
-    rest = ~(zero | unusable)
-    origin = to_space(lon[zero][:1], lat[zero][:1], earth=True)
-    chords = np.linalg.norm(to_space(lon[rest], lat[rest], earth=True) - origin, axis=1)
-    return zero & (rest.any() and not (chords <= _FAR_KM).any())
+def _off_zero(x: Floats, y: Floats, crs: Crs) -> bool:
+    return bool((~np.isnan(x) & ((x != 0) | (y != 0))).any())
+
+
+def _near_zero(x: Floats, y: Floats, crs: Crs) -> bool:
+    """Whether some position is near 0, 0 but not on it."""
+    lon, lat, outside = to_lonlat(x, y, crs)
+    rest = ~(np.isnan(x) | outside) & ((x != 0) | (y != 0))
+    origin = to_space(*to_lonlat(np.zeros(1), np.zeros(1), crs)[:2], earth=True)
+    return bool((np.linalg.norm(to_space(lon[rest], lat[rest], earth=True) - origin, axis=1) <= _FAR_KM).any())
+
+
+def _beyond_degrees(x: Floats, y: Floats, crs: Crs) -> bool:
+    return bool((np.abs(x) > 180).any() or (np.abs(y) > 90).any())
 
 
 def _out_of_range(table: Table, x: Floats, y: Floats, outside: Bools, crs: Crs, keys: str) -> InputError:
@@ -159,14 +198,12 @@ def _out_of_range(table: Table, x: Floats, y: Floats, outside: Bools, crs: Crs, 
     )
 
 
-def _doubt_degrees(table: Table, x: Floats, y: Floats, crs: Crs, lonlat: bool) -> None:
+def _doubt_degrees(table: Table, crs: Crs, lonlat: bool) -> None:
     """Degrees taken for a grid's metres would put every row in one field."""
-    if np.nanmax(np.abs(x)) > 180 or np.nanmax(np.abs(y)) > 90:
-        return
     doubt = (
         f"{table.source}: the positions look like longitude and latitude, but {crs.name} is a map grid. "
         f'If they are degrees, set {table.section}.crs to "EPSG:4326".'
     )
     if lonlat:
         raise InputError(doubt)
-    tell(doubt)
+    table.tell(doubt)

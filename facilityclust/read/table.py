@@ -1,10 +1,11 @@
 """A table with named columns, whatever the format that it came in."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,8 @@ from facilityclust.arrow import from_numpy, joined, texts, to_numpy
 from facilityclust.errors import InputError, suggest
 from facilityclust.progress import tell
 from facilityclust.read import numbers
+
+Found = TypeVar("Found")
 
 LARGEST = 1e30
 """No position or weight is larger. Such a number is a mark for missing data, and sums of its squares could overflow."""
@@ -42,6 +45,16 @@ class Shapes:
     lonlat: bool = False
 
 
+class Whole(Protocol):
+    """The input of which a table holds only some rows. The methods are those of `Table`."""
+
+    def head(self) -> "Table": ...
+
+    def first(self, topic: Hashable, find: Callable[["Table"], Found | None]) -> Found | None: ...
+
+    def tell(self, what: str, topic: Hashable = None) -> None: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Columns are passed by the names that `find` returns, and rows count from 0."""
@@ -66,6 +79,24 @@ class Table:
     """Where a column may mix numbers and text, as in a sheet: the cells that are numbers, and NaN for the others."""
     form: str = ""
     """How text or a sheet is laid out, in words. It is empty for formats that state their own layout."""
+    whole: Whole | None = None
+    """Set if these are only some of the rows, which must not decide alone how the input is read."""
+
+    @property
+    def top(self) -> "Table":
+        """A table that starts with the input's first rows."""
+        return self.whole.head() if self.whole else self
+
+    def first(self, topic: Hashable, find: Callable[["Table"], Found | None]) -> Found | None:
+        """What `find` finds in the input, or in the first part of it where it finds anything. `topic` names it."""
+        return self.whole.first(topic, find) if self.whole else find(self)
+
+    def tell(self, what: str, topic: Hashable = None) -> None:
+        """A notice, which all parts of an input give only once for each text or `topic`."""
+        if self.whole:
+            self.whole.tell(what, topic)
+        else:
+            tell(what)
 
     @cached_property
     def names(self) -> list[str]:
@@ -169,11 +200,29 @@ class Table:
         return cells.take(from_numpy(np.arange(len(cells)), ~np.isnan(self.stored(self.names.index(column)))))
 
     def _parsed(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> Floats:
+        if self.whole and not self.decimal and _holds_marks(cells):
+            return self._parsed_as_elsewhere(column, cells, grouped)
         values = None if self.decimal == "," else numbers.plain_numbers(cells)
-        if values is not None and (self.decimal or not grouped or self._points_are_decimal(cells)):
+        if values is not None and (self.decimal or self.whole or not grouped or self._points_are_decimal(cells)):
             return values
         cells = numbers.tidied(cells)
         return numbers.numbers_with(cells, self._decimal_mark(column, cells, grouped))
+
+    def _parsed_as_elsewhere(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> Floats:
+        """With the decimal mark of the input's first cell that fits only one."""
+
+        def sure_mark(table: Table) -> str | None:
+            written = numbers.tidied(table.texts(column))
+            point, comma = (numbers.misfits(written, mark, grouped) for mark in numbers.MARKS)
+            return ("," if point[(point ^ comma).argmax()] else ".") if (point ^ comma).any() else None
+
+        mark = self.first(("mark", column, grouped), sure_mark)
+        if mark == "." and (values := numbers.plain_numbers(cells)) is not None:
+            return values
+        cells = numbers.tidied(cells)
+        if mark and numbers.misfits(cells, mark, grouped).any():
+            raise self._no_number(column, cells, grouped, mark)
+        return numbers.numbers_with(cells, mark or self._decimal_mark(column, cells, grouped))
 
     def fault(self, rows: Bools, column: str, problem: str) -> InputError:
         """The error for the first of these rows: its place, the column, the cell and `problem`."""
@@ -212,25 +261,28 @@ class Table:
                 f'Set {self.section}.decimal to "." or "," to say which is the decimal mark.',
             )
         (mark,) = self._marks_in_use
-        tell(
+        self.tell(
             f"{self.source}: '{mark}' is the decimal mark in other columns, so {example} in '{column}' "
             f"is read with {'decimals' if mark in example else 'thousands'}. "
-            f"Set {self.section}.decimal if that is wrong."
+            f"Set {self.section}.decimal if that is wrong.",
+            ("mark", column),
         )
         return mark
 
     @cached_property
     def _marks_in_use(self) -> set[str]:
         """The decimal marks that some column of text leaves beyond doubt."""
+        if self.top is not self:
+            return self.top._marks_in_use
         written = (name for name in self.names if not holds_numbers(self.cells(name)))
         fits = (numbers.fitting_marks(numbers.tidied(self._written(name)[: numbers.SAMPLE])) for name in written)
         return {marks[0] for marks in fits if len(marks) == 1}
 
-    def _no_number(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> InputError:
+    def _no_number(self, column: str, cells: pa.ChunkedArray, grouped: bool, mark: str | None = None) -> InputError:
         wrong = {mark: numbers.misfits(cells, mark, grouped) for mark in numbers.MARKS}
         if (neither := wrong["."] & wrong[","]).any():
             return self.fault(neither, column, "which is not a number. Write a plain number, with no unit.")
-        mark = self.decimal or min(wrong, key=lambda mark: wrong[mark].sum())
+        mark = mark or self.decimal or min(wrong, key=lambda mark: wrong[mark].sum())
         reason = f"{self.section}.decimal says" if self.decimal else "other rows say"
         return self.fault(wrong[mark], column, f"but {reason} that the decimal mark is '{mark}'. Use one mark.")
 
@@ -243,6 +295,11 @@ def folded(name: str) -> str:
 def holds_numbers(cells: pa.ChunkedArray) -> bool:
     """Whether the file itself gives these cells a type of number."""
     return bool(pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
+
+
+def _holds_marks(cells: pa.ChunkedArray) -> bool:
+    """Whether any cell holds a point or a comma. Mostly the first few tell."""
+    return any(to_numpy(pc.match_substring(some, mark)).any() for some in (cells[:10], cells) for mark in numbers.MARKS)
 
 
 def blanks(cells: pa.ChunkedArray | pa.Array) -> Bools:

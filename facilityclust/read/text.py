@@ -3,6 +3,8 @@
 import codecs
 import gzip
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from facilityclust.errors import InputError
@@ -24,27 +26,39 @@ def read_utf8(path: Path, encoding: str | None, section: str) -> bytes:
 def read_unzipped(path: Path) -> bytes:
     data = read_bytes(path)
     if path.suffix.lower() == ".gz":
-        try:
+        with unpacking(path):
             data = gzip.decompress(data)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"{path} cannot be unpacked: {error}. Copy or compress it again.") from None
     return data
+
+
+@contextmanager
+def unpacking(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} cannot be unpacked: {error}. Copy or compress it again.") from None
 
 
 def as_utf8(data: bytes, path: Path, encoding: str | None, section: str) -> bytes:
     """Text from a file. Files that were joined end to end have byte order marks at the start of lines too."""
     if encoding is None and data.isascii():
         return data
-    encoding = encoding or _detected(data, path, section)
-    try:
+    encoding = encoding or detected(data, path, section)
+    with decoding(path, encoding, section):
         return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+
+
+@contextmanager
+def decoding(path: Path, encoding: str | None, section: str) -> Iterator[None]:
+    try:
+        yield
     except UnicodeError as error:
         raise InputError(
             f"{path} is not in the encoding '{encoding}': {error}. Correct or remove {section}.encoding."
         ) from None
 
 
-def _detected(data: bytes, path: Path, section: str) -> str:
+def detected(data: bytes, path: Path, section: str) -> str:
     from charset_normalizer import from_bytes
 
     # By default the library drops or outranks valid UTF-8 that is dense with accents, as names can be.

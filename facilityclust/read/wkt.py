@@ -20,11 +20,26 @@ def holds_wkt(table: Table, column: str) -> bool:
 
 def read_wkt(table: Table, column: str) -> Shapes:
     """PostGIS's prefix, as in SRID=4326;POINT (8 50), states the CRS. Without it, degrees are taken as such."""
+    own = _read(table, column, None)
+    if not table.whole:
+        return own
+
+    def filled(part: Table) -> Shapes | None:
+        return None if blanks(numbers.tidied(part.texts(column))).all() else _read(part, column, None)
+
+    first = table.first(("shapes", column), filled) or own
+    if own.crs not in (None, first.crs):
+        _read(table, column, (first.crs or "EPSG:none").removeprefix("EPSG:"))
+    return Shapes(own.shapes, first.crs, first.lonlat)
+
+
+def _read(table: Table, column: str, earlier: str | None) -> Shapes:
+    """`earlier` is the SRID of the rows before these."""
     import shapely
 
     cells = numbers.tidied(table.texts(column))
     stated = pc.struct_field(pc.extract_regex(cells, r"(?i)^srid=(?P<code>[1-9]\d*);"), [0])
-    codes = pc.unique(stated.drop_null()).to_pylist()
+    codes = [*filter(None, [earlier]), *pc.unique(stated.drop_null()).to_pylist()]
     if len(codes) > 1:
         others = np.array([code not in (None, codes[0]) for code in stated.to_pylist()])
         raise table.fault(others, column, f"but earlier rows have SRID={codes[0]}. Export all rows in one CRS.")

@@ -1,0 +1,188 @@
+"""Delimited text in pieces."""
+
+import codecs
+import gzip
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from facilityclust.files import opened
+from facilityclust.read.delimited import HEAD_BYTES, Layout, cells_in, find_layout, line_end, line_of, table_of
+from facilityclust.read.parts.cuts import blocks
+from facilityclust.read.parts.memo import Memo
+from facilityclust.read.parts.piece import SCAN_ROWS, Locate
+from facilityclust.read.table import Table, blanks
+from facilityclust.read.text import as_utf8, decoding, detected, unpacking
+from facilityclust.read.totals import NOTES, may_end_in_totals, rows_of_totals
+from facilityclust.read.units import without_units
+from facilityclust.scenario.schema import Source
+
+
+@dataclass(frozen=True)
+class Text:
+    """A file's bytes, unpacked. Text such as UTF-16, in which a byte 10 need not end a line, is turned into UTF-8."""
+
+    path: Path
+    name: Path
+    """The path as the user knows it."""
+    keys: Source
+    section: str
+    memo: Memo
+    wide: str | None = None
+    """The encoding of such text."""
+
+    @property
+    def zipped(self) -> bool:
+        return self.path.suffix.lower() == ".gz"
+
+    @contextmanager
+    def open(self) -> Iterator[tuple[Any, Any]]:
+        """The bytes, and the file that they come from."""
+        with opened(self.path) as file, unpacking(self.name), decoding(self.name, self.wide, self.section):
+            data: Any = gzip.GzipFile(fileobj=file) if self.zipped else file
+            yield codecs.EncodedFile(data, "utf-8", self.wide) if self.wide else data, file
+
+    def head(self) -> tuple[bytes, float]:
+        """The first bytes, and the share of the file that they are."""
+        with self.open() as (data, file):
+            head = data.read(HEAD_BYTES)
+            share = file.tell() / max(os.fstat(file.fileno()).st_size, 1)
+            if self.zipped and (ahead := len(data.read(8 * HEAD_BYTES))):
+                # gzip reads ahead, which a longer stretch evens out.
+                share = file.tell() / os.fstat(file.fileno()).st_size * len(head) / (len(head) + ahead)
+            return head, share if head else 1.0
+
+    def utf8(self, lines: bytes) -> bytes:
+        encoding = "utf-8" if self.wide else self.keys.encoding
+        if encoding is None and not lines.isascii():
+            encoding = self.memo.once(("encoding", self.path), self._detected)
+        return as_utf8(lines, self.name, encoding, self.section)
+
+    def _detected(self) -> str:
+        with self.open() as (data, _):
+            stretches = iter(lambda: data.read(1 << 20) + data.readline(1 << 20), b"")
+            return detected(next(each for each in stretches if not each.isascii()), self.name, self.section)
+
+
+@dataclass(frozen=True)
+class TextFile:
+    text: Text
+    layout: Layout
+    start: int
+    """The bytes before the first row."""
+    kept: tuple[int, ...]
+    """The columns that have a header, or else a cell in the file's head."""
+    units: bool
+    rows: int
+    line_bytes: float
+
+    @classmethod
+    def open(cls, text: Text, expected: Collection[str]) -> "TextFile":
+        head, share = text.head()
+        encoding = text.keys.encoding
+        if not encoding and b"\0" in head and not head.isascii():
+            encoding = detected(head, text.name, text.section)
+        if encoding and codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
+            text = replace(text, wide=encoding)
+            head, share = text.head()
+        size = len(head) / share
+        if share < 1:
+            head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head
+        layout = find_layout(text.utf8(head), str(text.name), expected)
+        start = line_end(head, layout.above)
+        line_bytes = max(len(head) - start, 1) / max(len(head[start:].splitlines()), 1)
+        everything = tuple(range(len(layout.header)))
+        file = cls(text, layout, start, everything, False, round((size - start) / line_bytes), line_bytes)
+        if all(map(str.strip, layout.names)):
+            first = next(file._cut(10, 0))
+        else:
+            first = next(file._cut(SCAN_ROWS // 10, 0))
+            file = replace(file, kept=tuple(layout.kept(first.read()[0].columns)))
+        table = replace(first, file=file).table()
+        return replace(file, units=bool(table.length) and without_units(table).length < table.length)
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema([(self.layout.names[index], pa.string()) for index in self.kept])
+
+    @property
+    def row_bytes(self) -> float:
+        # Each cell trades its separator for an offset of four bytes.
+        return self.line_bytes + 3 * len(self.kept)
+
+    def pieces(self, rows: int) -> Iterator["_Lines"]:
+        for piece in self._cut(rows, NOTES + 1):
+            assert piece.data is not None
+            if piece.last and may_end_in_totals(self.text.utf8(self._tail(piece.data)).decode()):
+                piece = replace(piece, dropped=self.text.memo.once(("totals", self.text.path), self._totals))
+            yield piece if self.text.zipped or self.text.wide else replace(piece, data=None)
+
+    def _tail(self, data: bytes) -> bytes:
+        filled = data.rstrip(b' \t\r\n"' + self.layout.separator.encode())
+        return b"\n".join(filled[-HEAD_BYTES:].splitlines()[len(filled) > HEAD_BYTES :][-10 * NOTES :])
+
+    def _totals(self) -> int:
+        return rows_of_totals(lambda: (piece.table() for piece in self._cut(SCAN_ROWS, SCAN_ROWS)))
+
+    def _cut(self, rows: int, spare: int) -> Iterator["_Lines"]:
+        start, above = self.start, self.layout.above
+        with self.text.open() as (data, _):
+            # A reader that decodes counts in letters, and so may give more bytes than it is asked for.
+            ahead = [data.read(start)[start:]]
+
+            def read(count: int) -> bytes:
+                return (ahead.pop() if ahead else b"") + data.read(min(count, 1 << 28))
+
+            for block, lines, last in blocks(read, self.layout, rows, spare, self.line_bytes):
+                count = min(rows, round(len(block) / self.line_bytes)) if last else rows
+                yield _Lines(self, start, len(block), above, count, block, last)
+                start, above = start + len(block), above + lines
+
+
+@dataclass(frozen=True)
+class _Lines:
+    file: TextFile
+    start: int
+    size: int
+    above: int
+    """The file's lines before these."""
+    rows: int
+    data: bytes | None
+    """None if the file can be sought."""
+    last: bool
+    dropped: int = 0
+    """The rows at the end that are totals and notes."""
+
+    def read(self) -> tuple[pa.Table, Locate]:
+        file, text = self.file, self.file.text
+        layout, name = replace(file.layout, above=self.above), str(text.name)
+
+        def short(lines: list[int]) -> None:
+            notice = f"{name}: some rows, as on line {lines[0]}, have fewer cells than the header."
+            text.memo.tell(f"{notice} Their last columns are read as blank.", (name, "short"))
+
+        columns = cells_in(self._utf8(), 0, layout, name, short)
+        for index in set(range(len(columns))) - set(file.kept):
+            if not blanks(columns[index]).all():
+                text.memo.tell(f"{name}: column {index + 1} has no header, so it is left out. Name it to keep it.")
+        cells = pa.Table.from_arrays([columns[index] for index in file.kept], schema=file.schema)
+        first = int(file.units and self.start == file.start)
+        return cells[first : len(cells) - self.dropped], lambda row: line_of(first + row, self._utf8(), 0, layout)
+
+    def table(self) -> Table:
+        """These rows as if there were no others."""
+        (cells, locate), text = self.read(), self.file.text
+        table = table_of(cells.column_names, cells.columns, self.file.layout, str(text.name), locate)
+        return replace(table, section=text.section, decimal=text.keys.decimal)
+
+    def _utf8(self) -> bytes:
+        if (data := self.data) is None:
+            with opened(self.file.text.path) as file:
+                file.seek(self.start)
+                data = file.read(self.size)
+        return self.file.text.utf8(data)
