@@ -23,10 +23,12 @@ if TYPE_CHECKING:
     from facilityclust.model.backdrop import Backdrop as Backdrop
     from facilityclust.model.places import Places as Places
     from facilityclust.model.service import Service as Service
+    from facilityclust.parallel import Shared as Shared
     from facilityclust.parallel import chunks as chunks
     from facilityclust.parallel import farm as farm
     from facilityclust.parallel import in_turn as in_turn
     from facilityclust.parallel import spread as spread
+    from facilityclust.parallel import worker_count as worker_count
     from facilityclust.plan import Interrupted as Interrupted
     from facilityclust.plan import Plan as Plan
     from facilityclust.progress import tell as tell
@@ -65,6 +67,7 @@ _HOMES = {
     "Places": "model.places",
     "Plan": "plan",
     "Service": "model.service",
+    "Shared": "parallel",
     "SpanningTree": "solve.spanning",
     "Summary": "solve.summary",
     "Table": "read.table",
@@ -89,6 +92,7 @@ _HOMES = {
     "summarise": "solve.summary",
     "tell": "progress",
     "tight_kernel": "compiled",
+    "worker_count": "parallel",
 }
 __all__ = list(_HOMES)
 

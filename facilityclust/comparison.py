@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import zip_longest
 
 import numpy as np
@@ -16,6 +15,7 @@ from facilityclust.job import Job
 from facilityclust.model.changes import changes_between
 from facilityclust.model.places import Places
 from facilityclust.model.trial import Trial
+from facilityclust.parallel import WorkersError, in_turn, worker_count
 from facilityclust.plan import Interrupted, Plan
 from facilityclust.search.budget import clock
 from facilityclust.solve.method import Method
@@ -23,6 +23,8 @@ from facilityclust.write.tables import in_crs
 
 WHERE = "--methods"
 ALL = ("all",)
+_Entry = tuple[Job | ValueError, str, str | None]
+"""A job, or why it could not be read; the method; and the variant."""
 
 
 @dataclass
@@ -48,34 +50,31 @@ def compare(
     for name in names:
         if name != AUTO:
             job.registry.find(Method, name, WHERE)
-    comparison, bases = Comparison(), list[Trial]()
-    for variant, read in [(None, lambda: job), *variants.items()]:
-        trials, shown = list[Trial](), comparison.best
-        try:
-            own = read()
-            for trial, plan in _trials(own, names or [own.file.scenario.facilities.method], variant):
-                base = next(
-                    (each for each in bases if each.facilities and (not names or each.method == trial.method)), None
-                )
-                trials.append(_against(trial, base, own.problem.demand.crs) if plan and base else trial)
-                trials.sort(key=_rank)
-                if plan:
-                    keep(trial, plan)
-                    comparison.best = plan if shown is None and trials[0].method == trial.method else comparison.best
-                    if plan.solution.interrupted:
-                        raise KeyboardInterrupt
-        except (InputError, InfeasibleError) as error:
-            if trials:
-                raise
-            trials = [_failure(name, variant, error) for name in names or [job.file.scenario.facilities.method]]
-        except KeyboardInterrupt:
-            if comparison.best is None:
-                raise
-            comparison.interrupted = True
-        comparison.trials += trials
-        bases = bases or trials
-        if comparison.interrupted:
-            break
+    comparison, groups = Comparison(), dict[str | None, list[Trial]]()
+    entries = _entries(job, names, variants)
+    # Threads share their cores, so there the trials take turns, and their times compare.
+    apart = worker_count() > 1 and (len(names) > 1 or variants)
+    try:
+        for trial, plan in in_turn(_outcome, entries, worker_count()) if apart else map(_outcome, entries):
+            bases = groups.get(None, []) if trial.variant else []
+            base = next(
+                (each for each in bases if each.facilities and (not names or each.method == trial.method)), None
+            )
+            trials = groups.setdefault(trial.variant, [])
+            trials.append(_against(trial, base, plan.solution.problem.demand.crs) if plan and base else trial)
+            trials.sort(key=_rank)
+            if plan:
+                keep(trial, plan)
+                leader = next(own[0] for own in groups.values() if own[0].value is not None)
+                if (leader.variant, leader.method) == (trial.variant, trial.method):
+                    comparison.best = plan
+                if plan.solution.interrupted:
+                    raise KeyboardInterrupt
+    except KeyboardInterrupt:
+        if comparison.best is None:
+            raise
+        comparison.interrupted = True
+    comparison.trials = [trial for trials in groups.values() for trial in trials]
     if comparison.best is None:
         first = comparison.trials[0]
         raise (InfeasibleError if first.infeasible else InputError)(first.note)
@@ -89,17 +88,32 @@ def _rank(trial: Trial) -> tuple[float, float]:
     return trial.unserved or 0, -trial.value if trial.objective == "coverage" else trial.value
 
 
-def _trials(job: Job, names: Sequence[str], variant: str | None) -> Iterator[tuple[Trial, Plan | None]]:
-    failed = partial(_failure, variant=variant)
-    for name in names:
+def _entries(job: Job, names: Sequence[str], variants: Mapping[str, Callable[[], Job]]) -> Iterator[_Entry]:
+    """Each variant is read only when its turn comes."""
+    for variant, read in [(None, lambda: job), *variants.items()]:
         try:
-            outcome: tuple[Trial, Plan | None] = _trial(job.with_method(name, WHERE), name, variant)
+            own: Job | ValueError = read()
+        except WorkersError:
+            raise
         except (InputError, InfeasibleError) as error:
-            outcome = failed(name, error=error), None
-        except MemoryError:
-            cause = InputError(f"The method '{name}' ran out of memory. Leave it out of {WHERE}.")
-            outcome = failed(name, error=cause), None
-        yield outcome
+            own = error
+        for name in names or [(job if isinstance(own, ValueError) else own).file.scenario.facilities.method]:
+            yield own, name, variant
+
+
+def _outcome(entry: _Entry) -> tuple[Trial, Plan | None]:
+    job, name, variant = entry
+    if isinstance(job, ValueError):
+        return _failure(name, variant, job), None
+    try:
+        return _trial(job.with_method(name, WHERE), name, variant)
+    except WorkersError:
+        raise
+    except (InputError, InfeasibleError) as error:
+        return _failure(name, variant, error), None
+    except MemoryError:
+        cause = InputError(f"The method '{name}' ran out of memory. Leave it out of {WHERE}.")
+        return _failure(name, variant, cause), None
 
 
 def _failure(name: str, variant: str | None, error: Exception) -> Trial:

@@ -100,6 +100,11 @@ def has_workers() -> bool:
     return _WORKERS.get() is not None
 
 
+def worker_count() -> int:
+    """The threads of all the run's workers together; zero on a run without a scheduler."""
+    return executor().width() if has_workers() else 0
+
+
 def executor() -> Executor:
     """Whatever does the work that `farm` and `in_turn` are given here."""
     return _WORKERS.get() or _Threads()

@@ -10,9 +10,10 @@ import numpy as np
 from facilityclust.arrays import Floats, Ints
 from facilityclust.cost.distance import Distance
 from facilityclust.cost.model import CostModel
+from facilityclust.cost.sending import pace_of, repays, sent
 from facilityclust.errors import InputError
 from facilityclust.model.places import MissingColumnError, Places
-from facilityclust.parallel import chunks, spread
+from facilityclust.parallel import chunks, has_workers, spread
 from facilityclust.space.nearest import Ranking, nearest
 from facilityclust.space.norms import Norm
 
@@ -32,8 +33,14 @@ class Cost:
         """The cost as a formula of distance, if it is one."""
         self.by_distance = model.grows_with_distance if norm is None else norm.p == 2
         """Whether the nearest site in a straight line is always a cheapest one."""
+        self._most_pairs = BLOCK // 4 if model.rugged else BLOCK
+        """The same on threads and on workers, since a model's rounding may depend on the shape of a block."""
         self._ceiling = np.inf
         self._last: tuple[Places, Places, Floats] | None = None
+        self._pace: float | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_last": None}
 
     def capped(self, ceiling: float) -> "Cost":
         """The same cost, except that a point with weight is unreachable from where it would pay over the ceiling."""
@@ -61,20 +68,33 @@ class Cost:
         """Sites × points."""
         if self.norm is not None:
             return self.norm.matrix(sites.space, points.space)
-        if len(sites) * len(points) <= BLOCK:
+        block, pairs = self._most_pairs, len(sites) * len(points)
+        if pairs <= block:
             return self._block(sites, points)
+        self._introduce(sites, points)
         costs = np.empty((len(sites), len(points)))
-        width = min(len(points), max(BLOCK // len(sites), 4096))
+        width = min(len(points), max(block // len(sites), 4096))
         across = [(part, points.take(part)) for part in chunks(len(points), width)]
+        jobs = [(down, *each) for down in chunks(len(sites), block // width) for each in across]
+        if seconds := self.worth_sending(sites, points, pairs):
+            blocks = ((sites.take(down), some) for down, _, some in jobs)
+            for (down, part, _), found in zip(jobs, sent(self._block, blocks, len(jobs), seconds), strict=True):
+                costs[down, part] = found
+            return costs
 
         def fill(down: slice, part: slice, some: Places) -> None:
             costs[down, part] = self._block(sites.take(down), some)
 
-        spread(
-            lambda job: fill(*job),
-            [(down, *each) for down in chunks(len(sites), BLOCK // width) for each in across],
-        )
+        spread(lambda job: fill(*job), jobs)
         return costs
+
+    def worth_sending(self, sites: Places, points: Places, pairs: int) -> float:
+        """The seconds that so many such pairs take, if there are workers and that repays the trip; else zero."""
+        if not has_workers() or self.norm is not None or not pairs:
+            return 0.0
+        if self._pace is None:
+            self._pace = pace_of(self._block, sites, points)
+        return pairs * self._pace if repays(self._pace, pairs) else 0.0
 
     def recalled(self, sites: Places, points: Places) -> Floats:
         """`matrix`, to be only read. A rugged model is not asked again for the bare positions of the last such call."""
@@ -108,7 +128,16 @@ class Cost:
         def fill(part: slice) -> None:
             ranking.site[:, part], ranking.cost[:, part] = rank(self.matrix(sites, points.take(part)), ranks)
 
-        spread(fill, chunks(len(points), max(BLOCK // len(sites), 1024)))
+        parts = chunks(len(points), max(self._most_pairs // len(sites), 1024))
+        if len(parts) > 1:
+            self._introduce(sites, points)
+        if len(parts) > 1 and (seconds := self.worth_sending(sites, points, len(sites) * len(points))):
+            blocks = ((points.take(part),) for part in parts)
+            found = sent(lambda some: rank(self.matrix(sites, some), ranks), blocks, len(parts), seconds)
+            for part, own in zip(parts, found, strict=True):
+                ranking.site[:, part], ranking.cost[:, part] = own
+        else:
+            spread(fill, parts)
         return ranking
 
     def paired(self, sites: Places, choices: Ints, points: Places, labels: Ints) -> Floats:
@@ -124,6 +153,13 @@ class Cost:
             costs[rows] = self.matrix(sites.take(chosen), points.take(rows)).T
 
         groups = [group for group in zip(choices, members(labels, len(choices)), strict=True) if len(group[1])]
+        if len(groups) > 1 and (
+            seconds := self.worth_sending(sites, points, int((labels >= 0).sum()) * len(choices.T))
+        ):
+            blocks = ((sites.take(chosen), points.take(rows)) for chosen, rows in groups)
+            for (_, rows), found in zip(groups, sent(self.matrix, blocks, len(groups), seconds), strict=True):
+                costs[rows] = found.T
+            return costs
         # Threads only contend for the GIL over small blocks.
         spread(
             lambda part: list(map(fill, groups[part])),
@@ -150,6 +186,12 @@ class Cost:
                 return False
             raise
         return True
+
+    def _introduce(self, sites: Places, points: Places) -> None:
+        """A rugged model may read more terrain for sites that are new to it. It does so here, before blocks part."""
+        if self.model.rugged and sites.records is not None:
+            for part in chunks(len(sites), self._most_pairs):
+                self._block(sites.take(part), points.take(slice(1)))
 
     def _block(self, sites: Places, points: Places) -> Floats:
         if not len(sites) or not len(points):

@@ -10,7 +10,7 @@ from facilityclust.arrays import Floats, Ints
 from facilityclust.cost.checked import Cost
 from facilityclust.errors import InputError
 from facilityclust.model.places import Places
-from facilityclust.parallel import spread
+from facilityclust.parallel import farm
 from facilityclust.solve.dendrogram import Dendrogram
 from facilityclust.solve.grouping import Fit, Grouping
 from facilityclust.solve.limits import section_of
@@ -28,7 +28,7 @@ class Auto(Method):
         def start(own: np.random.Generator) -> Fit:
             return grouping.settle(grouping.improve(grouping.settle(grouping.seed(k, own)), 20, own).centres)
 
-        return grouping.labels(min(spread(start, rng.spawn(4)), key=lambda fit: fit.total).centres)
+        return grouping.labels(min(farm(start, rng.spawn(4)), key=lambda fit: fit.total).centres)
 
 
 class _Unplaced(Places):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from facilityclust.arrays import Floats, Ints, sums_by
 from facilityclust.cost.checked import Cost, as_sites, members, rank
 from facilityclust.model.places import Places
+from facilityclust.parallel import Shared
 from facilityclust.solve.summary import summarise
 from facilityclust.space.medians import settle
 from facilityclust.space.nearest import Ranking, nearest
@@ -35,7 +36,7 @@ class Fit:
         return sums_by(self.labels, self.costs, len(self.centres))
 
 
-class Grouping(ABC):
+class Grouping(ABC, Shared):
     """Centres that move under a cost, on a weighted summary of the points. Safe to share among threads.
 
     Under a formula of distance, centres are positions and the loops are compiled. Under any other cost,

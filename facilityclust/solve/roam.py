@@ -3,10 +3,12 @@
 Relocated facilities join a pool of sites, so the search can take the best region of each plan found.
 """
 
+from functools import partial
+
 import numpy as np
 
 from facilityclust.cost.derived import Derived
-from facilityclust.parallel import spread
+from facilityclust.parallel import farm
 from facilityclust.progress import doing
 from facilityclust.search.budget import Budget
 from facilityclust.solve.anywhere import is_plain
@@ -65,7 +67,8 @@ class _Roam:
         self._choose([self.spots], self._part(0.3))
         idle, pool, patience = 0, list[Layout](), self.budget.effort * min(4 + len(self.best) / 3, 10)
         while not self.budget.over and self.merit.total > 0 and (self.budget.timed or idle < patience):
-            varied = spread(self._varied, self.rng.spawn(VARIATIONS))
+            vary = partial(_varied, self.task, self.best, self.spots, self.ks, self.cover)
+            varied = farm(vary, self.rng.spawn(VARIATIONS))
             self.budget.spend(VARIATIONS * self.settling)
             pool = [each.take(np.flatnonzero(each.site < 0)) for each in varied] + pool[:VARIATIONS]
             idle = 0 if self._choose(pool, self._part(0.1)) else idle + 1
@@ -96,16 +99,16 @@ class _Roam:
                 doing(f"Searching: total about {task.level.rate * merit.total:,.6g}")
         return self.merit < before._replace(total=before.total * (1 - 1e-6))
 
-    def _varied(self, rng: np.random.Generator) -> Layout:
-        """The best layout with some facilities thrown elsewhere, and relocated from there."""
-        best, spots = self.best, self.spots
-        free = np.flatnonzero(best.site < 0)
-        count = min(len(free), int(rng.integers(1, 3 + len(free) // 4)))
-        staying = np.setdiff1d(np.arange(len(best)), rng.choice(free, count, replace=False))
-        if self.ks[0] < self.ks[1]:
-            count = int(
-                np.clip(count + rng.integers(-1, 2), max(self.ks[0] - len(staying), 0), self.ks[1] - len(staying))
-            )
-        odds = spots.places.weight + 1e-3 * spots.places.weight.mean() + 1e-300
-        thrown = rng.choice(len(spots), count, p=odds / odds.sum())
-        return settled(self.task, best.take(staying).beside(spots.take(thrown)), 3e-5, self.cover)
+
+def _varied(
+    task: Task, best: Layout, spots: Layout, ks: tuple[int, int], cover: Cover | None, rng: np.random.Generator
+) -> Layout:
+    """The best layout with some facilities thrown elsewhere, and relocated from there."""
+    free = np.flatnonzero(best.site < 0)
+    count = min(len(free), int(rng.integers(1, 3 + len(free) // 4)))
+    staying = np.setdiff1d(np.arange(len(best)), rng.choice(free, count, replace=False))
+    if ks[0] < ks[1]:
+        count = int(np.clip(count + rng.integers(-1, 2), max(ks[0] - len(staying), 0), ks[1] - len(staying)))
+    odds = spots.places.weight + 1e-3 * spots.places.weight.mean() + 1e-300
+    thrown = rng.choice(len(spots), count, p=odds / odds.sum())
+    return settled(task, best.take(staying).beside(spots.take(thrown)), 3e-5, cover)

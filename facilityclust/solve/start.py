@@ -3,7 +3,7 @@
 import numpy as np
 
 from facilityclust.model.places import Places
-from facilityclust.parallel import spread
+from facilityclust.parallel import farm
 from facilityclust.solve.cheapest import market_for, opened_in
 from facilityclust.solve.cluster import filled
 from facilityclust.solve.discrete import topped_up
@@ -21,7 +21,7 @@ def quick_centres(task: Task, k: int, rng: np.random.Generator) -> Places:
         fit = grouping.settle(grouping.seed(k, own), tolerance=1e-3)
         return grouping.improve(fit, 10 if task.cost.norm and k < 2000 else 2, own)
 
-    return grouping.places(min(spread(start, rng.spawn(2)), key=lambda fit: fit.total).centres)
+    return grouping.places(min(farm(start, rng.spawn(2)), key=lambda fit: fit.total).centres)
 
 
 def quick_start(task: Task, k: int, rng: np.random.Generator, centres: Places | None = None) -> Layout:

@@ -84,7 +84,7 @@ def _children(stack: ExitStack) -> "list[subprocess.Popen[bytes]]":
     """Workers that wait for an address. Dask's own would run the user's script again, unless it had a guard."""
     folder = stack.enter_context(TemporaryDirectory(prefix="facilityclust-", ignore_cleanup_errors=True))
     command = [sys.executable, "-P", "-m", "facilityclust.workers.process", folder]
-    settings = {"OPENBLAS_NUM_THREADS": "1"} | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    settings = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     children: list[subprocess.Popen[bytes]] = []
     stack.callback(_end, children)
     for _ in range(thread_count()):

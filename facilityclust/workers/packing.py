@@ -9,19 +9,21 @@ import uuid
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from threading import RLock
 from types import FunctionType
 from typing import Any, NamedTuple
 
 import cloudpickle
+import numpy as np
 
 from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError
 from facilityclust.hooks import PLUGIN_FILES, PluginFile
 from facilityclust.parallel import Shared
 
+_CACHED = type(cache(int))
 _SLIGHT = (type(None), bool, int, float, str, Path)
 
 
@@ -69,7 +71,7 @@ class Packer:
                 return None
             if isinstance(thing, CostModel) or (isinstance(thing, Shared) and thing.worth_sharing()):
                 posted = self._whole(thing)
-            elif id(thing) in apart and not callable(thing):
+            elif (id(thing) in apart and not callable(thing)) or (self._open and _is_big_array(thing)):
                 posted = self._parts.get(id(thing)) or self._posted(thing, lambda: thing, ())
                 self._parts[id(thing)] = posted
             else:
@@ -103,6 +105,11 @@ class Packer:
         return Posted(key, self._post(key, packet), original, inner, state)
 
 
+def _is_big_array(thing: object) -> bool:
+    """Within a parcel it is one too, since several parts of a model may hold the same graph or raster."""
+    return isinstance(thing, np.ndarray) and thing.nbytes > 1_000_000
+
+
 class UnsendableError(InputError):
     """Something in the work cannot be pickled."""
 
@@ -115,12 +122,19 @@ class _Pickler(cloudpickle.Pickler):
         return self.key_of(thing)
 
     def reducer_override(self, thing: Any) -> Any:
-        if isinstance(thing, type | FunctionType) and thing.__module__ in PLUGIN_FILES:
+        if isinstance(thing, (type, FunctionType, _CACHED)) and thing.__module__ in PLUGIN_FILES:
             self.files[thing.__module__] = PLUGIN_FILES[thing.__module__]
         if isinstance(thing, Path) and not thing.is_absolute() and thing.exists():
             # A worker has a working folder of its own.
             return Path, (str(thing.absolute()),)
+        if isinstance(thing, _CACHED) and not _importable(thing):
+            return cache, (thing.__wrapped__,)
         return super().reducer_override(thing)
+
+
+def _importable(function: object) -> bool:
+    """Pickle knows a cached function only by its name, which a worker must be able to look up."""
+    return "<" not in getattr(function, "__qualname__", "<") and function.__module__ != "__main__"
 
 
 class _Unpickler(pickle.Unpickler):
@@ -136,9 +150,9 @@ def dumps(value: object, key_of: Callable[[object], str | None]) -> Packet:
     pickler.files, pickler.key_of = {}, key_of
     try:
         pickler.dump(value)
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except (TypeError, ValueError, RuntimeError, pickle.PicklingError) as error:
+    except Exception as error:
         raise UnsendableError(_refusal("A plugin", error)) from error
     return Packet(stream.getvalue(), tuple(pickler.files.values()))
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from facilityclust import Clustering, Cost, Fit, Grouping, Method, Places, hookimpl, spread
+from facilityclust import Clustering, Cost, Fit, Grouping, Method, Places, chunks, farm, hookimpl
 
 
 class Genetic(Method):
@@ -24,19 +24,36 @@ class Genetic(Method):
         float, Field(ge=0, le=1, description="The chance that a child has one centre moved at random.")
     ] = 0.4
     steps: Annotated[int, Field(ge=1, description="The most k-means steps that improve each child.")] = 12
+    islands: Annotated[int, Field(ge=1, description="Populations that breed apart, each on one core.")] = 1
+    migration: Annotated[
+        int, Field(ge=1, description="The generations after which each island's best joins the next island.")
+    ] = 3
 
     def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
         grouping = Grouping.of(points, k, cost)
-        founders = spread(lambda own: grouping.settle(grouping.seed(k, own), self.steps), rng.spawn(self.population))
-        alive, stale = self._survivors(founders), 0
-        for _ in range(self.generations):
-            best = alive[0].total
-            if stale == self.patience or best == 0:
+        seeds = rng.spawn(self.population * self.islands)
+        founders = farm(lambda own: grouping.settle(grouping.seed(k, own), self.steps), seeds)
+        islands = [self._survivors(founders[index :: self.islands]) for index in range(self.islands)]
+        best, stale = _fittest(islands), 0
+        for epoch in chunks(self.generations, self.migration if self.islands > 1 else 1):
+            if stale >= self.patience or best.total == 0:
                 break
-            children = spread(partial(self._child, grouping, alive), rng.spawn(self.population))
-            alive = self._survivors(alive + children)
-            stale = 0 if alive[0].total < best * (1 - 1e-4) else stale + 1
-        return Clustering(grouping.finish(grouping.settle(alive[0].centres, tolerance=1e-6).centres))
+            breed = partial(self._bred, grouping, generations := epoch.stop - epoch.start)
+            if self.islands == 1:
+                islands = [breed((islands[0], rng))]
+            else:
+                islands = farm(breed, zip(islands, rng.spawn(self.islands), strict=True))
+                islands = [self._survivors([*own, islands[index - 1][0]]) for index, own in enumerate(islands)]
+            before, best = best, _fittest(islands)
+            stale = 0 if best.total < before.total * (1 - 1e-4) else stale + generations
+        return Clustering(grouping.finish(grouping.settle(best.centres, tolerance=1e-6).centres))
+
+    def _bred(self, grouping: Grouping, generations: int, island: tuple[list[Fit], np.random.Generator]) -> list[Fit]:
+        alive, rng = island
+        for _ in range(generations):
+            if alive[0].total > 0:
+                alive = self._survivors(alive + farm(partial(self._child, grouping, alive), rng.spawn(self.population)))
+        return alive
 
     def _survivors(self, fits: list[Fit]) -> list[Fit]:
         """The fittest, best first. Clones are left out, or one of them would soon fill the population."""
@@ -59,6 +76,10 @@ class Genetic(Method):
             centres = centres.copy()
             centres[rng.integers(k)] = grouping.drawn(mother, rng)[rng.integers(k)]
         return grouping.settle(centres, self.steps)
+
+
+def _fittest(islands: list[list[Fit]]) -> Fit:
+    return min((alive[0] for alive in islands), key=lambda fit: fit.total)
 
 
 @hookimpl

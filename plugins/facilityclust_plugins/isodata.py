@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from facilityclust import Clustering, Cost, Fit, Grouping, InputError, Method, Places, hookimpl, spread
+from facilityclust import Clustering, Cost, Fit, Grouping, InputError, Method, Places, farm, hookimpl
 
 MOST_CLUSTERS = 2000
 """Thresholds that would split the demand further than this are taken for a mistake."""
@@ -52,7 +52,7 @@ class Isodata(Method):
                 fit = min(fit, merged, key=lambda each: each.total)
             return grouping.settle(fit.centres, tolerance=1e-6)
 
-        best = min(spread(start, rng.spawn(2)), key=lambda fit: fit.total)
+        best = min(farm(start, rng.spawn(2)), key=lambda fit: fit.total)
         unused = [name for name in ("min_size", "max_spread", "min_distance") if getattr(self, name)]
         remark = f'isodata\'s {" and ".join(unused)} decide k only where k = "auto", so they had no effect.'
         return Clustering(grouping.finish(best.centres), remark=remark if unused else None)

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from facilityclust import Clustering, Cost, Grouping, Method, Places, hookimpl, spread
+from facilityclust import Clustering, Cost, Grouping, Method, Places, farm, hookimpl
 
 
 class KMeans(Method):
@@ -28,7 +28,7 @@ class KMeans(Method):
             fit = grouping.settle(grouping.improve(fit, self.moves, own).centres, self.max_steps, tolerance=1e-5)
             return fit.total, fit.centres
 
-        _, centres = min(spread(start, rng.spawn(self.restarts)), key=lambda found: found[0])
+        _, centres = min(farm(start, rng.spawn(self.restarts)), key=lambda found: found[0])
         return Clustering(grouping.finish(centres))
 
 

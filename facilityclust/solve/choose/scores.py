@@ -7,7 +7,7 @@ import numpy as np
 from facilityclust.arrays import Floats, sums_by
 from facilityclust.cost.checked import Cost
 from facilityclust.model.places import Places
-from facilityclust.parallel import spread
+from facilityclust.parallel import farm, spread
 from facilityclust.solve.choose.ladder import climb
 from facilityclust.solve.grouping import Grouping
 from facilityclust.solve.summary import summarise
@@ -23,7 +23,7 @@ class Survey:
         self.points, self.ks, self.rng = points, np.array(ks), rng
         self.cost = Cost.in_space(points.earth, squared=True)
         self.grouping = grouping = Grouping.of(points, ks[-1], self.cost)
-        climbs = spread(lambda own: climb(grouping, ks, 2, own), rng.spawn(2))
+        climbs = farm(lambda own: climb(grouping, ks, 2, own), rng.spawn(2))
         self.fits = [min((fits[k] for fits in climbs), key=lambda fit: fit.total) for k in ks]
         # A summary hides the error within its cells, which is the same for every k.
         finest = self.fits[-1]
@@ -87,18 +87,19 @@ class Survey:
         """
         space = self.grouping.points.space - self.grouping.points.space.mean(axis=0)
         sides = np.ptp(space @ np.linalg.eigh(space.T @ space)[1][:, 1:], axis=0)
-        size = min(self.rows, 20 * max(int(self.ks[-1]), 100))
+        rows, ks = self.rows, self.ks
+        size = min(rows, 20 * max(int(ks[-1]), 100))
 
         def reference(rng: np.random.Generator) -> Floats:
             spots = rng.random((size, 2))
-            if size < self.rows:
+            if size < rows:
                 # Fewer random points would clump more than the data's many, so these are spread evenly.
                 spots = (spots[0] + np.arange(size)[:, None] * [0.7548776662, 0.5698402910]) % 1
-            even = Grouping.of(Places.at(*(spots * sides).T), self.ks[-1], Cost.in_space(False, squared=True))
-            fits = climb(even, self.ks.tolist(), 1, rng)
-            return np.log([fits[k].total / size + 1e-300 for k in self.ks])
+            even = Grouping.of(Places.at(*(spots * sides).T), ks[-1], Cost.in_space(False, squared=True))
+            fits = climb(even, ks.tolist(), 1, rng)
+            return np.log([fits[k].total / size + 1e-300 for k in ks])
 
-        logs = np.array(spread(reference, self.rng.spawn(REFERENCES)))
+        logs = np.array(farm(reference, self.rng.spawn(REFERENCES)))
         gaps = logs.mean(axis=0) - np.log(self.errors / self.points.weight.sum() + 1e-300)
         error = logs.std(axis=0)[gaps.argmax()] * np.sqrt(1 + 1 / REFERENCES)
         return np.minimum(gaps, gaps.max() - error)

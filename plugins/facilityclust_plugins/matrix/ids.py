@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,6 +24,13 @@ class Ids:
         self._codes = {label[1:]: code for code, label in enumerate(labels) if label.startswith(_DEFUSED)}
         self._codes.update(zip(labels, range(len(labels)), strict=True))
         self._known: WeakKeyDictionary[object, NDArray[np.int64]] = WeakKeyDictionary()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker does its own look-ups."""
+        return {key: value for key, value in vars(self).items() if key != "_known"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _known=WeakKeyDictionary())
 
     def restored(self) -> list[str]:
         """The ids without an apostrophe that was added for a spreadsheet's sake."""

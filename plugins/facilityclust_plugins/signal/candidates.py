@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from facilityclust import Places, chunks, spread, summarise
+from facilityclust import Places, chunks, farm, summarise
 from facilityclust_plugins.signal.obstacles import Ints
 from facilityclust_plugins.signal.sampling import Floats
 from facilityclust_plugins.signal.scene import Scene
@@ -26,7 +26,7 @@ def vantage_points(scene: Scene, demand: Places, losses: Callable[[Places, Place
             continue
         pool = pool[_best_by_block(column[pool], row[pool], height[pool], blocks)]
         masts = Places.at(lon[pool], lat[pool], earth=True, level=demand.level + 1)
-        loss = np.vstack(spread(lambda some: losses(some, judges), map(masts.take, chunks(len(masts), 256))))
+        loss = np.vstack(farm(lambda some: losses(some, judges), map(masts.take, chunks(len(masts), 256))))
         # The limit is the core's affair, so a judge counts as reached at a loss that few paths better.
         good = np.quantile(np.minimum(loss, 300), 0.1)
         reach = (0.5 - np.tanh((loss - good) / 6) / 2) @ judges.weight

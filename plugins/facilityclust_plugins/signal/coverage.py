@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from facilityclust import Places, chunks, spread, tell
+from facilityclust import Places, chunks, farm, spread, tell, worker_count
 from facilityclust_plugins.signal.p1812 import Radio, Singles
 from facilityclust_plugins.signal.paths import losses
 from facilityclust_plugins.signal.raster import Lattice
@@ -58,26 +58,39 @@ def best_server(
     if step > 1:
         tell(f"To bound the work, a cell of the coverage map spans {step} × {step} of the terrain's.")
     first = 1 + min(step // 2, rows - 1, columns - 1)
-    column, row = np.meshgrid(np.arange(first, columns + 1.0, step), np.arange(first, rows + 1.0, step))
-    sheet = Sheet(np.full(row.shape, np.inf, np.float32), np.full(row.shape, -1, np.int32), first, step)
-    parts = chunks(row.size, 2048 if built else 65_536)
-    cells = spread(
-        lambda part: Places.at(*terrain.positions(column.ravel()[part], row.ravel()[part]), earth=True), parts
-    )
+    column, row = np.arange(first, columns + 1.0, step), np.arange(first, rows + 1.0, step)
+    shape = len(row), len(column)
 
-    def follow(part: slice, phones: Places) -> None:
+    def phones_in(part: slice) -> Places:
+        down, across = np.divmod(np.arange(part.start, part.stop), len(column))
+        return Places.at(*scene.terrain.positions(column[across], row[down]), earth=True)
+
+    def followed(part: slice) -> tuple[Singles, NDArray[np.int32]]:
+        phones = phones_in(part)
         ends = scene.ends(phones, phone_m, indoor_db)
         loss = losses(scene.surface, mast_ends, ends, np.ascontiguousarray(masts.distances(phones)), radio)
         loss[np.isnan(loss)] = np.inf
-        sheet.loss.ravel()[part] = least = loss.min(axis=0)
-        sheet.server.ravel()[part] = np.where(least < np.inf, loss.argmin(axis=0), -1)
+        least = loss.min(axis=0)
+        return least.astype(np.float32), np.where(least < np.inf, loss.argmin(axis=0), -1).astype(np.int32)
+
+    def swept(some: slice) -> Sheet:
+        sheet = Sheet(np.full(shape, np.inf, np.float32), np.full(shape, -1, np.int32), first, step)
+        cells = spread(phones_in, chunks(sheet.loss.size, 65_536))
+        for index in range(some.start, some.stop):
+            km = np.hstack(spread(masts.take(slice(index, index + 1)).distances, cells)).reshape(shape)
+            sweep(scene.terrain.heights, sheet, index, mast_ends[index], km, phone_m, radio)
+        return sheet
 
     if built:
-        spread(lambda job: follow(*job), zip(parts, cells, strict=True))
+        found = farm(followed, chunks(math.prod(shape), 2048))
+        loss, server = (np.concatenate(each).reshape(shape) for each in zip(*found, strict=True))
     else:
-        for index, end in enumerate(mast_ends):
-            km = np.hstack(spread(masts.take(slice(index, index + 1)).distances, cells)).reshape(row.shape)
-            sweep(terrain.heights, sheet, index, end, km, phone_m, radio)
+        # A sweep skips the cells that earlier masts serve better, so masts are parted only among workers.
+        sheets = farm(swept, chunks(len(masts), math.ceil(len(masts) / min(worker_count() or 1, 8))))
+        loss, server = sheets[0].loss, sheets[0].server
+        for sheet in sheets[1:]:
+            better = sheet.loss < loss
+            loss[better], server[better] = sheet.loss[better], sheet.server[better]
     corner = first + 0.5 - step / 2
     transform = terrain.transform @ Affine.translation(corner, corner) @ Affine.scale(step)
-    return Coverage(transform, terrain.crs, sheet.loss, sheet.server)
+    return Coverage(transform, terrain.crs, loss, server)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from facilityclust import Places
+from facilityclust import Places, Shared
 from facilityclust_plugins.signal.buildings import Buildings
 from facilityclust_plugins.signal.paths import ANTENNA, EXTRA_DB, GROUND, OWN, Surface
 from facilityclust_plugins.signal.raster import Grid
 from facilityclust_plugins.signal.sampling import Floats
 
 
-class Scene:
+class Scene(Shared):
     """It never changes once made, so threads may share it. The rows of the `known` places are located only once."""
 
     def __init__(self, terrain: Grid, voids: int, buildings: Buildings, known: list[Places]) -> None:
