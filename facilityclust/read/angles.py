@@ -53,10 +53,7 @@ def read_degrees(table: Table, column: str, axis: int, letter_o: str | None) -> 
         cells = numbers.tidied(table.texts(column))
         if not (numbers.misfits(cells, ".") & numbers.misfits(cells, ",")).any():
             raise
-    for written, usual in _SPELLINGS:
-        cells = pc.replace_substring_regex(cells, written, usual)
-    found = pc.extract_regex(cells, _ANGLE)
-    before, sign, *parts, after = (pc.struct_field(found, [index]) for index in range(6))
+    before, sign, *parts, after = _fields(cells)
     degrees, minutes, seconds = (_numbers(part) for part in parts)
     wrong = (np.isnan(degrees) & ~blanks(cells)) | (minutes > 60) | (seconds > 60)
     wrong |= ((degrees % 1 > 0) & (minutes >= 0)) | ((minutes % 1 > 0) & (seconds >= 0))
@@ -67,11 +64,19 @@ def read_degrees(table: Table, column: str, axis: int, letter_o: str | None) -> 
         keys = f"{table.section}.x to the longitude and {table.section}.y to the latitude"
         raise table.fault(swapped, column, f"which is no {('longitude', 'latitude')[axis]}. Correct it, or set {keys}.")
     if (unsure := sides == "o").any():
-        sides[unsure] = letter_o or _side_of_o(table, column, set(sides), unsure)
+        sides[unsure] = letter_o or _side_of_o(table, column, unsure)
     if (clash := minus & (sides == _AXES[axis][0])).any():
         raise table.fault(clash, column, "where the sign and the letter disagree. Keep one of them.")
     size = degrees + np.nan_to_num(minutes) / 60 + np.nan_to_num(seconds) / 3600
     return np.where(minus | (sides == _AXES[axis][1]), -size, size)
+
+
+def _fields(cells: pa.ChunkedArray) -> list[pa.ChunkedArray]:
+    """The groups of `_ANGLE` in tidied cells."""
+    for written, usual in _SPELLINGS:
+        cells = pc.replace_substring_regex(cells, written, usual)
+    found = pc.extract_regex(cells, _ANGLE)
+    return [pc.struct_field(found, [index]) for index in range(6)]
 
 
 def _numbers(cells: pa.ChunkedArray) -> Floats:
@@ -87,8 +92,15 @@ def _sides(before: pa.ChunkedArray, after: pa.ChunkedArray) -> np.ndarray:
     return np.array([known.get(word, "?") for word in spelt], dtype="U5")
 
 
-def _side_of_o(table: Table, column: str, sides: set[str], rows: Bools) -> str:
-    others = [side for side in _AXES[0] if side not in sides]
+def _side_of_o(table: Table, column: str, rows: Bools) -> str:
+    def is_written(side: str) -> bool | None:
+        def find(part: Table) -> bool | None:
+            before, *_, after = _fields(numbers.tidied(part.texts(column)))
+            return side in _sides(before, after) or None
+
+        return table.first((side, column), find)
+
+    others = [side for side in _AXES[0] if not is_written(side)]
     if len(others) == 2:
         others = [side for side, header in _O_BY_HEADER.items() if re.search(header, plain(column))]
     if len(others) != 1:

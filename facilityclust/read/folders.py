@@ -17,7 +17,7 @@ def suffix_of(path: Path) -> str:
 
 def root_of(path: Path) -> Path | None:
     """The folder itself, or that in which a glob starts. None if the path names one file."""
-    if os.path.isdir(path):
+    if os.path.isdir(path):  # noqa: PTH112  Path.is_dir raises for a name that is too long.
         return path
     if os.path.lexists(path):
         return None
@@ -36,11 +36,10 @@ def files_behind(path: Path) -> list[Path]:
     found = {file for match in matches for file in (_tables_in(match) if match.is_dir() else [match])}
     # A hidden name that the glob spells out is meant.
     found = {file for file in found if not any(map(_hidden, set(file.parts) - set(path.parts)))}
+    if not found and root == path:
+        raise InputError(f"{path} is a folder with no .csv, .tsv or .parquet file. Name a file in it, or a glob.")
     if not found:
-        problem = "is a folder with no CSV or Parquet file. Name a file in it" if root == path else ""
-        raise InputError(
-            f"{path} {problem or f'matches no file. Check the pattern, which starts in {root.absolute()}'}."
-        )
+        raise InputError(f"{path} matches no file. Check the pattern, which starts in {root.absolute()}.")
     return sorted(found, key=lambda file: [natural(name) for name in file.parts])
 
 

@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 from facilityclust.arrays import Ints
 from facilityclust.arrow import texts
 from facilityclust.errors import InputError
-from facilityclust.progress import tell
 from facilityclust.read.folders import natural
 from facilityclust.read.table import Table
-from facilityclust.read.times import DAY, read_times
+from facilityclust.read.times import DAY, Times, read_times
 from facilityclust.scenario.duration import seconds_in
 from facilityclust.scenario.schema import DemandSection
 
@@ -72,10 +71,18 @@ def _limit(table: Table, column: str, count: int, cure: str) -> None:
 def _binned(table: Table, column: str, length: str, order: str | None) -> Periods:
     times, step = read_times(table, column, order), seconds_in(length)
     seconds, zone = times.seconds, ""
-    if times.offsets is not None:
-        ahead = int(times.offsets[0])
-        if (times.offsets != ahead).any():
-            tell(f"{table.source}: '{column}' has several offsets from UTC, so the periods follow UTC.")
+
+    def times_in(part: Table) -> Times:
+        return times if part is table else read_times(part, column, order)
+
+    top = table.first(("times", column, order), times_in) or times
+    if (top.dated, top.offsets is None) != (times.dated, times.offsets is None):
+        problem = "but the first rows differ from it in having a date or a time zone. Write all rows alike."
+        raise table.fault(np.ones(table.length, dtype=bool), column, problem)
+    if top.offsets is not None:
+        ahead = int(top.offsets[0])
+        if table.first(("offsets", column, order), lambda part: np.any(times_in(part).offsets != ahead) or None):
+            table.tell(f"{table.source}: '{column}' has several offsets from UTC, so the periods follow UTC.")
             seconds, ahead = times.instants, 0
         zone = f"{'+' if ahead > 0 else '-'}{abs(ahead) // 3600:02}:{abs(ahead) // 60 % 60:02}" if ahead else "Z"
     starts, of_row = np.unique(seconds - (seconds - _FIRST_MONDAY * times.dated) % step, return_inverse=True)

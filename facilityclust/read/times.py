@@ -69,14 +69,19 @@ def _typed(cells: pa.ChunkedArray) -> Times:
     return Times(to_numpy(cells.cast(pa.int64())) // 1000 ** ("s", "ms", "us", "ns").index(cells.type.unit))
 
 
+def _fields(cells: pa.ChunkedArray) -> pa.StructArray:
+    """The groups of `_PARTS` in trimmed cells."""
+    cells = pc.replace_substring_regex(cells, r"[\s\x{a0}\x{202f}]+", " ")
+    cells = pc.replace_substring_regex(cells, r"^(\d{8})[T _]?(\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4")
+    return joined(pc.extract_regex(cells, _PARTS))
+
+
 def _spelt(table: Table, column: str, cells: pa.ChunkedArray, order: str | None) -> Times:
     def refuse(rows: Bools, problem: str = _NO_TIME) -> None:
         if rows.any():
             raise table.fault(rows, column, problem)
 
-    cells = pc.replace_substring_regex(cells, r"[\s\x{a0}\x{202f}]+", " ")
-    cells = pc.replace_substring_regex(cells, r"^(\d{8})[T _]?(\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4")
-    parts = joined(pc.extract_regex(cells, _PARTS))
+    parts = _fields(cells)
     hour, minute, second = (_each(parts.field(name), lambda text: int(text or 0)) for name in _CLOCK)
     half = _each(parts.field("half"), lambda text: {"a": 0, "p": 12}.get(text.lower(), np.nan))
     twelve = ~np.isnan(half)
@@ -107,9 +112,10 @@ def _offset(zone: str) -> float:
 def _days(table: Table, column: str, dates: pa.Array, order: str | None) -> Floats:
     """Days since 1970, under the only order of day and month that fits every row."""
     readings = {each: _each(dates, partial(_day, order=each)) for each in ([order] if order else _DATES_BY_ORDER)}
-    fitting = {each: days for each, days in readings.items() if not np.isnan(days).any()}
+    orders = _orders_of_whole(table, column) if table.whole and not order else readings
+    fitting = {each: readings[each] for each in orders if not np.isnan(readings[each]).any()}
     if not fitting:
-        raise _no_date(table, column, dates, readings)
+        raise _no_date(table, column, dates, {each: readings[each] for each in orders}, bool(order))
     first, *others = fitting.values()
     if others and (differ := (np.array(others) != first).any(axis=0)).any():
         choices = " or ".join(f'"{each}"' for each in fitting)
@@ -118,12 +124,23 @@ def _days(table: Table, column: str, dates: pa.Array, order: str | None) -> Floa
     return first
 
 
-def _no_date(table: Table, column: str, dates: pa.Array, readings: dict[str, Floats]) -> InputError:
+def _orders_of_whole(table: Table, column: str) -> list[str]:
+    """Those that fit every part of the input; failing that, its first rows, so that a later part is refused."""
+
+    def misfit(order: str, part: Table) -> bool | None:
+        dates = _fields(pc.utf8_trim_whitespace(part.texts(column))).field("date")
+        return bool(np.isnan(_each(dates, partial(_day, order=order))).any()) or None
+
+    fitting = [each for each in _DATES_BY_ORDER if not table.first((each, column), partial(misfit, each))]
+    return fitting or [next((each for each in _DATES_BY_ORDER if not misfit(each, table.top)), "dmy")]
+
+
+def _no_date(table: Table, column: str, dates: pa.Array, readings: dict[str, Floats], told: bool) -> InputError:
     never = np.logical_and.reduce(np.isnan([_each(dates, partial(_day, order=each)) for each in _DATES_BY_ORDER]))
     if never.any():
         return table.fault(never, column, _NO_TIME)
     order = min(readings, key=lambda each: np.isnan(readings[each]).sum())
-    reason = "demand.date_order says" if len(readings) == 1 else "other rows say"
+    reason = "demand.date_order says" if told else "other rows say"
     problem = f'but {reason} that dates are in the order "{order}". Write them all in one order.'
     return table.fault(np.isnan(readings[order]), column, problem)
 

@@ -44,24 +44,26 @@ def _cut(
 
     As in Python's csv, a quote opens a cell only at its start, and "" within it is a quote.
     """
-    count = lines = end = end_lines = 0
-    opened, may_open, filled = -1, True, False
+    count = lines = end = end_lines = opened = 0
+    quoted, may_open, filled = False, True, False
     for at in range(len(letters) - 1):
         letter = letters[at]
         if letter > _QUOTE:
             may_open = letter == separator
             filled |= not may_open
         elif letter == _QUOTE:
-            may_open, opened = opened >= 0, at if may_open and opened < 0 else -1
+            may_open, quoted = quoted, may_open and not quoted
+            if quoted and letters[at - 1] != _QUOTE:
+                opened = at
         elif letter == _LF or (letter == _CR and letters[at + 1] != _LF):
             lines += 1
-            if opened < 0 or at - opened > longest:
+            if not quoted or at - opened > longest:
                 count += filled
                 if filled and count == rows:
                     end, end_lines = at + 1, lines
                 if count == rows + spare:
                     return end, end_lines
-                opened, may_open, filled = -1, True, False
+                quoted, may_open, filled = False, True, False
         else:
             after_quote = at > 0 and letters[at - 1] == _QUOTE
             may_open = letter == separator or (may_open and spaced and letter == _SPACE and not after_quote)

@@ -21,7 +21,7 @@ from facilityclust.scenario.schema import Source
 
 Hashes = NDArray[np.uint64]
 
-_HELD = 1 << 21
+_HELD = 1 << 20
 """The hashes in memory at a time."""
 _BUCKETS = 1 << 12
 
@@ -81,6 +81,8 @@ class Repeats:
     def _spill(self) -> None:
         run = np.concatenate(self._held)
         run.sort()
+        # Twice is enough to show a repeat, and keeps an id that fills the file from filling memory.
+        run = np.delete(run, np.flatnonzero(run[2:] == run[:-2]))
         self._held, self._count = [], 0
         edges = np.arange(_BUCKETS, dtype=np.uint64) * np.uint64(2**64 // _BUCKETS)
         before = self._runs[-1][-1] if self._runs else 0
@@ -108,9 +110,8 @@ class Repeats:
             for run in self._runs:
                 start, stop = int(run[low]), int(run[min(low + step, _BUCKETS)])
                 self._file.seek(8 * start)
-                found.append(np.unique_counts(np.frombuffer(self._file.read(8 * (stop - start)), np.uint64)))
-            # Twice is enough to show a repeat, and keeps an id that fills the file from filling memory.
-            yield np.concatenate([np.repeat(values, np.minimum(counts, 2)) for values, counts in found])
+                found.append(np.frombuffer(self._file.read(8 * (stop - start)), np.uint64))
+            yield np.concatenate(found)
 
     def _refuse(self, stream: Stream, rows: int, column: str, period_column: str | None) -> None:
         """Different ids may share a hash, so the text of the rows in doubt decides."""

@@ -51,11 +51,11 @@ class Text:
         """The first bytes, and the share of the file that they are."""
         with self.open() as (data, file):
             head = data.read(HEAD_BYTES)
-            share = file.tell() / max(os.fstat(file.fileno()).st_size, 1)
-            if self.zipped and (ahead := len(data.read(8 * HEAD_BYTES))):
-                # gzip reads ahead, which a longer stretch evens out.
-                share = file.tell() / os.fstat(file.fileno()).st_size * len(head) / (len(head) + ahead)
-            return head, share if head else 1.0
+            # Unpacking and decoding read ahead, which a longer stretch in short steps evens out.
+            ahead = sum(len(data.read(1 << 14)) for _ in range(128 if self.zipped or self.wide else 0))
+            if not head:
+                return head, 1.0
+            return head, file.tell() / os.fstat(file.fileno()).st_size * len(head) / (len(head) + ahead)
 
     def utf8(self, lines: bytes) -> bytes:
         encoding = "utf-8" if self.wide else self.keys.encoding
@@ -87,8 +87,10 @@ class TextFile:
         encoding = text.keys.encoding
         if not encoding and b"\0" in head and not head.isascii():
             encoding = detected(head, text.name, text.section)
-        if encoding and codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
-            text = replace(text, wide=encoding)
+        if encoding and (wide := codecs.lookup(encoding).name).startswith(("utf-16", "utf-32")):
+            # Unlike bytes.decode, a stream's decoder insists on being told the byte order.
+            bare = not wide.endswith("e") and not head.startswith((codecs.BOM_LE, codecs.BOM_BE, codecs.BOM_UTF32_BE))
+            text = replace(text, wide=wide + "-le" * bare)
             head, share = text.head()
         size = len(head) / share
         if share < 1:
