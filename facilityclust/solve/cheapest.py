@@ -8,6 +8,7 @@ from facilityclust.cost.derived import Derived
 from facilityclust.progress import doing
 from facilityclust.search.budget import Budget
 from facilityclust.solve.discrete import descend, search
+from facilityclust.solve.limits import memory_share
 from facilityclust.solve.market import Market
 from facilityclust.solve.relocate import settled
 from facilityclust.solve.stand_ins import stand_ins
@@ -26,7 +27,7 @@ _MARKETS: WeakKeyDictionary[Task, tuple[int, Market]] = WeakKeyDictionary()
 
 def affordable_pairs(task: Task, k: int) -> float:
     """The most sites × points for a search. A point lists about 3.5 / k of the sites."""
-    pairs = LISTED_PAIRS * max(1, k / 3.5)
+    pairs = LISTED_PAIRS * memory_share() * max(1, k / 3.5)
     return pairs if task.cost.norm is not None else min(pairs, PLUGIN_PAIRS)
 
 

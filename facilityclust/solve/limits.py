@@ -1,12 +1,20 @@
-"""How many facilities a task has room for."""
+"""How many facilities, and how long a list of pairs, a task has room for."""
 
 import numpy as np
 
 from facilityclust.errors import InputError
+from facilityclust.memory import AT_REST, memory_budget
 from facilityclust.model.places import Places
 from facilityclust.solve.task import Task
 
 MOST_FACILITIES = 200_000
+AMPLE = 2_000_000_000
+"""Any budget of memory from here up gives the same search."""
+
+
+def memory_share() -> float:
+    """The share of its usual size that a table of the search may take."""
+    return min(1, (memory_budget() - AT_REST) / (AMPLE - AT_REST))
 
 
 def section_of(points: Places) -> str:

@@ -16,6 +16,7 @@ from facilityclust.solve.ground import grounded
 from facilityclust.solve.limits import check_k
 from facilityclust.solve.method import Method
 from facilityclust.solve.task import Task
+from facilityclust.solve.too_large import check_size
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def first_task(problem: Problem, stages: Sequence[Stage]) -> tuple[Ints | None, 
     points = points if rows is None else points.take(rows)
     task = Task(level, Cost(stage.model, points.earth), points, periods)
     check_k(task)
+    check_size(problem, task)
     stage.prepare(task.cost, points, None if level.anywhere else level.sites)
     sample = points.take(slice(3))
     bare = Places.at(sample.x[:2], sample.y[:2], earth=points.earth, level=points.level + 1)

@@ -86,8 +86,8 @@ def _swapping(folder: Path, own: Path | None = None) -> bool:
 
 def _is_draft(path: Path) -> bool:
     """Whether it is a folder that this user can clear, with no link to lead the clearing elsewhere."""
-    linked = any(os.path.islink(path / part) for part in ("", _LOCK, _NEW, _EARLIER))
-    return not linked and path.is_dir() and os.access(path, os.W_OK | os.X_OK)
+    usable = os.access(path, os.R_OK | os.W_OK | os.X_OK) and path.is_dir()
+    return usable and not any((path / part).is_symlink() for part in ("", _LOCK, _NEW, _EARLIER))
 
 
 @contextmanager

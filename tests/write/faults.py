@@ -56,7 +56,7 @@ def kills():
         shutil.rmtree(FOLDER, ignore_errors=True)
         shutil.copytree("earlier", FOLDER)
         if (code := forked(killed_at, step, lambda: replace_files(FOLDER, writers, []))) == 0:
-            return outcomes
+            break
         assert code == -signal.SIGKILL
         seen = {name: content for name, content in contents().items() if not name.startswith(".")}
         assert seen.items() <= earlier.items() or seen.items() <= new.items(), "a mixture"
@@ -66,6 +66,7 @@ def kills():
         check_folder(FOLDER, [], names)
         assert contents() == (new if seen == new else earlier)
         outcomes.append("new" if seen == new else "earlier" if seen == earlier else "restored")
+    return outcomes
 
 
 def room():
@@ -93,7 +94,7 @@ def room():
         source, sink = os.pipe()
         code = forked(run, name, sink)
         os.close(sink)
-        with open(source) as said:
+        with os.fdopen(source) as said:
             outcomes[name] = code, " ".join(said.read().split())
         assert contents() == earlier, name
     return outcomes
