@@ -25,6 +25,7 @@ from facilityclust.read.stored_lines import read_lines
 from facilityclust.read.stored_sites import read_facilities
 from facilityclust.solve.baseline import baselines
 from facilityclust.solve.given import Served, solve_given
+from facilityclust.stream.solve import given_streamed
 from facilityclust.write.tables import facility_columns
 
 if TYPE_CHECKING:
@@ -49,11 +50,13 @@ def evaluate_job(
         plan = plan_in_memory(made.summary, {**tables, "links.csv": lambda: made.links})
     stored = plan if isinstance(plan, Stored) else open_plan(plan, reading)
     problem, facilities, remarks, unchanged = _with_given(job, stored)
-    solution = _as_stored(job, problem, facilities, stored) if unchanged else None
+    solution = _as_stored(job, problem, facilities, stored) if unchanged and job.survey is None else None
     how = KEPT if solution else AFRESH
     solution = solution or solve_given(problem, job.stages, facilities)
-    today = cache(partial(baselines, solution, [stage.frozen() for stage in job.stages]))
-    solution = replace(solution, remarks=(how, *remarks, *solution.remarks), baselines=today)
+    stages = [stage.frozen() for stage in job.stages]
+    solution = replace(solution, baselines=cache(partial(baselines, solution, stages)))
+    solution = given_streamed(job.survey.source, solution, stages) if job.survey else solution
+    solution = replace(solution, remarks=(how, *remarks, *solution.remarks))
     return Plan(solution, job.resolved(), started, job.stages[0].model)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -26,6 +27,9 @@ from facilityclust.scenario.schema import HubSection
 from facilityclust.solve import pipeline
 from facilityclust.solve.method import Method
 from facilityclust.solve.prepare import Stage
+from facilityclust.stream.sizes import too_large
+from facilityclust.stream.solve import solve_streamed
+from facilityclust.stream.survey import Survey, source_of, survey
 from facilityclust.write.by_model import model_outputs
 from facilityclust.write.folder import certain_files
 from facilityclust.write.pairs import check_pairs, write_pairs
@@ -42,6 +46,8 @@ class Job:
     problem: Problem
     stages: tuple[Stage, ...]
     registry: Registry
+    survey: Survey | None = None
+    """Where the demand is streamed. The problem then has its summary."""
 
     @classmethod
     def read(
@@ -66,10 +72,14 @@ class Job:
         # Starting numba is Python's work and parsing is pyarrow's, so the two overlap well.
         with ThreadPoolExecutor(1) as pool:
             warm = pool.submit(pipeline.warm_up)
-            problem = read_problem(file, frames or {}, stage.model, [above.model for above in stages[1:]])
+            surveyed = None if file.scenario.demand.file in (frames or {}) else _survey(file, stage.model)
+            summary = surveyed and surveyed.source.read(surveyed.summary)
+            problem = read_problem(file, frames or {}, stage.model, [above.model for above in stages[1:]], summary)
         warm.result()
+        if surveyed and any(level.loaded for level in problem.levels):
+            raise too_large(surveyed.source.stream, "the sites' capacities make each row depend on the others")
         named = [path for each in stages for plugin in (each.model, each.method) if plugin for path in files_of(plugin)]
-        return cls(file, replace(problem, inputs=(*problem.inputs, *named)), stages, registry)
+        return cls(file, replace(problem, inputs=(*problem.inputs, *named)), stages, registry, surveyed)
 
     def with_method(self, name: str, where: str) -> "Job":
         """The same input under another method, with nothing that an earlier solve built or prepared.
@@ -86,7 +96,7 @@ class Job:
         # A copy of places shares their arrays, but not their cached positions in space or their tree.
         demand = replace(problem.demand, places=replace(problem.demand.places))
         levels = tuple(replace(level, sites=level.sites and replace(level.sites)) for level in problem.levels)
-        return Job(file, replace(problem, demand=demand, levels=levels), stages, self.registry)
+        return replace(self, file=file, problem=replace(problem, demand=demand, levels=levels), stages=stages)
 
     def check(self) -> None:
         """Raise what solving would raise at once, without searching."""
@@ -98,7 +108,8 @@ class Job:
 
     def solve(self, started: float) -> Plan:
         """`started` is time.perf_counter() at the start of the run. Raises Interrupted if Ctrl-C cut it short."""
-        plan = Plan(pipeline.solve(self.problem, self.stages), self.resolved(), started, self.stages[0].model)
+        solve = pipeline.solve if self.survey is None else partial(solve_streamed, self.survey)
+        plan = Plan(solve(self.problem, self.stages), self.resolved(), started, self.stages[0].model)
         if plan.solution.interrupted:
             raise Interrupted(plan)
         return plan
@@ -106,6 +117,8 @@ class Job:
     def write_costs(self, path: Path) -> dict[str, Any]:
         """Write the cost of every pair of demand row and site, and say what was written."""
         demand, level, model = self.problem.demand, self.problem.levels[0], self.stages[0].model
+        if self.survey:
+            raise too_large(self.survey.source.stream, "`costs` lists every pair")
         if level.anywhere or level.sites is None:
             raise InputError(
                 f"{self.file.source}: facilities may stand anywhere, so there is no list of pairs to write. "
@@ -128,6 +141,11 @@ class Job:
             if stage.method:
                 keys["options"] = stage.method.options() | keys["options"]
         return to_jsonable_python(values, inf_nan_mode="strings", fallback=_type_name)
+
+
+def _survey(file: ScenarioFile, model: CostModel) -> Survey | None:
+    source, rules = source_of(file, model), file.scenario.facilities
+    return source and survey(source, remote=rules.objective == "worst" or rules.limit is not None)
 
 
 def _type_name(value: object) -> str:

@@ -8,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
+
 from facilityclust.arrays import Floats
 from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError, suggest
@@ -21,7 +23,7 @@ from facilityclust.write.files import plan_writers
 from facilityclust.write.folder import replace_files
 from facilityclust.write.links import links_of
 from facilityclust.write.summary import summarise
-from facilityclust.write.tables import assignment_rows, facility_table
+from facilityclust.write.tables import facility_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +86,7 @@ class Plan:
     @cached_property
     def assignments(self) -> "pd.DataFrame":
         """The table of assignments.csv."""
-        return assignment_rows(self.solution)(slice(0, len(self.solution.tiers[0].facility))).to_pandas()
+        return pa.concat_tables(table for table, _, _ in self.contents().assignments()).to_pandas()
 
     @cached_property
     def links(self) -> "pd.DataFrame | None":

@@ -32,11 +32,12 @@ def _facts(job: "Job") -> dict[str, Any]:
 
     demand, level = job.problem.demand, job.problem.levels[0]
     places = demand.places
-    located = int(np.count_nonzero(~np.isnan(places.x)))
+    located = demand.rows_in(~np.isnan(places.x))
     return {
         "flows": job.problem.flows and len(job.problem.flows.volume),
-        "rows": len(places),
-        "unserved": sum(map(len, demand.unplaced.values())),
+        "rows": demand.rows,
+        "streamed": job.survey is not None,
+        "unserved": sum(map(demand.rows_in, demand.unplaced.values())),
         "weight": float(places.weight.sum()) / demand.period_count,
         "periods": list(demand.periods),
         **_loads(demand, level),
@@ -99,8 +100,8 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
     each = "id in a period" if scenario["demand"]["period_length"] and records.ids is not None else "row"
     summed, peak = ("in the mean period", " in the busiest period") if demand.periods else ("in all", "")
     say(
-        *unserved_lines(demand.places, demand.unplaced),
-        f"Demand:     {counted(facts['rows'], 'row')} from {records.source}",
+        *unserved_lines(demand),
+        f"Demand:     {counted(facts['rows'], 'row')} from {records.source}{', streamed' * facts['streamed']}",
         *reading_lines(facts),
         f"Positions:  {_positions(demand, facts)}",
         *misplaced_lines(facts),

@@ -18,7 +18,7 @@ def headlines(plan: Plan) -> list[str]:
     demand = solution.problem.demand
     usual = " in the mean period" if demand.periods else ""
     weighing = f" with a weight of {figure(weight.sum() / demand.period_count)} ({column}){usual}" if column else ""
-    rows = counted(rows_in(tier, served), "row")
+    rows = counted(rows_in(solution, served), "row")
     rows += f" over {counted(len(demand.periods), 'period')}" if demand.periods else ""
     lines = [f"{counted(plan.k, 'facility serves', 'facilities serve')} {rows}{weighing}.", *_loads(plan, served)]
     lines = [carried_line(summary)] if solution.traffic else lines
@@ -34,7 +34,7 @@ def headlines(plan: Plan) -> list[str]:
         counting = column or ("in weight" if demand.periods else "rows")
         lines += [f"Covered{usual}: {figure(plan.value, 7)} {counting}.", proof_line(solution, summary), total]
     if level.limit is not None:
-        beyond = rows_in(tier, tier.cost > level.limit)
+        beyond = rows_in(solution, tier.cost > level.limit)
         share = percent(summary["covered_share"], 4, up=False)
         outside = f"; {counted(beyond, 'row is', 'rows are')} beyond it" if beyond else ""
         within = "served within" if level.loaded else "within"

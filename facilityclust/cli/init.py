@@ -49,7 +49,7 @@ def _scenario(data: Path, weight: str | None, settings: list[str]) -> list[str]:
     demand, weights = write_scenario(data, overrides)
     offer = f"Each row counts once. To weigh the rows, turn on one of these there: {', '.join(weights)}."
     return [
-        f"Wrote {SCENARIO} for the {counted(len(demand.places), 'row')} of {data}.",
+        f"Wrote {SCENARIO} for the {counted(demand.rows, 'row')} of {data}.",
         *([offer] if weights else []),
         "Next:",
         f"  facilityclust check {SCENARIO}",

@@ -1,17 +1,16 @@
 """A plan, as the terminal shows it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from facilityclust.arrays import Ints
 from facilityclust.cli.alternatives import best_runners_up, show_baselines
 from facilityclust.cli.headlines import headlines
 from facilityclust.cli.hierarchy import show_hierarchy, show_levels
 from facilityclust.cli.text import say, show_table
-from facilityclust.model.places import Places
-from facilityclust.model.solution import Tier
+from facilityclust.model.problem import Demand
+from facilityclust.model.solution import Solution
 from facilityclust.plan import Plan
 from facilityclust.write.figures import capacities
 from facilityclust.write.lines import by_line, rows_in, without_facility
@@ -28,7 +27,7 @@ CURVE_NEIGHBOURS = 3
 
 def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
     solution = plan.solution
-    if lines := unserved_lines(solution.problem.demand.places, without_facility(solution), solution.tiers[0]):
+    if lines := unserved_lines(solution.problem.demand, solution):
         say(*lines, "")
     _show_facilities(plan)
     if (level := solution.problem.levels[0]).k_min != level.k_max:
@@ -45,20 +44,23 @@ def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
     say(f"Wrote {', '.join(path.name for path in written)} to {folder}.")
 
 
-def unserved_lines(demand: Places, unserved: Mapping[str, Ints], tier: Tier | None = None) -> list[str]:
-    """How many rows go unserved, and for each reason the first few. With a tier, `unserved` holds its lines."""
-    reasons = {reason: rows for reason, rows in unserved.items() if len(rows)}
-    if not reasons:
+def unserved_lines(demand: Demand, solution: Solution | None = None) -> list[str]:
+    """How many rows go unserved, and for each reason the first few. With no solution, those that have no position."""
+    unserved = without_facility(solution) if solution else demand.unplaced
+    if not (reasons := {reason: lines for reason, lines in unserved.items() if len(lines)}):
         return []
-    every = np.concatenate(list(reasons.values()))
-    count, weight = (rows_in(tier, every), by_line(tier, demand.weight)) if tier else (len(every), demand.weight)
+    every, tier = np.concatenate(list(reasons.values())), solution and solution.tiers[0]
+    count = rows_in(solution, every) if solution else demand.rows_in(every)
+    weight = by_line(tier, demand.places.weight) if tier else demand.places.weight
     part = figure(100 * weight[every].sum() / weight.sum(), 3)
-    lines = [f"Unserved: {figure(count, 7)} of {counted(len(demand), 'row')}, {part}% of the weight."]
+    lines = [f"Unserved: {figure(count, 7)} of {counted(demand.rows, 'row')}, {part}% of the weight."]
     for reason, own in reasons.items():
         rows = own if tier is None or tier.row is None else tier.row[own]
-        ids = ", ".join(map(demand.describe, rows[:MOST_IDS]))
-        more = f" and {len(rows) - MOST_IDS:,} more" if len(rows) > MOST_IDS else ""
-        lines.append(f"  {reason}: {ids}{more}")
+        ids, others = (
+            ", ".join(map(demand.places.describe, rows[:MOST_IDS])),
+            demand.rows_in(rows) - len(rows[:MOST_IDS]),
+        )
+        lines.append(f"  {reason}: {ids}{f' and {others:,} more' if others else ''}")
     return lines
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facilityclust.arrays import Floats, Ints
+from facilityclust.arrays import Bools, Floats, Ints
 from facilityclust.model.flows import Flows
 from facilityclust.model.land import Ground
 from facilityclust.model.places import Places
@@ -28,6 +28,19 @@ class Demand:
     """The names of the periods in their order, none of them empty, which `places.period` counts through."""
     current: Ints | None = None
     """Which of the first level's existing facilities serves each row today; -1 for a new customer."""
+    count: Ints | None = None
+    """Where the file was streamed: how many of its rows each of these stands for, with their weights and loads."""
+
+    @property
+    def rows(self) -> int:
+        """How many rows the file has."""
+        return len(self.places) if self.count is None else int(self.count.sum())
+
+    def rows_in(self, which: Ints | Bools) -> int:
+        """How many of the file's rows these places make up."""
+        if self.count is not None:
+            return int(self.count[which].sum())
+        return int(np.count_nonzero(which)) if which.dtype == bool else len(which)
 
     @property
     def period_count(self) -> int:

@@ -2,14 +2,23 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from facilityclust.arrays import Bools, Floats, Ints
 from facilityclust.model.flows import Traffic
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 NO_ROOM = "it did not fit in any facility"
 """Why a line has no facility, where `Tier.unserved` gives no other reason."""
+
+Stretch = tuple["pa.Table", Floats, Floats]
+"""Some lines of assignments.csv, with their x and y as `Places` have them."""
+Stretches = Sequence[Callable[[], Stretch]]
+"""All the lines, in pieces that are made when they are wanted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,3 +111,5 @@ class Solution:
     """Computes, once, "reassigned" if there are existing facilities, and "today" if the demand names its own."""
     runners_up: Callable[[], Sequence[RunnersUp]] = tuple
     """Computes, once, those of each level that has any."""
+    stretches: Stretches | None = None
+    """Where the file was streamed: the line of each of its rows."""

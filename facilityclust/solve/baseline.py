@@ -1,6 +1,6 @@
 """What the existing facilities are worth: as they serve the demand today, and as they best could."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +15,13 @@ from facilityclust.solve.given import Served, solve_given
 from facilityclust.solve.prepare import Stage
 
 
-def baselines(plan: Solution, stages: Sequence[Stage]) -> dict[str, Baseline]:
-    """They are held to the plan's own rules, but one that breaks them is still valued, with a note."""
+def baselines(
+    plan: Solution, stages: Sequence[Stage], judge: Callable[[str, Solution], Baseline] | None = None
+) -> dict[str, Baseline]:
+    """They are held to the plan's own rules, but one that breaks them is still valued, with a note.
+
+    A `judge` values each by its name, where the plan's rows are not all of them.
+    """
     levels, current = plan.problem.levels, plan.problem.demand.current
     if not any(level.existing for level in levels):
         return {}
@@ -38,7 +43,8 @@ def baselines(plan: Solution, stages: Sequence[Stage]) -> dict[str, Baseline]:
     except (InfeasibleError, InputError) as error:
         names = ["reassigned"] if current is None else ["today", "reassigned"]
         return dict.fromkeys(names, Baseline(np.nan, False, (f"It has no value. {error}", *notes)))
-    return {name: _beside(plan, solution, notes) for name, solution in found.items()}
+    valued = {name: judge(name, each) if judge else _beside(plan, each) for name, each in found.items()}
+    return {name: replace(each, notes=(*each.notes, *notes)) for name, each in valued.items()}
 
 
 def _held(level: Level, tier: Tier) -> Level:
@@ -79,7 +85,7 @@ def _today(current: Ints, best: Served) -> Served:
     return Served(*(each[order] for each in lines))
 
 
-def _beside(plan: Solution, baseline: Solution, notes: Sequence[str]) -> Baseline:
+def _beside(plan: Solution, baseline: Solution) -> Baseline:
     """Under coverage, serving less shows in the value. Any other value falls by it, which is no saving."""
     points, unlike = plan.problem.demand.places, []
     if plan.traffic and baseline.traffic:
@@ -95,7 +101,7 @@ def _beside(plan: Solution, baseline: Solution, notes: Sequence[str]) -> Baselin
                     f"not compare: {some_of(points, np.flatnonzero(rows))}."
                 )
     remarks = [remark.replace("This plan ", "It ") for remark in baseline.remarks]
-    return Baseline(baseline.value, not unlike, (*unlike, *remarks, *notes))
+    return Baseline(baseline.value, not unlike, (*unlike, *remarks))
 
 
 def _unserved(solution: Solution) -> Floats:

@@ -8,8 +8,9 @@ import numpy as np
 
 from facilityclust.arrays import Floats, Ints, sums_by
 from facilityclust.cost.checked import Cost
+from facilityclust.cost.model import CostModel
 from facilityclust.model.places import Places
-from facilityclust.model.problem import Level
+from facilityclust.model.problem import Level, Problem
 from facilityclust.solve.assign import assign
 
 SLACK = 1e-12
@@ -148,6 +149,20 @@ class Task:
         return Merit(
             cover.excess(paid, weight, self.points.period) if cover else 0.0, int((~served).sum()), float(total)
         )
+
+
+def demand_task(problem: Problem, model: CostModel) -> tuple[Ints | None, Task]:
+    """The rows that take part, or None for all; and the first level's task for them."""
+    points = problem.demand.places
+    rows = np.flatnonzero(~np.isnan(points.x)) if problem.demand.unplaced else None
+    periods = problem.demand.periods if len(problem.demand.periods) > 1 else ()
+    if periods or problem.demand.load is not points.weight:
+        # The value is the mean over the periods, while loads count in full within each.
+        points = points.weighted(points.weight / max(len(periods), 1), problem.demand.load)
+    if points.period is not None and not periods:
+        points = replace(points, period=None)
+    points = points if rows is None else points.take(rows)
+    return rows, Task(problem.levels[0], Cost(model, points.earth), points, periods)
 
 
 def lines_of(task: Task, layout: Layout, labels: Ints | None) -> Lines:

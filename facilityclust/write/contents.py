@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 
 from facilityclust.arrays import Floats
-from facilityclust.model.solution import Solution
+from facilityclust.model.solution import Solution, Stretch, Stretches
 from facilityclust.parallel import chunks
 from facilityclust.write.areas import service_areas
 from facilityclust.write.by_model import ByModel
@@ -18,7 +18,7 @@ from facilityclust.write.links import Links, links_of
 from facilityclust.write.runners_up import side_tables
 from facilityclust.write.tables import assignment_rows, facility_table
 
-_CHUNK_LINES = 131_072
+_CHUNK_LINES = 65_536
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +62,27 @@ class Contents:
         solution = self.solution
         if not self.mapped:
             return None
-        if self.style == "cells" and self.by_model and (drawn := self.by_model.areas()) is not None:
+        tier, carried, style = solution.tiers[0], carriers(solution), self.style
+        if solution.stretches is not None:
+            # Only the corners of the hulls are sure to be among the rows at hand, so no shape may follow single rows.
+            style = style if tier.nearest and solution.objective != "coverage" else "hull"
+        if style == "cells" and self.by_model and (drawn := self.by_model.areas()) is not None:
             return drawn
-        return service_areas(solution.problem.demand.places, solution.tiers[0], self.style, carriers(solution))
+        return service_areas(solution.problem.demand.places, tier, style, carried)
 
-    def assignments(self) -> Iterator[tuple[pa.Table, Floats, Floats]]:
-        """The table of assignments.csv in chunks, each with its lines' x and y as `Places` have them."""
+    @cached_property
+    def stretches(self) -> Stretches:
+        """The table of assignments.csv, in pieces."""
+        if self.solution.stretches is not None:
+            return self.solution.stretches
         tier, points = self.solution.tiers[0], self.solution.problem.demand.places
-        stretch = assignment_rows(self.solution)
-        for lines in chunks(len(tier.facility), _CHUNK_LINES):
+        table = assignment_rows(self.solution)
+
+        def stretch(lines: slice) -> Stretch:
             rows = lines if tier.row is None else tier.row[lines]
-            yield stretch(lines), points.x[rows], points.y[rows]
+            return table(lines), points.x[rows], points.y[rows]
+
+        return [partial(stretch, lines) for lines in chunks(len(tier.facility), _CHUNK_LINES)]
+
+    def assignments(self) -> Iterator[Stretch]:
+        return (stretch() for stretch in self.stretches)

@@ -1,6 +1,7 @@
 """Tables as CSV that is safe to open in a spreadsheet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -20,9 +21,13 @@ _SIGNED_NUMBER = r"^[+-](\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 def write_csv(file: BinaryIO, length: int, stretch: Callable[[slice], pa.Table]) -> None:
     """Write `length` rows, of which only a few stretches for each thread are in memory at once."""
-    stretches = chunks(length, CHUNK_ROWS) or [slice(0, 0)]
-    for wave in chunks(len(stretches), 4 * thread_count()):
-        file.writelines(spread(lambda rows: _encode(stretch(rows), header=rows.start == 0), stretches[wave]))
+    write_pieces(file, [partial(stretch, rows) for rows in chunks(length, CHUNK_ROWS) or [slice(0, 0)]])
+
+
+def write_pieces(file: BinaryIO, pieces: Sequence[Callable[[], pa.Table]]) -> None:
+    """Likewise, for a table whose pieces are made when they are wanted."""
+    for wave in chunks(len(pieces), min(4 * thread_count(), 32)):
+        file.writelines(spread(lambda at: _encode(pieces[at](), header=at == 0), range(wave.start, wave.stop)))
 
 
 def table_writer(table: pa.Table) -> Callable[[BinaryIO], object]:

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from operator import methodcaller
 from typing import Any, BinaryIO
 
 import numpy as np
+import pyarrow as pa
 import shapely
 
+from facilityclust.model.solution import Stretch
 from facilityclust.write.contents import Contents
-from facilityclust.write.csv import table_writer, write_csv
+from facilityclust.write.csv import table_writer, write_csv, write_pieces
 from facilityclust.write.exports import export_writers
 from facilityclust.write.folder import (
     AREAS,
@@ -26,7 +29,7 @@ from facilityclust.write.folder import (
 from facilityclust.write.geojson import write_geojson
 from facilityclust.write.links import link_writers
 from facilityclust.write.report import plan_page
-from facilityclust.write.tables import assignment_rows, merge_rows
+from facilityclust.write.tables import merge_rows
 
 
 def plan_writers(
@@ -54,13 +57,17 @@ def _tables(contents: Contents) -> dict[str, Writer]:
     solution, tier = contents.solution, contents.solution.tiers[0]
     writers: dict[str, Writer] = {
         FACILITIES: table_writer(contents.facilities),
-        ASSIGNMENTS: lambda file: write_csv(file, len(tier.facility), assignment_rows(solution)),
+        ASSIGNMENTS: lambda file: write_pieces(file, [partial(_table_of, each) for each in contents.stretches]),
     }
     if (linkage := tier.linkage) is not None:
         writers[DENDROGRAM] = lambda file: write_csv(file, len(linkage), merge_rows(linkage))
     if contents.links is not None:
         writers |= link_writers(contents.links, solution.problem.demand.places.earth)
     return writers | {f"{name}.csv": table_writer(table) for name, table in contents.tables.items()}
+
+
+def _table_of(stretch: Callable[[], Stretch]) -> pa.Table:
+    return stretch()[0]
 
 
 def _layers(contents: Contents) -> dict[str, Writer]:

@@ -34,6 +34,15 @@ class Hulls:
     """Rows of all the facilities, among them every corner of a hull."""
     owner: Ints
     """Which hull each of those belongs to."""
+    flat: Floats
+    """Where those are on their maps."""
+
+    def corners(self) -> Ints:
+        """The rows that the hulls' corners are."""
+        wanted = shapely.get_coordinates(self.shapes)
+        near = np.flatnonzero(np.isin(self.flat[:, 0], wanted[:, 0]))
+        keys = np.column_stack([self.owner[near], self.flat[near]])
+        return self.outer_rows[near[np.unique(keys, axis=0, return_index=True)[1]]]
 
     def drawn(self, share: float = 1.0, which: Ints | slice = slice(None)) -> Shapes:
         """Some of the hulls in longitude and latitude, each widened by a share of its margin."""
@@ -71,7 +80,7 @@ def hulls_of(space: Floats, facility: Ints, k: int) -> Hulls:
     shapes = shapely.convex_hull(shapely.linestrings(flat[order], indices=owner[order]))
     radius = np.zeros(len(served))
     np.maximum.at(radius, owner, np.hypot(*flat.T))
-    return Hulls(served, frames[served], shapes, radius, _margins(radius), rows, owner)
+    return Hulls(served, frames[served], shapes, radius, _margins(radius), rows, owner, flat)
 
 
 def _margins(radius: Floats) -> Floats:

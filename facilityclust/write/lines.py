@@ -19,10 +19,10 @@ def period_of_lines(solution: Solution) -> Ints:
     return period if tier.row is None else period[tier.row]
 
 
-def rows_in(tier: Tier, lines: Ints | Bools) -> float:
+def rows_in(solution: Solution, lines: Ints | Bools) -> float:
     """How many rows these lines make up. A whole number is an int."""
-    if tier.share is None:
-        return int(np.count_nonzero(lines)) if lines.dtype == bool else len(lines)
+    if (tier := solution.tiers[0]).share is None:
+        return solution.problem.demand.rows_in(lines)
     rows = round(float(tier.share[lines].sum()), 9)
     return int(rows) if rows.is_integer() else rows
 

@@ -36,7 +36,7 @@ def period_figures(solution: Solution) -> list[dict[str, Any]]:
         shares = [float(part / whole) if whole else None for part, whole in sums]
     columns = {
         "name": demand.periods,
-        "rows": np.bincount(demand.places.period, minlength=count).tolist(),
+        "rows": np.bincount(demand.places.period, demand.count, count).astype(np.int64).tolist(),
         "weight": np.bincount(period, weight, count).tolist(),
         "value": value.tolist(),
         "covered_share": shares,

@@ -48,6 +48,8 @@ def _unproved(solution: Solution) -> str:
     level = solution.problem.levels[0]
     if solution.tiers[0].method == "given":
         return "the facilities were given"
+    if solution.stretches is not None:
+        return "the rows were streamed"
     if level.anywhere:
         return "facilities may stand anywhere; set facilities.sites for a bound"
     if not level.refine:

@@ -28,9 +28,9 @@ def summarise(solution: Solution, scenario: Mapping[str, Any], seconds: float, f
     periods = period_figures(solution)
     return {
         "format": 1,
-        "rows": len(solution.problem.demand.places),
-        "unserved": rows_in(first, first.facility < 0),
-        "unserved_reasons": {reason: rows_in(first, lines) for reason, lines in without_facility(solution).items()},
+        "rows": solution.problem.demand.rows,
+        "unserved": rows_in(solution, first.facility < 0),
+        "unserved_reasons": {reason: rows_in(solution, lines) for reason, lines in without_facility(solution).items()},
         "interrupted": solution.interrupted,
         "remarks": [*([INTERRUPTED] if solution.interrupted else []), *solution.remarks],
         "objective": solution.objective,

@@ -62,6 +62,8 @@ def facility_columns(solution: Solution, index: int = 0) -> Columns:
         "mean_cost": np.divide(paid, paying, out=np.full(k, np.nan), where=paying > 0),
         "max_cost": np.where(count > 0, highest, np.nan),
     }
+    if demand.count is not None and not index:
+        columns["count"] = np.bincount(carried + 1, demand.count, k + 1)[1:].astype(np.int64)
     if demand.periods and not index:
         columns["count"], columns["weight"] = columns["count"] / demand.period_count, weight / demand.period_count
         columns["load"] = load = peak_loads(solution, carried, loads)

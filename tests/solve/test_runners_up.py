@@ -201,6 +201,8 @@ def test_facilities_that_stand_anywhere_have_none():
 
 def test_a_facility_that_may_not_close_has_no_runners_up():
     rows = pd.DataFrame({"id": list("abcd"), "x": [0, 1, 10, 11], "y": 0})
-    plan = place(rows, crs="planar", k=2, sites="demand", existing=pd.DataFrame({"id": ["old"], "x": [-5], "y": 0}))
+    plan = facilityclust.place(
+        rows, crs="planar", k=2, sites="demand", existing=pd.DataFrame({"id": ["old"], "x": [-5], "y": 0})
+    )
     (found,) = plan.solution.runners_up()
     assert "old" not in set(plan.facilities.id[found.facility]) and len(found.facility) == 3

@@ -100,10 +100,13 @@ def _tips(dots: Dots, solution: Solution, facilities: Facilities, summary: Mappi
         line: reason for reason, own in without_facility(solution).items() for line in own[np.isin(own, lines)].tolist()
     }
     periods, unit, tips = solution.problem.demand.periods, summary["unit"], []
+    count = solution.problem.demand.count
     facility, cost, weight = tier.facility[lines].tolist(), tier.cost[lines].tolist(), places.weight.tolist()
     for at, (line, name) in enumerate(zip(lines.tolist(), labels_of(places), strict=True)):
         served = reasons.get(line) or f"{figure(cost[at])} {unit} from {facilities.labels[facility[at]][:40]}"
         weighs = f"{column or 'weight'}: {figure(weight[at])}" if column or weight[at] != 1 else ""
         share = "" if tier.share is None or tier.share[line] == 1 else f"{tier.share[line]:.0%} of the row"
+        if count is not None and count[line] > 1:
+            name = f"{name}, and {count[line] - 1:,} more near it"
         tips.append(tip(name, served, weighs, share, "" if places.period is None else periods[places.period[at]]))
     return tips

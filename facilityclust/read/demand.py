@@ -1,0 +1,98 @@
+"""A table as demand: its weights, loads, periods and ids."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from facilityclust.arrays import Floats
+from facilityclust.errors import InputError
+from facilityclust.model.places import Places, Records
+from facilityclust.model.problem import Demand
+from facilityclust.read.columns import Columns
+from facilityclust.read.crs import PLANAR, WGS84, Crs
+from facilityclust.read.ids import read_ids
+from facilityclust.read.periods import Periods, read_periods
+from facilityclust.read.positions import USUAL_NAMES, Positions
+from facilityclust.read.repeats import shared_among_pings
+from facilityclust.read.table import LARGEST, Table
+from facilityclust.scenario.schema import DemandSection, Source
+
+
+class DemandRead(NamedTuple):
+    table: Table
+    positions: Positions
+    demand: Demand
+
+
+def expected_names(keys: Source) -> list[str]:
+    """Names that the header of a file of places is likely to hold."""
+    return [*USUAL_NAMES, *filter(None, (keys.id or "id", keys.x, keys.y))]
+
+
+def read_demand(table: Table, keys: DemandSection, positions: Positions, column: str | None) -> Demand:
+    """All of the demand, or any part of it. `column` holds the ids."""
+    weight = _amounts(table, keys.weight, "weight") if keys.weight else np.ones(table.length)
+    load = _amounts(table, keys.load, "load") if keys.load else None
+    if load is not None and keys.vehicle_capacity:
+        weight = _trips(load, keys.vehicle_capacity)
+    periods = read_periods(table, keys)
+    places = replace(read_places(table, keys, positions, positions.crs, weight, 0, column, periods), load=load)
+    if periods and periods.binned:
+        places = shared_among_pings(places, periods, _served(positions))
+    return Demand(places, places.loads, positions.crs.name, positions.unplaced, periods.names if periods else ())
+
+
+def require_something_to_serve(read: DemandRead, keys: DemandSection) -> None:
+    source, served = read.table.source, _served(read.positions)
+    if not served.any():
+        raise InputError(
+            f"{source}: no row has a position. Fill them in, or set demand.x and demand.y to the "
+            "columns that hold them."
+        )
+    if not read.demand.places.weight.any(where=served):
+        cure = "weight to another column, or remove it to count each row once" if keys.weight else "load to another"
+        raise InputError(
+            f"{source}: '{keys.weight or keys.load}' is 0 on every row with a position: nothing needs serving. "
+            f"Set demand.{cure}."
+        )
+
+
+def read_places(
+    table: Table, keys: Source, positions: Positions, demand_crs: Crs, weight: Floats, level: int,
+    column: str | None, periods: Periods | None = None,
+) -> Places:  # fmt: skip
+    records = Records(
+        source=table.source,
+        ids=read_ids(table, column, keys.id is not None, periods) if column else None,
+        columns=Columns(table),
+        extras=tuple(name for name in table.names if name not in (column, *positions.columns)),
+        native=positions.written if positions.crs == demand_crs != WGS84 else None,
+    )
+    period = periods.of_row if periods else None
+    return Places(positions.x, positions.y, positions.crs != PLANAR, weight, level, records, period=period)
+
+
+def _served(positions: Positions) -> np.ndarray:
+    served = np.ones(len(positions.x), bool)
+    for rows in positions.unplaced.values():
+        served[rows] = False
+    return served
+
+
+def _trips(load: Floats, vehicle_capacity: float) -> Floats:
+    # In floating point 2.1 / 0.3 is a hair over 7, which must not cost an eighth trip.
+    return np.ceil(load / vehicle_capacity * (1 - 1e-12))
+
+
+def _amounts(table: Table, name: str, key: str) -> Floats:
+    """A column in which every row has a finite number of 0 or more."""
+    column = table.find(name, key)
+    values = table.numbers(column)
+    if not (values.min() >= 0 and values.max() <= LARGEST):
+        raise table.fault(
+            ~((values >= 0) & (values <= LARGEST)),
+            column,
+            f"but a {key} must be a finite number from 0 to {LARGEST:g}. Correct it, or write 0 for none.",
+        )
+    return values

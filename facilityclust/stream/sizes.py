@@ -1,0 +1,69 @@
+"""Whether the demand is streamed, and in pieces of what size."""
+
+from typing import NamedTuple
+
+from facilityclust.cost.model import CostModel
+from facilityclust.errors import InputError
+from facilityclust.memory import AT_REST, in_words, memory_budget
+from facilityclust.read.parts import Stream
+from facilityclust.scenario.schema import Scenario
+
+MOST_ROWS = 10_000_000_000
+ALWAYS_FROM = 20_000_000
+"""So many rows stream even where they would fit, since that is then the quicker way."""
+PART_ROWS, KEPT_ROWS = 250_000, 200_000
+_WORKING_BYTES, _LOADED_BYTES = 300, 500
+"""What a row takes beside its cells: its position, tree, label and so on; and the same under a capacity."""
+
+
+class Sizes(NamedTuple):
+    """They follow from the input and the memory alone, so that the plan does not depend on threads or workers."""
+
+    part: int
+    """The rows that are read together."""
+    kept: int
+    """The rows of the summary."""
+    at_once: int
+    """The most parts in one machine's memory."""
+
+    @property
+    def kept_of_part(self) -> int:
+        return self.kept // 8
+
+
+def sizes_for(stream: Stream, scenario: Scenario, model: CostModel) -> Sizes | None:
+    """None if the demand is to be read whole. Raises InputError if it neither fits nor can stream."""
+    if stream.rows > MOST_ROWS:
+        raise InputError(
+            f"{stream.source} has about {stream.rows:,} rows, and the most is {MOST_ROWS:,}. "
+            "Sum up the rows that share a place, with a column of weights."
+        )
+    each, spare, obstacle = _WORKING_BYTES + 3 * stream.row_bytes, memory_budget() - AT_REST, _obstacle(scenario, model)
+    if stream.rows * each <= spare and (obstacle or stream.rows < ALWAYS_FROM):
+        return None
+    if obstacle:
+        raise too_large(stream, obstacle)
+    k = scenario.facilities.k_range()[1] or 0
+    part, kept = min(PART_ROWS, int(spare / 6 / each)), min(max(KEPT_ROWS, 40 * k), int(spare / 7 / each))
+    return Sizes(max(part, 1000), max(kept, 4 * k, 1000), max(int(spare / 2 / each / max(part, 1)), 1))
+
+
+def too_large(stream: Stream, obstacle: str) -> InputError:
+    needed = in_words(AT_REST + stream.rows * (_LOADED_BYTES + 3 * stream.row_bytes))
+    return InputError(
+        f"{stream.source} has about {stream.rows:,} rows, which do not fit in {in_words(memory_budget())} of memory, "
+        f"and {obstacle}, so they cannot be streamed. They would need about {needed}. Give --memory {needed} on a "
+        "machine that has it, or sum up the rows that share a place."
+    )
+
+
+def _obstacle(scenario: Scenario, model: CostModel) -> str | None:
+    """Why all the rows must be at hand together."""
+    for section, keys in scenario.levels().items():
+        if keys.capacity or keys.min_load:
+            return f"{section}.{'capacity' if keys.capacity else 'min_load'} makes each row depend on the others"
+    if scenario.flows:
+        return "[flows] joins the rows to each other"
+    if scenario.demand.period_length:
+        return "demand.period_length shares a weight among the rows of each id"
+    return None if model.uses_positions else f"the cost model '{model.name}' knows each row by its id"
