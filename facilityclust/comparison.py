@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from facilityclust.job import Job
 from facilityclust.model.changes import changes_between
 from facilityclust.model.places import Places
 from facilityclust.model.trial import Trial
+from facilityclust.options import files_of
 from facilityclust.parallel import WorkersError, in_turn, worker_count
 from facilityclust.plan import Interrupted, Plan
 from facilityclust.search.budget import clock
@@ -23,8 +26,15 @@ from facilityclust.write.tables import in_crs
 
 WHERE = "--methods"
 ALL = ("all",)
-_Entry = tuple[Job | ValueError, str, str | None]
-"""A job, or why it could not be read; the method; and the variant."""
+
+
+class _Entry(NamedTuple):
+    job: Job | ValueError
+    """Or why it could not be read."""
+    method: str
+    variant: str | None
+    files: list[Path]
+    """What its cost models will read."""
 
 
 @dataclass
@@ -97,12 +107,17 @@ def _entries(job: Job, names: Sequence[str], variants: Mapping[str, Callable[[],
             raise
         except (InputError, InfeasibleError) as error:
             own = error
+        stages = () if isinstance(own, ValueError) else own.stages
+        files = [path for stage in stages for path in files_of(stage.model) if path.exists()]
         for name in names or [(job if isinstance(own, ValueError) else own).file.scenario.facilities.method]:
-            yield own, name, variant
+            yield _Entry(own, name, variant, files)
 
 
 def _outcome(entry: _Entry) -> tuple[Trial, Plan | None]:
-    job, name, variant = entry
+    job, name, variant, files = entry
+    for path in files:
+        # A file that only a worker lacks is the cluster's fault, and must not pass for the method's.
+        path.stat()
     if isinstance(job, ValueError):
         return _failure(name, variant, job), None
     try:

@@ -7,6 +7,8 @@ import numpy as np
 
 from facilityclust.arrays import Floats, Ints, sums_by
 from facilityclust.cost.checked import BLOCK, rank
+from facilityclust.cost.sending import sent
+from facilityclust.model.places import Places
 from facilityclust.parallel import chunks, spread
 from facilityclust.search.instance import Instance, Quota
 from facilityclust.search.pairs import Lists, joined, listed
@@ -87,6 +89,13 @@ class Market:
             return build(parts[0])
         sample = [build(slice(site, site + 1)) for site in range(0, len(self.sites), 1 + len(self.sites) // 30)]
         room = int(1.5 * len(self.sites) * np.mean([len(each.cost) for each in sample])) + 1000
+        if kept is None and (seconds := self.cost.worth_sending(self.sites, points, len(self.sites) * len(points))):
+            cost, blocks = self.cost, ((self.sites.take(part),) for part in parts)
+
+            def build_afar(sites: Places) -> Lists:
+                return listed(cost.matrix(sites, points), np.arange(len(points)), reach, weight)
+
+            return joined(sent(build_afar, blocks, len(parts), seconds), room)
         return joined((each for batch in chunks(len(parts), 16) for each in spread(build, parts[batch])), room)
 
     def reach(self, opened: Ints, margin: float) -> tuple[Floats, Floats, Floats]:

@@ -38,7 +38,7 @@ class _Errand:
 class Cluster:
     """`starting` says whether workers are still to be expected."""
 
-    def __init__(self, client: Client, starting: Callable[[], bool] = lambda: False) -> None:
+    def __init__(self, client: Client, starting: Callable[[], bool]) -> None:
         self._client, self._starting, self._entry = client, starting, _entry()
         self._name = f"The scheduler {client.scheduler.address}"
         self._packer = Packer(self._post)

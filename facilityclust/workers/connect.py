@@ -6,17 +6,27 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from facilityclust.errors import InputError
-from facilityclust.parallel import Executor, thread_count
+from facilityclust.parallel import Executor, WorkersError, thread_count
 
 if TYPE_CHECKING:
     from distributed import Client
 
 LOOPBACK = "127.0.0.1"
+SETTINGS: dict[str, object] = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.scheduler.worker-ttl": None,
+    "distributed.scheduler.active-memory-manager.start": False,
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+}
+"""No pages are served, no worker is given up for being slow, and no time goes on watching the work."""
 _FORMS = "Give local, or a scheduler's address such as tcp://HOST:8786."
 
 
@@ -45,7 +55,7 @@ def connected(scheduler: "str | Client") -> Iterator[Executor]:
             stack.callback(_end, children)
         else:
             raise InputError(f"scheduler is {scheduler!r}. {_FORMS} A Dask Client will do too.")
-        cluster = Cluster(client, lambda: any(child.poll() is None for child in children))
+        cluster = Cluster(client, partial(_starting, children))
         stack.callback(cluster.close)
         if not children:
             cluster.width()
@@ -99,8 +109,6 @@ def _local_scheduler(stack: ExitStack, children: "list[subprocess.Popen[bytes]]"
     import dask
     from distributed import LocalCluster
 
-    from facilityclust.workers.process import SETTINGS
-
     stack.enter_context(dask.config.set(SETTINGS))
     local = LocalCluster(
         n_workers=0, host=LOOPBACK, protocol="tcp://", dashboard_address=None, silence_logs=False,
@@ -112,6 +120,15 @@ def _local_scheduler(stack: ExitStack, children: "list[subprocess.Popen[bytes]]"
         with suppress(BrokenPipeError):
             child.stdin.write(f"{address}\n".encode())
     return address
+
+
+def _starting(children: "list[subprocess.Popen[bytes]]") -> bool:
+    if children and all(child.poll() is not None for child in children):
+        raise WorkersError(
+            "Every local worker has died, perhaps for want of memory. Start fewer with --threads, or run without "
+            "--scheduler."
+        )
+    return bool(children)
 
 
 def _end(children: "list[subprocess.Popen[bytes]]") -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import signal
 import sys
 from threading import Thread
 
@@ -10,17 +11,7 @@ import dask
 from distributed import Worker
 
 from facilityclust.cli.process import own_process
-from facilityclust.workers.connect import LOOPBACK
-
-SETTINGS = {
-    "distributed.scheduler.http.routes": [],
-    "distributed.scheduler.worker-ttl": None,
-    "distributed.scheduler.active-memory-manager.start": False,
-    "distributed.worker.http.routes": [],
-    "distributed.worker.profile.enabled": False,
-    "distributed.admin.tick.interval": "500ms",
-}
-"""No pages are served, no worker is given up for being slow, and no time goes on watching the work."""
+from facilityclust.workers.connect import LOOPBACK, SETTINGS
 
 
 async def _serve(address: str, folder: str) -> None:
@@ -48,5 +39,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    # Windows has no sessions, and passes Ctrl-C to every process of the console.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with own_process():
         main()

@@ -48,7 +48,7 @@ def test_errors_and_notices_come_back_as_they_are(either, caplog, kind):
 
 def test_terrain_goes_to_each_worker_once_and_is_let_go(client, tmp_path):
     def arrived():
-        with open(tmp_path / "arrivals", "a") as log:
+        with (tmp_path / "arrivals").open("a") as log:
             print(os.getpid(), file=log)
         return np.zeros(9)
 

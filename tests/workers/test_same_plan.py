@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 from facilityclust import CostModel, evaluate, place, run
+from facilityclust.hooks import Registry
+from facilityclust.solve import market
 
 TOLLS = """
 from facilityclust import CostModel, hookimpl, kernel
@@ -28,6 +30,16 @@ def facilityclust_costs():
 """
 
 
+def uphill():
+    class Uphill(CostModel):
+        name = "uphill"
+
+        def matrix(self, sites, points):
+            return sites.distances(points) + np.maximum(points.y - sites.y[:, None], 0)
+
+    return Uphill()
+
+
 def assert_same(one, other):
     assert one.value == other.value
     pd.testing.assert_frame_equal(one.facilities, other.facilities, check_exact=True)
@@ -38,7 +50,7 @@ def assert_same(one, other):
     "keys",
     [
         {"k": 9, "effort": 0.1},
-        {"k": "auto", "choose": "gap", "effort": 0.1},
+        {"k": {"min": 2, "max": 12}, "choose": "gap", "refine": False, "effort": 0.1},
         {"k": 9, "method": "kmeans"},
         {"k": 9, "method": "isodata"},
         {"k": 9, "method": "ga", "options": {"generations": 2, "population": 4}},
@@ -89,14 +101,24 @@ def test_a_plugin_file_reaches_the_workers_and_so_does_an_edit(client, errands, 
     assert errands()
 
 
+def test_a_worker_needs_no_copy_of_a_plugin_file(client, errands, eager, put, towns):
+    model = Registry([put("gone.py", TOLLS % 2)]).find(CostModel, "tolls", "")()
+    Path("gone.py").unlink()
+    keys = {"crs": "planar", "k": 3, "cost": model, "sites": towns[:30], "effort": 0.01}
+    assert_same(place(towns, scheduler=client, **keys), place(towns, **keys))
+    assert errands()
+
+
+def test_costs_too_many_to_keep_are_listed_on_the_workers(client, errands, eager, monkeypatch, towns):
+    monkeypatch.setattr(market, "KEPT_PAIRS", 0)
+    monkeypatch.setattr(market, "BLOCK", 2000)
+    keys = {"crs": "planar", "k": 3, "cost": uphill(), "sites": towns[:30], "effort": 0.01}
+    assert_same(place(towns, scheduler=client, **keys), place(towns, **keys))
+    assert errands()
+
+
 def test_a_class_that_is_in_no_module_travels_by_value(client, errands, eager, towns):
-    class Uphill(CostModel):
-        name = "uphill"
-
-        def matrix(self, sites, points):
-            return sites.distances(points) + np.maximum(points.y - sites.y[:, None], 0)
-
-    keys = {"crs": "planar", "k": 3, "cost": Uphill(), "sites": towns[:30], "effort": 0.01}
+    keys = {"crs": "planar", "k": 3, "cost": uphill(), "sites": towns[:30], "capacity": 600, "effort": 0.01}
     assert_same(place(towns, scheduler=client, **keys), place(towns, **keys))
     assert errands()
 

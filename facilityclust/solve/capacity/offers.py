@@ -5,6 +5,7 @@ import numpy as np
 from facilityclust.arrays import Floats, Ints
 from facilityclust.compiled import kernel
 from facilityclust.cost.checked import BLOCK
+from facilityclust.cost.sending import sent
 from facilityclust.parallel import chunks, spread
 from facilityclust.search.allot import Allotment
 from facilityclust.search.pairs import Lists
@@ -24,12 +25,12 @@ class Offers:
         self.parts = chunks(len(task.points), max(BLOCK // len(layout), 256))
         self.kept: dict[int, Floats] = {}
 
-    def _block(self, part: slice) -> Floats:
-        """Rows × facilities."""
+    def _block(self, part: slice, plain: Floats | None) -> Floats:
+        """Rows × facilities. `plain` is the cost's own matrix, if a worker has made it."""
         if part.start in self.kept:
             return self.kept[part.start]
-        points = self.task.points.take(part)
-        costs = self.terms.charged(self.task.cost.matrix(self.layout.places, points), points.weight).T.copy()
+        plain = self.task.cost.matrix(self.layout.places, self.task.points.take(part)) if plain is None else plain
+        costs = self.terms.charged(plain, self.task.points.weight[part]).T.copy()
         if self.home is not None:
             own = np.flatnonzero(self.home[part] >= 0)
             own = own[np.isfinite(costs[own, self.home[part][own]])]
@@ -50,10 +51,16 @@ class Offers:
         n, load, width = len(points), points.loads, min(max(CHOICES, 6000 // len(points)), k)
         facility, cost, dearest = np.empty((n, width), np.int64), np.empty((n, width)), np.empty(n)
 
-        def fill(part: slice) -> None:
-            _cheapest(self._block(part), load[part], toll, facility[part], cost[part], dearest[part])
+        def fill(part: slice, plain: Floats | None = None) -> None:
+            _cheapest(self._block(part, plain), load[part], toll, facility[part], cost[part], dearest[part])
 
-        spread(fill, self.parts)
+        sites, parts = self.layout.places, self.parts
+        if len(parts) > 1 and not self.kept and (seconds := self.task.cost.worth_sending(sites, points, n * k)):
+            blocks = ((sites, points.take(part)) for part in parts)
+            for part, plain in zip(parts, sent(self.task.cost.matrix, blocks, len(parts), seconds), strict=True):
+                fill(part, plain)
+        else:
+            spread(fill, parts)
         priced = cost + load[:, None] * toll[facility]
         if shared is None:
             self.beyond = self.terms.left_out(points, dearest, 0.0)
