@@ -26,6 +26,7 @@ from facilityclust.read.stored_sites import read_facilities
 from facilityclust.solve.baseline import baselines
 from facilityclust.solve.given import Served, solve_given
 from facilityclust.stream.solve import given_streamed
+from facilityclust.write.draft import restore
 from facilityclust.write.tables import facility_columns
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def evaluate_job(
         made = plan
         tables = {FACILITIES: lambda: made.facilities, "assignments.csv": lambda: made.assignments}
         plan = plan_in_memory(made.summary, {**tables, "links.csv": lambda: made.links})
-    stored = plan if isinstance(plan, Stored) else open_plan(plan, reading)
+    stored = plan if isinstance(plan, Stored) else stored_plan(plan, reading)
     problem, facilities, remarks, unchanged = _with_given(job, stored)
     solution = _as_stored(job, problem, facilities, stored) if unchanged and job.survey is None else None
     how = KEPT if solution else AFRESH
@@ -58,6 +59,13 @@ def evaluate_job(
     solution = given_streamed(job.survey.source, solution, stages) if job.survey else solution
     solution = replace(solution, remarks=(how, *remarks, *solution.remarks))
     return Plan(solution, job.resolved(), started, job.stages[0].model)
+
+
+def stored_plan(origin: "Path | DataFrame", reading: Mapping[str, Any]) -> Stored:
+    """With its files put back first, if a run was killed while it replaced them."""
+    if isinstance(origin, Path):
+        restore(origin if origin.is_dir() else origin.parent)
+    return open_plan(origin, reading)
 
 
 def _with_given(job: Job, stored: Stored) -> tuple[Problem, list[Ints | None], list[str], bool]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pydantic_core import to_jsonable_python
@@ -20,7 +20,7 @@ from facilityclust.model.problem import Problem
 from facilityclust.options import files_of
 from facilityclust.plan import Interrupted, Plan
 from facilityclust.read.flows import refuse_unsolved
-from facilityclust.read.problem import read_problem
+from facilityclust.read.problem import Frames, read_problem
 from facilityclust.scenario.goal import with_goal, with_hub_limit
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.scenario.schema import HubSection
@@ -33,9 +33,6 @@ from facilityclust.stream.survey import Survey, source_of, survey
 from facilityclust.write.by_model import model_outputs
 from facilityclust.write.folder import certain_files
 from facilityclust.write.pairs import check_pairs, write_pairs
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +52,7 @@ class Job:
         file: ScenarioFile,
         plugins: Iterable[PluginSource] = (),
         *,
-        frames: "Mapping[str, DataFrame] | None" = None,
+        frames: Frames | None = None,
         ready: Mapping[str, CostModel | Method] = MappingProxyType({}),
     ) -> "Job":
         """`ready` has instances that stand in for plugins that the scenario names, under keys like hubs[0].cost."""
@@ -72,12 +69,12 @@ class Job:
         # Starting numba is Python's work and parsing is pyarrow's, so the two overlap well.
         with ThreadPoolExecutor(1) as pool:
             warm = pool.submit(pipeline.warm_up)
-            surveyed = None if file.scenario.demand.file in (frames or {}) else _survey(file, stage.model)
-            summary = surveyed and surveyed.source.read(surveyed.summary)
+            surveyed = _survey(file, frames or {}, stage.model)
+            summary = surveyed.source.read(surveyed.summary) if surveyed else None
             problem = read_problem(file, frames or {}, stage.model, [above.model for above in stages[1:]], summary)
         warm.result()
         if surveyed and any(level.loaded for level in problem.levels):
-            raise too_large(surveyed.source.stream, "the sites' capacities make each row depend on the others")
+            raise too_large(surveyed.source.stream, "the sites' own capacities make each row depend on the others")
         named = [path for each in stages for plugin in (each.model, each.method) if plugin for path in files_of(plugin)]
         return cls(file, replace(problem, inputs=(*problem.inputs, *named)), stages, registry, surveyed)
 
@@ -143,9 +140,9 @@ class Job:
         return to_jsonable_python(values, inf_nan_mode="strings", fallback=_type_name)
 
 
-def _survey(file: ScenarioFile, model: CostModel) -> Survey | None:
-    source, rules = source_of(file, model), file.scenario.facilities
-    return source and survey(source, remote=rules.objective == "worst" or rules.limit is not None)
+def _survey(file: ScenarioFile, frames: Frames, model: CostModel) -> Survey | None:
+    source, rules = source_of(file, frames, model), file.scenario.facilities
+    return survey(source, remote=rules.objective == "worst" or rules.limit is not None) if source else None
 
 
 def _type_name(value: object) -> str:
@@ -155,7 +152,7 @@ def _type_name(value: object) -> str:
 def _stages(
     file: ScenarioFile,
     registry: Registry,
-    frames: "Mapping[str, DataFrame] | None",
+    frames: Frames | None,
     ready: Mapping[str, Any],
     where: str = "",
 ) -> tuple[Stage, ...]:

@@ -29,12 +29,11 @@ def evaluate(
     reading = [each.removeprefix(READING) for each in settings if each.startswith(READING)]
 
     def make(job: "Job", started: float) -> "Plan":
-        from facilityclust.evaluation import evaluate_job
-        from facilityclust.read.stored import open_plan
+        from facilityclust.evaluation import evaluate_job, stored_plan
         from facilityclust.scenario.overrides import parse_setting
         from facilityclust.write.folder import check_folder
 
-        stored = open_plan(plan, dict(map(parse_setting, reading)))
+        stored = stored_plan(plan, dict(map(parse_setting, reading)))
         check_folder(out, stored.inputs, job.files())
         return evaluate_job(job, stored, started)
 

@@ -49,7 +49,7 @@ def unserved_lines(demand: Demand, solution: Solution | None = None) -> list[str
     unserved = without_facility(solution) if solution else demand.unplaced
     if not (reasons := {reason: lines for reason, lines in unserved.items() if len(lines)}):
         return []
-    every, tier = np.concatenate(list(reasons.values())), solution and solution.tiers[0]
+    every, tier = np.concatenate(list(reasons.values())), solution.tiers[0] if solution else None
     count = rows_in(solution, every) if solution else demand.rows_in(every)
     weight = by_line(tier, demand.places.weight) if tier else demand.places.weight
     part = figure(100 * weight[every].sum() / weight.sum(), 3)

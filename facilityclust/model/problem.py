@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +35,10 @@ class Demand:
     def rows(self) -> int:
         """How many rows the file has."""
         return len(self.places) if self.count is None else int(self.count.sum())
+
+    def at(self, places: Places) -> "Demand":
+        """The same rows, with the weights and loads of these places."""
+        return replace(self, places=places, load=places.loads)
 
     def rows_in(self, which: Ints | Bools) -> int:
         """How many of the file's rows these places make up."""

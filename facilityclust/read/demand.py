@@ -31,14 +31,22 @@ def expected_names(keys: Source) -> list[str]:
 
 
 def read_demand(table: Table, keys: DemandSection, positions: Positions, column: str | None) -> Demand:
-    """All of the demand, or any part of it. `column` holds the ids."""
+    """All of the demand, or any part of it. `column` holds the ids.
+
+    The pings of a part do not yet share their weights, since others may be in other parts.
+    """
     weight = _amounts(table, keys.weight, "weight") if keys.weight else np.ones(table.length)
     load = _amounts(table, keys.load, "load") if keys.load else None
     if load is not None and keys.vehicle_capacity:
         weight = _trips(load, keys.vehicle_capacity)
     periods = read_periods(table, keys)
     places = replace(read_places(table, keys, positions, positions.crs, weight, 0, column, periods), load=load)
-    if periods and periods.binned:
+    if periods and periods.binned and places.records and places.records.ids is None:
+        table.tell(
+            f"{table.source}: each row counts in full, since no ids tell one phone from another. "
+            "Set demand.id if rows are pings that should share a weight."
+        )
+    elif periods and periods.binned and not table.whole:
         places = shared_among_pings(places, periods, _served(positions))
     return Demand(places, places.loads, positions.crs.name, positions.unplaced, periods.names if periods else ())
 

@@ -13,6 +13,7 @@ from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level, Problem
+from facilityclust.progress import hushed
 from facilityclust.read.crs import PLANAR, Crs, same_world
 from facilityclust.read.current import read_current
 from facilityclust.read.demand import DemandRead, expected_names, read_demand, read_places, require_something_to_serve
@@ -22,6 +23,7 @@ from facilityclust.read.hubs import check_hubs
 from facilityclust.read.ids import id_column
 from facilityclust.read.land import read_land
 from facilityclust.read.level import Sites, level_of
+from facilityclust.read.parts import open_stream
 from facilityclust.read.positions import read_positions
 from facilityclust.read.repeats import distinct_sites
 from facilityclust.read.table import Table
@@ -32,18 +34,18 @@ from facilityclust.scenario.schema import Layer, LevelSection, Source
 if TYPE_CHECKING:
     import pandas as pd
 
+Frames = Mapping[str, "pd.DataFrame"]
+"""Tables that stand in for files, by the name that the scenario has for each."""
+
 
 def read_problem(
     file: ScenarioFile,
-    frames: Mapping[str, "pd.DataFrame"] = MappingProxyType({}),
+    frames: Frames = MappingProxyType({}),
     model: CostModel | None = None,
     hub_models: Sequence[CostModel] = (),
     summary: DemandRead | None = None,
 ) -> Problem:
-    """Read and check every input. A `file` whose name is a key of `frames` is that frame instead.
-
-    A `summary` stands in for demand that is streamed.
-    """
+    """Read and check every input. A `summary` stands in for demand that is streamed."""
     scenario, inputs = file.scenario, [file.path] if file.path else []
     optional = model is not None and not model.uses_positions
 
@@ -57,7 +59,7 @@ def read_problem(
         return open_table(origin, keys, section, columns or expected_names(keys))
 
     def sites_in(wanted: str | Source, section: str, optional: bool) -> Sites:
-        keys = Source(file=wanted) if isinstance(wanted, str) else wanted
+        keys = _source(wanted)
         table = table_of(keys, section)
         return Sites.of(_sites(table, keys, crs, optional), table)
 
@@ -86,7 +88,7 @@ def read_problem(
             # With no positions of its own, the demand takes the CRS of the first sites that have any.
             for (section, keys), key in product(sections.items(), ("sites", "existing")):
                 if (wanted := getattr(keys, key)) not in (None, "demand", "below") and positions.crs == PLANAR:
-                    own = Source(file=wanted) if isinstance(wanted, str) else wanted
+                    own = _source(wanted)
                     found = read_positions(table_of(own, f"{section}.{key}"), own, optional=True)
                     positions = replace(positions, crs=found.crs)
         column = id_column(table, scenario.demand.id)
@@ -111,6 +113,25 @@ def read_problem(
     source = Source(**flows.model_dump(include=set(Source.model_fields)))
     table = table_of(source, "flows", flows.origin, flows.destination, flows.volume)
     return with_flows(replace(problem, inputs=tuple(inputs)), table, flows)
+
+
+def states_capacity(file: ScenarioFile, frames: Frames) -> bool:
+    """Whether some site or existing facility has a capacity of its own."""
+    for (section, level), key in product(file.scenario.levels().items(), ("sites", "existing")):
+        if (wanted := getattr(level, key)) in (None, "below"):
+            continue
+        keys = file.scenario.demand if wanted == "demand" else _source(wanted)
+        origin, names = frames.get(keys.file, file.folder / keys.file), expected_names(keys)
+        with hushed():
+            stream = open_stream(origin, keys, "demand", names) if wanted == "demand" else None
+            table = stream.head() if stream else open_table(origin, keys, f"{section}.{key}", names)
+        if any(not table.missing(column).all() for column in table.matches("capacity")):
+            return True
+    return False
+
+
+def _source(wanted: str | Source) -> Source:
+    return Source(file=wanted) if isinstance(wanted, str) else wanted
 
 
 def _sites(table: Table, keys: Source, demand_crs: Crs, optional: bool) -> Places:

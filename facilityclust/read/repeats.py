@@ -1,29 +1,28 @@
 """What follows when an id stands on several rows of the demand."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facilityclust.arrays import Bools
 from facilityclust.arrow import from_numpy, texts
 from facilityclust.model.places import Places
-from facilityclust.progress import tell
 from facilityclust.read.ids import id_codes, visits
 from facilityclust.read.periods import Periods
 
 
 def shared_among_pings(places: Places, periods: Periods, placed: Bools) -> Places:
-    """Each id counts once in each period. A ping with no position leaves its part to those that have one."""
-    assert places.records
-    if places.records.ids is None:
-        tell(
-            f"{places.records.source}: each row counts in full, since no ids tell one phone from another. "
-            "Set demand.id if rows are pings that should share a weight."
-        )
-        return places
+    """Each id counts once in each period."""
+    assert places.records and places.records.ids is not None
     visit = visits(places.records.ids, periods)
-    counts = placed | (np.bincount(visit, placed) == 0)[visit]
-    part = counts / np.bincount(visit, counts)[visit]
+    return shared_out(places, placed, np.bincount(visit)[visit], np.bincount(visit, placed)[visit])
+
+
+def shared_out(places: Places, placed: Bools, pings: NDArray[Any], placed_pings: NDArray[Any]) -> Places:
+    """By the pings of each row's id in its period. One with no position leaves its part to those that have one."""
+    part = np.where(placed_pings > 0, placed / np.maximum(placed_pings, 1), 1 / pings)
     return places.weighted(places.weight * part, None if places.load is None else places.load * part)
 
 

@@ -13,6 +13,7 @@ from facilityclust.parallel import chunks, spread
 from facilityclust.search.instance import Instance, Quota
 from facilityclust.search.pairs import Lists, joined, listed
 from facilityclust.search.rules import Rules
+from facilityclust.solve.limits import memory_share
 from facilityclust.solve.task import SLACK, Cover, Layout, Merit, Task
 from facilityclust.space.nearest import Ranking
 from facilityclust.space.norms import Norm
@@ -38,7 +39,7 @@ class Market:
         """Where each of the sites that were offered now stands."""
         standing = (self.offered.site >= 0) & (self.offered.site < task.level.existing)
         self.rules = Rules(task.prices(self.offered), standing, fewest, min(most, len(order)), task.level.kept)
-        keeps = len(self.sites) * len(self.points) <= KEPT_PAIRS and self.cost.norm is None
+        keeps = len(self.sites) * len(self.points) <= KEPT_PAIRS * memory_share() and self.cost.norm is None
         self._kept = self.cost.recalled(self.sites, self.points) if keeps else None
 
     def for_counts(self, fewest: int, most: int) -> "Market":

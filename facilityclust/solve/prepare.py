@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from facilityclust.arrays import Ints
 from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
@@ -15,7 +13,7 @@ from facilityclust.solve.cluster import check_method
 from facilityclust.solve.ground import grounded
 from facilityclust.solve.limits import check_k
 from facilityclust.solve.method import Method
-from facilityclust.solve.task import Task
+from facilityclust.solve.task import Task, demand_task
 from facilityclust.solve.too_large import check_size
 
 
@@ -40,16 +38,8 @@ class Stage:
 
 def first_task(problem: Problem, stages: Sequence[Stage]) -> tuple[Ints | None, Task]:
     """The rows that take part, or None for all; and their task, once k fits and the model answers."""
-    level, stage, points = problem.levels[0], stages[0], problem.demand.places
-    rows = np.flatnonzero(~np.isnan(points.x)) if problem.demand.unplaced else None
-    periods = problem.demand.periods if len(problem.demand.periods) > 1 else ()
-    if periods or problem.demand.load is not points.weight:
-        # The value is the mean over the periods, while loads count in full within each.
-        points = points.weighted(points.weight / max(len(periods), 1), problem.demand.load)
-    if points.period is not None and not periods:
-        points = replace(points, period=None)
-    points = points if rows is None else points.take(rows)
-    task = Task(level, Cost(stage.model, points.earth), points, periods)
+    (rows, task), level, stage = demand_task(problem, stages[0].model), problem.levels[0], stages[0]
+    points = task.points
     check_k(task)
     check_size(problem, task)
     stage.prepare(task.cost, points, None if level.anywhere else level.sites)

@@ -9,12 +9,14 @@ import pyarrow as pa
 
 from facilityclust.arrays import Bools, Floats, Ints
 from facilityclust.cost.checked import Cost
+from facilityclust.hooks import AUTO
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Demand, Level, Problem
 from facilityclust.model.solution import Solution, Tier
 from facilityclust.read.current import read_current
 from facilityclust.read.table import Table
 from facilityclust.solve.assign import assign, reasons
+from facilityclust.solve.given import GIVEN
 from facilityclust.solve.hubs.legs import Onward
 from facilityclust.solve.prepare import Stage, hub_tasks
 from facilityclust.solve.standing import ladder_of
@@ -51,7 +53,8 @@ class Rule:
         leaf = None if tier.leaf is None else tier.leaf[own]
         tier = replace(tier, facility=tier.facility[own], cluster=tier.cluster[own], leaf=leaf, linkage=None)
         bare = Places.at(task.points.x, task.points.y, earth=task.points.earth)
-        if not (clustered := tier.method not in ("auto", "given") or not (task.level.refine or current)):
+        clustered = tier.method != GIVEN and (tier.method != AUTO or not task.level.refine)
+        if not clustered:
             tier = replace(tier, facility=tier.facility[:0], cluster=tier.cluster[:0])
         tier = replace(tier, cost=tier.cost[:0], covered=None, unserved={})
         return cls(task.level, task.cost, tier, bare if clustered else None, onward, current)
@@ -62,12 +65,14 @@ class Rule:
         facility, cost, cluster, leaf = np.full(size, -1), np.full(size, np.nan), np.full(size, -1), np.full(size, -1)
         lost: dict[str, Ints] = {}
         if len(placed):
-            near = self.summary and Cost.in_space(points.earth, squared=True).nearest(self.summary, points).site[0]
-            named = None if self.current is None else read_current(table, self.current, self.level)[placed]
-            own, paid = self._served(points, tier.facility[near] if self._keeps_clusters else named)
+            labels = None if self.current is None else read_current(table, self.current, self.level)[placed]
+            if self.summary is not None:
+                near = Cost.in_space(points.earth, squared=True).nearest(self.summary, points).site[0]
+                labels = tier.facility[near] if self._keeps_clusters else labels
+                cluster[placed], leaf[placed] = tier.cluster[near], -1 if tier.leaf is None else tier.leaf[near]
+            own, paid = self._served(points, labels)
             facility[placed], cost[placed] = own, np.where(own < 0, np.nan, paid)
-            cluster[placed] = own if near is None else tier.cluster[near]
-            leaf[placed] = -1 if tier.leaf is None else tier.leaf[near]
+            cluster = facility if self.summary is None else cluster
             lost = {why: placed[rows] for why, rows in reasons(self.cost, points, np.flatnonzero(own < 0)).items()}
         return replace(
             tier, facility=facility, cost=cost, cluster=cluster, leaf=None if tier.leaf is None else leaf,
@@ -76,7 +81,7 @@ class Rule:
 
     @property
     def _keeps_clusters(self) -> bool:
-        return self.summary is not None and not self.level.refine and self.tier.method != "given"
+        return self.summary is not None and not self.level.refine
 
     def _served(self, points: Places, labels: Ints | None) -> tuple[Ints, Floats]:
         """A row with no label, or one whose cluster would leave it beyond a limit that binds, goes to its best."""
@@ -86,8 +91,8 @@ class Rule:
             return assign(self.cost, sites, points)
         labels = np.full(len(points), -1) if labels is None else labels
         facility, paid = labels.copy(), self.cost.paired(sites, np.arange(len(sites))[:, None], points, labels)[:, 0]
-        binds = self._keeps_clusters and self.level.limit is not None and self.level.share_needed > 0
-        free = labels < 0 if self.current else ~(paid <= (self.level.limit if binds else np.finfo(float).max))
+        limit = self.level.limit if self._keeps_clusters and self.level.share_needed else None
+        free = labels < 0 if self.current else np.isinf(paid) if limit is None else paid > limit
         if len(rows := np.flatnonzero(free)):
             task = Task(self.level, self.cost, points.take(rows))
             best = assign(ladder_of([task]).priced(task, self.onward).cost, sites, task.points)[0]

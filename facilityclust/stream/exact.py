@@ -8,7 +8,6 @@ import numpy as np
 
 from facilityclust.arrays import Floats
 from facilityclust.model.solution import Solution
-from facilityclust.progress import hushed
 from facilityclust.solve.prepare import Stage
 from facilityclust.solve.task import Lines, Task, demand_task, value_of
 from facilityclust.stream.assign import assign_all
@@ -61,8 +60,7 @@ def on_all_rows(
     """One pass. `lines` keeps every row's own, and `current` is a column that names their facilities."""
     spill = Spill() if lines else None
     assigned = assign_all(source, plan, stages, spill, current)
-    with hushed():
-        problem = replace(plan.problem, demand=source.read(assigned).demand)
+    problem = replace(plan.problem, demand=source.read(assigned).demand)
     facility, limit = assigned["facility"], problem.levels[0].limit
     cost = np.where(facility < 0, np.nan, assigned["cost"])
     tier = replace(
@@ -70,7 +68,9 @@ def on_all_rows(
         covered=None if limit is None else cost <= limit,
         unserved={why: np.flatnonzero(assigned["reason"] == code) for code, why in assigned.reasons.items()},
     )  # fmt: skip
-    solution = replace(plan, problem=problem, tiers=(tier, *plan.tiers[1:]), stretches=spill and spill.stretches())
+    solution = replace(
+        plan, problem=problem, tiers=(tier, *plan.tiers[1:]), stretches=spill.stretches() if spill else None
+    )
     rows, task = demand_task(problem, stages[0].model)
     own = slice(None) if rows is None else rows
     paid = np.where(facility < 0, np.inf, cost)[own]

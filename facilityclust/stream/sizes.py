@@ -1,5 +1,6 @@
 """Whether the demand is streamed, and in pieces of what size."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from facilityclust.cost.model import CostModel
@@ -31,25 +32,34 @@ class Sizes(NamedTuple):
         return self.kept // 8
 
 
-def sizes_for(stream: Stream, scenario: Scenario, model: CostModel) -> Sizes | None:
-    """None if the demand is to be read whole. Raises InputError if it neither fits nor can stream."""
+def sizes_for(
+    stream: Stream, scenario: Scenario, model: CostModel, states_capacity: Callable[[], bool]
+) -> Sizes | None:
+    """None if the demand is to be read whole. Raises InputError if it neither fits nor can stream.
+
+    `states_capacity` reads the files of sites, so it is called only for demand that is large.
+    """
     if stream.rows > MOST_ROWS:
         raise InputError(
             f"{stream.source} has about {stream.rows:,} rows, and the most is {MOST_ROWS:,}. "
             "Sum up the rows that share a place, with a column of weights."
         )
-    each, spare, obstacle = _WORKING_BYTES + 3 * stream.row_bytes, memory_budget() - AT_REST, _obstacle(scenario, model)
-    if stream.rows * each <= spare and (obstacle or stream.rows < ALWAYS_FROM):
+    each, spare = _WORKING_BYTES + 3 * stream.row_bytes, memory_budget() - AT_REST
+    if _needed(stream) <= memory_budget() and stream.rows < ALWAYS_FROM:
         return None
-    if obstacle:
+    if obstacle := _obstacle(scenario, model, states_capacity):
+        if _needed(stream) <= memory_budget():
+            return None
         raise too_large(stream, obstacle)
+    if stream.rows * each <= spare and stream.rows < ALWAYS_FROM:
+        return None
     k = scenario.facilities.k_range()[1] or 0
     part, kept = min(PART_ROWS, int(spare / 6 / each)), min(max(KEPT_ROWS, 40 * k), int(spare / 7 / each))
     return Sizes(max(part, 1000), max(kept, 4 * k, 1000), max(int(spare / 2 / each / max(part, 1)), 1))
 
 
 def too_large(stream: Stream, obstacle: str) -> InputError:
-    needed = in_words(AT_REST + stream.rows * (_LOADED_BYTES + 3 * stream.row_bytes))
+    needed = in_words(_needed(stream))
     return InputError(
         f"{stream.source} has about {stream.rows:,} rows, which do not fit in {in_words(memory_budget())} of memory, "
         f"and {obstacle}, so they cannot be streamed. They would need about {needed}. Give --memory {needed} on a "
@@ -57,13 +67,18 @@ def too_large(stream: Stream, obstacle: str) -> InputError:
     )
 
 
-def _obstacle(scenario: Scenario, model: CostModel) -> str | None:
+def _needed(stream: Stream) -> float:
+    """The memory that is enough for all the rows, under any rules."""
+    return AT_REST + stream.rows * (max(_LOADED_BYTES, _WORKING_BYTES) + 3 * stream.row_bytes)
+
+
+def _obstacle(scenario: Scenario, model: CostModel, states_capacity: Callable[[], bool]) -> str | None:
     """Why all the rows must be at hand together."""
     for section, keys in scenario.levels().items():
         if keys.capacity or keys.min_load:
             return f"{section}.{'capacity' if keys.capacity else 'min_load'} makes each row depend on the others"
     if scenario.flows:
         return "[flows] joins the rows to each other"
-    if scenario.demand.period_length:
-        return "demand.period_length shares a weight among the rows of each id"
+    if states_capacity():
+        return "the sites' own capacities make each row depend on the others"
     return None if model.uses_positions else f"the cost model '{model.name}' knows each row by its id"

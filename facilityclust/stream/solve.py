@@ -9,7 +9,6 @@ import numpy as np
 from facilityclust.errors import InfeasibleError
 from facilityclust.model.problem import Demand, Level, Problem
 from facilityclust.model.solution import Baseline, Solution
-from facilityclust.progress import hushed
 from facilityclust.solve import pipeline
 from facilityclust.solve.baseline import baselines
 from facilityclust.solve.prepare import Stage
@@ -40,8 +39,7 @@ def solve_streamed(survey: Survey, problem: Problem, stages: Sequence[Stage]) ->
             break
         if level.objective == "worst" or level.share_needed == 1:
             summary = _with_dear_rows(summary, exact.assigned, NEAR * min(level.limit or np.inf, exact.solution.value))
-            with hushed():
-                demand = replace(survey.source.read(summary).demand, current=None)
+            demand = replace(survey.source.read(summary).demand, current=None)
         stricter = _stricter(asked, level, exact) if exact.misses else asked
         try:
             plan, asked = _search(problem, demand, stricter, stages), stricter

@@ -1,17 +1,13 @@
 """The lines of assignments.csv, kept on disk until the plan is written."""
 
-import os
-import tempfile
-import weakref
 from functools import partial
-from threading import Lock
 
 import pyarrow as pa
 
 from facilityclust.arrow import from_numpy, to_numpy
-from facilityclust.errors import InputError
 from facilityclust.model.solution import Stretch, Stretches
 from facilityclust.parallel import chunks
+from facilityclust.scratch import Scratch
 
 _LINES = 65_536
 
@@ -30,33 +26,18 @@ def packed(stretch: Stretch) -> list[pa.Buffer]:
 
 
 class Spill:
-    """A file with no name, which goes when the plan does, or the process."""
+    """It goes when the plan does."""
 
     def __init__(self) -> None:
-        # On many systems /tmp is itself memory.
-        usual = "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK)
-        self._folder = "/var/tmp" if usual else tempfile.gettempdir()
-        self._file, self._lock = tempfile.TemporaryFile(dir=self._folder), Lock()  # noqa: SIM115
-        self._spans = list[tuple[int, int]]()
-        weakref.finalize(self, self._file.raw.close)
+        self._file, self._spans = Scratch(), list[tuple[int, int]]()
 
     def add(self, pieces: list[pa.Buffer]) -> None:
-        try:
-            for piece in pieces:
-                self._spans.append((self._file.tell(), self._file.write(piece)))
-            self._file.flush()
-        except OSError as error:
-            raise InputError(
-                f"Cannot keep the assignments in {self._folder}: {error.strerror}. "
-                "Set TMPDIR to a folder with room for about 50 bytes a row."
-            ) from None
+        self._spans += map(self._file.write, pieces)
 
     def stretches(self) -> Stretches:
         return [partial(self._read, *span) for span in self._spans]
 
     def _read(self, start: int, size: int) -> Stretch:
-        with self._lock:
-            self._file.seek(start)
-            piece = self._file.read(size)
-        table = pa.ipc.open_stream(piece, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
+        options = pa.ipc.IpcReadOptions(use_threads=False)
+        table = pa.ipc.open_stream(self._file.read(start, size), options=options).read_all()
         return table.drop_columns(["x", "y"]), to_numpy(table["x"]), to_numpy(table["y"])

@@ -16,9 +16,11 @@ from facilityclust.model.problem import Demand
 from facilityclust.read.demand import expected_names
 from facilityclust.read.parts import open_stream
 from facilityclust.read.parts.ids import Repeats, id_hashes, stream_id_column
+from facilityclust.read.problem import Frames, states_capacity
 from facilityclust.read.table import Table
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.stream.bundle import Bundle, codes_of, gathered
+from facilityclust.stream.pings import add_up, count_pings
 from facilityclust.stream.sizes import sizes_for
 from facilityclust.stream.source import Source
 
@@ -32,11 +34,12 @@ class Survey:
     summary: Bundle
 
 
-def source_of(file: ScenarioFile, model: CostModel) -> Source | None:
+def source_of(file: ScenarioFile, frames: Frames, model: CostModel) -> Source | None:
     """None if the demand is to be read whole."""
-    keys = file.scenario.demand
+    if (keys := file.scenario.demand).file in frames:
+        return None
     stream = open_stream(file.folder / keys.file, keys, "demand", expected_names(keys))
-    sizes = stream and sizes_for(stream, file.scenario, model)
+    sizes = stream and sizes_for(stream, file.scenario, model, partial(states_capacity, file, frames))
     return Source(stream, keys, stream_id_column(stream, keys), sizes) if stream and sizes else None
 
 
@@ -44,6 +47,9 @@ def survey(source: Source, *, remote: bool) -> Survey:
     """`remote` keeps the rows that lie far from the others, as a limit or the worst case needs."""
     marked, lengths, repeats = partial(_outermost, remote), list[int](), Repeats()
     keys, column, size = source.keys, source.id_column, source.sizes.kept_of_part
+    if column and keys.period_length:
+        pings = add_up(source.over("Counting pings", lambda bundle, table, demand: count_pings(demand)))
+        source, column = replace(source, pings=pings), None
 
     def summarise(bundle: Bundle, table: Table, demand: Demand) -> tuple[int, Bundle, NDArray[Any] | None]:
         if keys.current:

@@ -17,7 +17,7 @@ from reading import save
 from facilityclust import InputError
 from facilityclust.read.formats import open_table
 from facilityclust.read.ids import read_ids
-from facilityclust.read.parts import ids, open_stream, stream, text_file
+from facilityclust.read.parts import ids, open_stream, runs, stream, text_file
 from facilityclust.read.parts.ids import Repeats, id_hashes, stream_id_column
 from facilityclust.read.periods import read_periods
 from facilityclust.read.positions import USUAL_NAMES, read_positions
@@ -29,7 +29,7 @@ def short_sight(monkeypatch):
     """Heads and searches see a few rows at a time, as they do in a long file."""
     monkeypatch.setattr(stream, "SAMPLE", 3)
     monkeypatch.setattr(stream, "SCAN_ROWS", 4)
-    monkeypatch.setattr(ids, "_HELD", 8)
+    monkeypatch.setattr(runs, "HELD", 8)
 
 
 def opened(path, **keys):

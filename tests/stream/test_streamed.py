@@ -79,7 +79,9 @@ def test_every_figure_is_that_of_all_the_rows(tiny_parts, towns, tmp_path, case)
     carried = rows[within] if case == "coverage" else rows
     own, table = carried.groupby("facility"), plan.facilities.query("level == 1 and count > 0").set_index("id")
     expected = {"count": own.size() / periods, "weight": own.w.sum() / periods, "max_cost": own.cost.max()}
-    expected["load"] = carried.groupby(["facility", "hour"]).load.sum().unstack().agg("max" if periods > 1 else "sum", 1)
+    expected["load"] = (
+        carried.groupby(["facility", "hour"]).load.sum().unstack().agg("max" if periods > 1 else "sum", 1)
+    )
     for name, column in expected.items():
         np.testing.assert_allclose(table[name], column[table.index], rtol=1e-10)
 
@@ -125,9 +127,21 @@ def test_baselines_and_evaluate_agree_with_those_in_memory(towns, tmp_path, monk
     assert any("misses facilities.limit = 9" in remark for remark in again.summary["remarks"])
 
 
+def test_pings_share_their_phones_weight_across_parts(tiny_parts, towns, tmp_path):
+    rng = np.random.default_rng(0)
+    seen = pd.Timestamp("2026-03-01") + pd.to_timedelta(rng.integers(180, size=6000), "min")
+    pings = towns.assign(id=rng.integers(900, size=6000), seen=seen)
+    pings.to_csv(tmp_path / "d.csv", index=False)
+    plan = place(tmp_path / "d.csv", crs="planar", weight="w", period="seen", period_length="1h", k=4, effort=0.02)
+    placed = pings.assign(cost=plan.assignments.cost).dropna()
+    share = 1 / placed.groupby(["id", placed.seen.dt.hour]).w.transform("size")
+    assert "streamed" in plan.summary["remarks"][-1] and len(plan.summary["periods"]) == 3
+    assert plan.value == pytest.approx((placed.w * share) @ placed.cost / 3, rel=1e-10)
+
+
 def test_a_limit_that_no_plan_meets_is_refused(tiny_parts, towns, tmp_path):
     towns.to_parquet(tmp_path / "d.parquet")
-    with pytest.raises(InfeasibleError, match="facilities.limit"):
+    with pytest.raises(InfeasibleError, match=r"facilities\.limit"):
         place(tmp_path / "d.parquet", crs="planar", k=2, limit=10, effort=0.02)
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from facilityclust.arrays import Floats
-from facilityclust.cost.checked import Cost
+from facilityclust.cost.checked import BLOCK, Cost
 from facilityclust.cost.derived import Derived
 from facilityclust.model.places import Places
+from facilityclust.parallel import chunks
 
 
 def leg_costs(cost: Cost, hubs: Places, below: Places) -> Floats:
@@ -32,6 +33,8 @@ class Onward:
 
     def __call__(self, sites: Places) -> Floats:
         """For each site below, the money for a unit of load by its best hub; infinite if none is within the limit."""
+        if len(sites) > (size := max(8 * BLOCK // max(len(self.hubs), 1), 1)):
+            return np.concatenate([self(sites.take(part)) for part in chunks(len(sites), size)])
         costs = leg_costs(self.cost, self.hubs, sites)
         if self.limit is not None:
             costs = np.where(costs <= self.limit, costs, np.inf)
