@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,11 +61,8 @@ def compare(
         if name != AUTO:
             job.registry.find(Method, name, WHERE)
     comparison, groups = Comparison(), dict[str | None, list[Trial]]()
-    entries = _entries(job, names, variants)
-    # Threads share their cores, so there the trials take turns, and their times compare.
-    apart = worker_count() > 1 and (len(names) > 1 or variants)
     try:
-        for trial, plan in in_turn(_outcome, entries, worker_count()) if apart else map(_outcome, entries):
+        for trial, plan in _outcomes(_entries(job, names, variants), several=len(names) > 1 or bool(variants)):
             bases = groups.get(None, []) if trial.variant else []
             base = next(
                 (each for each in bases if each.facilities and (not names or each.method == trial.method)), None
@@ -111,6 +108,17 @@ def _entries(job: Job, names: Sequence[str], variants: Mapping[str, Callable[[],
         files = [path for stage in stages for path in files_of(stage.model) if path.exists()]
         for name in names or [(job if isinstance(own, ValueError) else own).file.scenario.facilities.method]:
             yield _Entry(own, name, variant, files)
+
+
+def _outcomes(entries: Iterator[_Entry], several: bool) -> Iterator[tuple[Trial, Plan | None]]:
+    """Workers take a trial each. Threads share their cores, so there the trials take turns, and their times compare."""
+
+    def travels(entry: _Entry) -> bool:
+        # A streamed plan keeps its rows on this machine's disk, and its passes use the workers anyway.
+        return several and worker_count() > 1 and not isinstance(entry.job, ValueError) and not entry.job.survey
+
+    for afar, some in groupby(entries, travels):
+        yield from in_turn(_outcome, some, worker_count()) if afar else map(_outcome, some)
 
 
 def _outcome(entry: _Entry) -> tuple[Trial, Plan | None]:
