@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -118,7 +119,8 @@ def _outcomes(entries: Iterator[_Entry], several: bool) -> Iterator[tuple[Trial,
         return several and worker_count() > 1 and not isinstance(entry.job, ValueError) and not entry.job.survey
 
     for afar, some in groupby(entries, travels):
-        yield from in_turn(_outcome, some, worker_count()) if afar else map(_outcome, some)
+        each = partial(in_turn, at_once=worker_count()) if afar else map
+        yield from each(_outcome, some)
 
 
 def _outcome(entry: _Entry) -> tuple[Trial, Plan | None]:
