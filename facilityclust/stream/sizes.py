@@ -15,6 +15,8 @@ ALWAYS_FROM = 20_000_000
 PART_ROWS, KEPT_ROWS = 250_000, 200_000
 _WORKING_BYTES, _LOADED_BYTES = 300, 500
 """What a row takes beside its cells: its position, tree, label and so on; and the same under a capacity."""
+_SLACK = 150_000_000
+"""What the allocators hold on to after it is freed."""
 
 
 class Sizes(NamedTuple):
@@ -53,8 +55,9 @@ def sizes_for(
         raise too_large(stream, obstacle)
     if stream.rows * each <= spare and stream.rows < ALWAYS_FROM:
         return None
+    spare -= _SLACK
     k = scenario.facilities.k_range()[1] or 0
-    part, kept = min(PART_ROWS, int(spare / 6 / each)), min(max(KEPT_ROWS, 40 * k), int(spare / 7 / each))
+    part, kept = min(PART_ROWS, int(spare / 5 / each)), min(max(KEPT_ROWS, 40 * k), int(spare / 7 / each))
     return Sizes(max(part, 1000), max(kept, 4 * k, 1000), max(int(spare / 2 / each / max(part, 1)), 1))
 
 
