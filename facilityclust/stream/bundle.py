@@ -40,6 +40,8 @@ class Bundle:
         figures = {"number": first + np.arange(len(kind)), "x": places.x, "y": places.y, "kind": kind}
         bundle = cls(cells, places.earth, figures | {"weight": places.weight, "load": demand.load})
         bundle.figures["count"] = np.ones(len(kind))
+        # No limit binds a row of no weight, so it must not come to carry that of others.
+        bundle = bundle.apart_by(places.weight > 0)
         return bundle if places.period is None else bundle.apart_by(codes_of(demand.periods)[places.period])
 
     @classmethod

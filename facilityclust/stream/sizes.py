@@ -46,7 +46,7 @@ def sizes_for(
             f"{stream.source} has about {stream.rows:,} rows, and the most is {MOST_ROWS:,}. "
             "Sum up the rows that share a place, with a column of weights."
         )
-    each, spare = _WORKING_BYTES + 3 * stream.row_bytes, memory_budget() - AT_REST
+    each, spare = _WORKING_BYTES + 3 * stream.row_bytes, memory_budget() - AT_REST - _SLACK
     if _needed(stream) <= memory_budget() and stream.rows < ALWAYS_FROM:
         return None
     if obstacle := _obstacle(scenario, model, states_capacity):
@@ -55,7 +55,6 @@ def sizes_for(
         raise too_large(stream, obstacle)
     if stream.rows * each <= spare and stream.rows < ALWAYS_FROM:
         return None
-    spare -= _SLACK
     k = scenario.facilities.k_range()[1] or 0
     part, kept = min(PART_ROWS, int(spare / 5 / each)), min(max(KEPT_ROWS, 40 * k), int(spare / 7 / each))
     return Sizes(max(part, 1000), max(kept, 4 * k, 1000), max(int(spare / 2 / each / max(part, 1)), 1))

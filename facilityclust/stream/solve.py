@@ -1,75 +1,102 @@
 """Search on the summary, assign every row, and search again while rows that the summary hid break the plan."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
 from facilityclust.errors import InfeasibleError
-from facilityclust.model.problem import Demand, Level, Problem
+from facilityclust.model.problem import Problem
 from facilityclust.model.solution import Baseline, Solution
 from facilityclust.solve import pipeline
 from facilityclust.solve.baseline import baselines
 from facilityclust.solve.prepare import Stage
 from facilityclust.stream.bundle import Bundle
 from facilityclust.stream.exact import Exact, on_all_rows
+from facilityclust.stream.margin import milder, reason_for_k, refusal, refuse_on_all_rows, stricter
 from facilityclust.stream.source import Source
 from facilityclust.stream.survey import Survey
 
-ROUNDS, WORST_ROUNDS = 8, 3
+ROUNDS, WORST_ROUNDS = 8, 5
 """The most searches: until a limit is met, and to lower the worst case."""
+HALVINGS = 3
+"""The most margins that one round tries, if the summary has no room for them."""
 NEAR = 0.9
 """Rows that cost this share of what is allowed join the summary, since a slightly different plan may lose them."""
 
 
 def solve_streamed(survey: Survey, problem: Problem, stages: Sequence[Stage]) -> Solution:
     """`problem` has the summary as its demand."""
-    level, summary = problem.levels[0], survey.summary
-    first = plan = pipeline.solve(problem, stages)
-    asked, demand, best = level, problem.demand, None
+    best, interrupted = None, False
+    try:
+        for plan, exact, frozen in _rounds(survey, problem, stages):
+            interrupted = plan.interrupted
+            if not exact.misses and (best is None or _rank(exact.solution) < _rank(best)):
+                best = _finished(survey.source, plan, exact, frozen)
+    except (InfeasibleError, KeyboardInterrupt) as stop:
+        if best is None:
+            raise
+        interrupted = isinstance(stop, KeyboardInterrupt)
+    if best:
+        return replace(best, interrupted=interrupted)
+    if interrupted:
+        raise KeyboardInterrupt("No plan that meets the constraints had been found yet.")
+    raise refusal("No plan was found that holds for all the rows. The last", exact, "raise k")
+
+
+def _rounds(survey: Survey, problem: Problem, stages: Sequence[Stage]) -> Iterator[tuple[Solution, Exact, list[Stage]]]:
+    """Each plan that is worth a pass, with what that pass found and the stages as they then stood."""
+    level, summary, demand = problem.levels[0], survey.summary, problem.demand
+    try:
+        first = plan = pipeline.solve(problem, stages)
+    except InfeasibleError as error:
+        if "facilities.limit" in str(error):
+            refuse_on_all_rows(survey.source, problem, stages)
+        raise
+    asked, missed, held = level, level, np.inf
     for turn in range(1, ROUNDS + 1):
-        plan = replace(plan, problem=replace(plan.problem, levels=problem.levels), k_reason=first.k_reason)
+        reason = reason_for_k(first, plan, stages)
+        plan = replace(plan, problem=replace(plan.problem, levels=problem.levels), k_reason=reason)
         frozen = [stage.frozen() for stage in stages]
         exact = on_all_rows(survey.source, plan, frozen)
-        if not exact.misses and (best is None or exact.solution.value < best.value):
-            best = _finished(survey.source, plan, exact, frozen)
+        yield plan, exact, frozen
+        missed, held = (asked, held) if exact.misses else (missed, min(held, _counted(plan)))
         hidden = level.objective == "worst" and exact.solution.value > 1.001 * plan.value and turn < WORST_ROUNDS
-        if plan.interrupted or turn == ROUNDS or (best and not hidden):
-            break
+        if plan.interrupted or turn == ROUNDS or (held <= _counted(first) and not hidden):
+            return
         if level.objective == "worst" or level.share_needed == 1:
             summary = _with_dear_rows(summary, exact.assigned, NEAR * min(level.limit or np.inf, exact.solution.value))
             demand = replace(survey.source.read(summary).demand, current=None)
-        stricter = _stricter(asked, level, exact) if exact.misses else asked
-        try:
-            plan, asked = _search(problem, demand, stricter, stages), stricter
-        except InfeasibleError:
-            if stricter.limit == level.limit:
+        # Once a plan holds, the rounds that are left ask whether its margin has cost a facility.
+        if exact.misses and (held == np.inf or level.share_needed < 1):
+            asked = stricter(asked, level, exact)
+        elif asked is level and not (exact.misses or hidden):
+            return
+        else:
+            asked = milder(asked, missed, level)
+        for halvings_left in reversed(range(HALVINGS)):
+            try:
+                plan = pipeline.solve(replace(problem, demand=demand, levels=(asked, *problem.levels[1:])), stages)
                 break
-            # There is no room for a margin, so the rows that joined must do.
-            plan, asked = _search(problem, demand, level, stages), level
-    if best:
-        return replace(best, interrupted=plan.interrupted)
-    if plan.interrupted:
-        raise KeyboardInterrupt("No plan that meets the constraints had been found yet.")
-    cure = "Set facilities.limit to that cost, " * (exact.highest < np.inf) + "facilities.target to that share"
-    raise InfeasibleError(
-        f"No plan was found that holds for all the rows. The last {exact.breach()} {cure}, or raise k."
-    )
+            except InfeasibleError:
+                if asked is level:
+                    raise
+                if not halvings_left:
+                    return
+                asked = milder(asked, missed, level)
+        if _counted(plan) >= held and not (hidden or plan.interrupted):
+            return
 
 
-def _search(problem: Problem, demand: Demand, level: Level, stages: Sequence[Stage]) -> Solution:
-    return pipeline.solve(replace(problem, demand=demand, levels=(level, *problem.levels[1:])), stages)
+def _counted(plan: Solution) -> int:
+    """Its facilities, where the fewest that meet the limit are wanted, and else 0."""
+    level = plan.problem.levels[0]
+    return 0 if level.limit is None or level.priced else len(plan.tiers[0].facilities)
 
 
-def _stricter(asked: Level, level: Level, exact: Exact) -> Level:
-    """With a margin of somewhat more than the plan just missed by."""
-    assert asked.limit is not None and level.limit is not None
-    if level.share_needed < 1:
-        return replace(asked, target=min(asked.share_needed + 1.5 * (level.share_needed - exact.share) + 1e-5, 1.0))
-    over = exact.highest - level.limit
-    # Where costs jump, a row that is far beyond the limit says nothing of the margin that others need.
-    return replace(asked, limit=asked.limit - 1.5 * over) if over < 0.05 * level.limit else asked
+def _rank(plan: Solution) -> tuple[int, float]:
+    return _counted(plan), -plan.value if plan.objective == "coverage" else plan.value
 
 
 def _with_dear_rows(summary: Bundle, assigned: Bundle, cost: float) -> Bundle:
