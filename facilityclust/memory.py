@@ -12,6 +12,8 @@ from facilityclust.errors import InputError
 AT_REST = 300_000_000
 """What the process takes before it holds any rows: Python, the libraries and the compiled loops."""
 LEAST = 600_000_000
+TIGHT = 1_000_000_000
+"""Under this, Arrow shares numpy's allocator. Its own is quicker, but holds on to what is freed."""
 MACHINE_SHARE = 0.7
 
 _UNITS = {"m": 2, "g": 3, "t": 4}
@@ -38,10 +40,15 @@ def machine_memory() -> int:
 @contextmanager
 def memory(size: str | int | None) -> Iterator[None]:
     """Keep to this budget inside the block: bytes, or text such as "1GB". None leaves it to the machine."""
-    token = _ASKED.set(None if size is None else _bytes_in(size))
+    import pyarrow as pa
+
+    token, pool = _ASKED.set(None if size is None else _bytes_in(size)), pa.default_memory_pool()
     try:
+        if memory_budget() < TIGHT:
+            pa.set_memory_pool(pa.system_memory_pool())
         yield
     finally:
+        pa.set_memory_pool(pool)
         _ASKED.reset(token)
 
 

@@ -128,6 +128,7 @@ def _finished(source: Source, plan: Solution, exact: Exact, stages: Sequence[Sta
         solution,
         bound=None,
         curve=tuple((k, solution.value if value == plan.value else value * scale) for k, value in plan.curve),
+        shares={k: exact.share if k == len(plan.tiers[0].facilities) else share for k, share in plan.shares.items()},
         remarks=(*plan.remarks, remark),
         unrefined=lambda: plan.unrefined() * scale,
         runners_up=lambda: [replace(each, exact=False) for each in plan.runners_up()],

@@ -11,9 +11,12 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from facilityclust.arrow import joined, texts
+from facilityclust.memory import memory_budget
 from facilityclust.parallel import chunks, spread, thread_count
 
 CHUNK_ROWS = 32_768
+_BUDGET_OF_PIECE = 150_000_000
+"""One piece is in hand for each so many bytes of the run's memory."""
 
 _FORMULA_STARTS = np.isin(np.arange(256), list(b"=+-@\t\r"))
 _SIGNED_NUMBER = r"^[+-](\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -26,7 +29,7 @@ def write_csv(file: BinaryIO, length: int, stretch: Callable[[slice], pa.Table])
 
 def write_pieces(file: BinaryIO, pieces: Sequence[Callable[[], pa.Table]]) -> None:
     """Likewise, for a table whose pieces are made when they are wanted."""
-    for wave in chunks(len(pieces), min(4 * thread_count(), 32)):
+    for wave in chunks(len(pieces), min(4 * thread_count(), 32, memory_budget() // _BUDGET_OF_PIECE)):
         file.writelines(spread(lambda at: _encode(pieces[at](), header=at == 0), range(wave.start, wave.stop)))
 
 

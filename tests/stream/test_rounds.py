@@ -43,7 +43,9 @@ def test_each_cure_of_a_refusal_works_on_all_the_rows(streamed, keys):
 
 
 def test_what_the_summary_proves_of_a_target_is_not_claimed_of_all_the_rows(streamed):
-    assert "not proved" in streamed(sites=GRID[::3], limit=25, target=0.8).summary["k_reason"]
+    plan = streamed(sites=GRID[::3], limit=25, target=0.8)
+    assert "not proved" in plan.summary["k_reason"]
+    assert plan.solution.shares[plan.k] == pytest.approx(plan.summary["covered_share"], rel=1e-12)
 
 
 def test_no_limit_binds_a_row_of_no_weight(streamed):

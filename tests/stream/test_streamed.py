@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import shapely
 from scipy.spatial.distance import cdist
@@ -159,3 +160,13 @@ def test_what_cannot_stream_is_refused_with_the_memory_that_it_needs(towns, tmp_
     monkeypatch.setattr(sizes, "_WORKING_BYTES", 100_000)
     with pytest.raises(InputError, match=r"6,000 rows.*600MB.*capacit.*--memory \d"):
         place(tmp_path / "d.parquet", crs="planar", k=2, memory="600MB", **keys)
+
+
+def test_rows_that_would_only_just_fit_are_streamed(towns, tmp_path, monkeypatch):
+    """They would take 240MB of the 300MB to spare, which leaves the allocators too little."""
+    towns.to_parquet(tmp_path / "d.parquet")
+    monkeypatch.setattr(sizes, "_WORKING_BYTES", 40_000)
+    monkeypatch.setattr(sizes, "_LOADED_BYTES", 80_000)
+    pool = pa.default_memory_pool().backend_name
+    plan = place(tmp_path / "d.parquet", crs="planar", k=2, memory="600MB", effort=0.02)
+    assert "streamed" in plan.summary["remarks"][-1] and pa.default_memory_pool().backend_name == pool
