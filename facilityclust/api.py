@@ -23,6 +23,7 @@ from facilityclust.plan import Plan
 from facilityclust.scenario.load import load_scenario, scenario_of
 from facilityclust.scenario.schema import Scenario
 from facilityclust.solve.method import Method
+from facilityclust.workers import workers
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -192,5 +193,5 @@ def _listed(plugins: Iterable[PluginSource]) -> Iterable[PluginSource]:
 def _resources(threads: int | None, memory: str | int | None, scheduler: "str | Client | None") -> Iterator[None]:
     if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
         raise InputError(f"threads is {threads!r}. Give a whole number from 1, or None for every core.")
-    with parallel.threads(threads), within_memory(memory), parallel.workers(scheduler):
+    with parallel.threads(threads), within_memory(memory), workers(scheduler):
         yield

@@ -4,14 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from facilityclust.errors import InputError
-
-if TYPE_CHECKING:
-    from distributed import Client
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -84,16 +81,13 @@ def threads(count: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def workers(scheduler: "str | Client | None") -> Iterator[None]:
-    """Inside the block, `farm` and `in_turn` use Dask: "local", an address or a Client. None means threads."""
-    with ExitStack() as stack:
-        executor = None
-        if scheduler is not None:
-            from facilityclust.workers.connect import connected
-
-            executor = stack.enter_context(connected(scheduler))
-        stack.callback(_WORKERS.reset, _WORKERS.set(executor))
+def farming_to(executor: Executor | None) -> Iterator[None]:
+    """Inside the block, `farm` and `in_turn` use this executor. None means threads."""
+    token = _WORKERS.set(executor)
+    try:
         yield
+    finally:
+        _WORKERS.reset(token)
 
 
 def has_workers() -> bool:

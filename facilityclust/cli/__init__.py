@@ -11,8 +11,8 @@ from facilityclust.cli.costs import costs
 from facilityclust.cli.evaluate import evaluate
 from facilityclust.cli.init import init
 from facilityclust.cli.plugins import plugins
-from facilityclust.cli.process import own_process
 from facilityclust.cli.run import run
+from facilityclust.process import own_process
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (init, check, run, compare, evaluate, costs, plugins):

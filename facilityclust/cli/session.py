@@ -10,7 +10,8 @@ from facilityclust.cli.progress import showing_progress
 from facilityclust.cli.text import printable
 from facilityclust.errors import InfeasibleError, InputError
 from facilityclust.memory import memory
-from facilityclust.parallel import threads, workers
+from facilityclust.parallel import threads
+from facilityclust.workers import workers
 
 BAD_INPUT, INFEASIBLE, INTERRUPTED = 2, 3, 130
 

@@ -16,7 +16,7 @@ from distributed import get_worker
 from facilityclust.errors import InfeasibleError, InputError
 from facilityclust.hooks import PLUGIN_FILES, PluginFile, import_source
 from facilityclust.memory import memory
-from facilityclust.parallel import threads, workers
+from facilityclust.parallel import farming_to, threads
 from facilityclust.progress import LOGGER
 from facilityclust.workers.packing import Packet, dumps, loads
 
@@ -68,7 +68,7 @@ def perform(data: bytes, *held: Parcel) -> bytes:
     notices = list[str]()
     token = _NOTICES.set(notices)
     try:
-        with memory(budget), threads(1), workers(None):
+        with memory(budget), threads(1), farming_to(None):
             with _OPENING:
                 work, item = opened(work), opened(item)
             outcome = Outcome(work(item), None, None, notices)

@@ -10,7 +10,7 @@ from threading import Thread
 import dask
 from distributed import Worker
 
-from facilityclust.cli.process import own_process
+from facilityclust.process import own_process
 from facilityclust.workers.connect import LOOPBACK, SETTINGS
 
 

@@ -11,7 +11,8 @@ import pytest
 
 from facilityclust import CostModel, InfeasibleError, InputError, Places, farm, in_turn, spread, tell
 from facilityclust.memory import memory, memory_budget
-from facilityclust.parallel import threads, workers
+from facilityclust.parallel import threads
+from facilityclust.workers import workers
 
 
 @pytest.fixture(params=["threads", "workers"])
@@ -91,7 +92,8 @@ def test_large_places_come_back_as_themselves(client):
 
 SCRIPT = """
 import sys, psutil, pandas as pd, facilityclust
-from facilityclust.parallel import farm, workers
+from facilityclust.parallel import farm
+from facilityclust.workers import workers
 
 print("once")
 frame = pd.DataFrame({"x": [0, 1, 10, 11], "y": 0})

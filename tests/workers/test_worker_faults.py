@@ -10,8 +10,7 @@ import pytest
 from distributed import LocalCluster
 
 from facilityclust import CostModel, InputError, Interrupted, farm, place
-from facilityclust.parallel import workers
-from facilityclust.workers import cluster, connect
+from facilityclust.workers import cluster, connect, workers
 
 
 @pytest.fixture

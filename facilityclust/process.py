@@ -1,4 +1,4 @@
-"""Settings for the whole process, which suit the command line but are not a library's to make."""
+"""Settings for the whole process, which suit the command line and its workers but are not a library's to make."""
 
 import gc
 import io
