@@ -11,12 +11,12 @@ ROWS = 1_000_000
 SCRIPT = "k-means script"
 
 
-def _ours(bench: Bench, file: Path, weight: str, k: int, *flags: str, power: int = 1) -> Measure:
+def ours(bench: Bench, file: Path, weight: str, k: int, *flags: str, power: int = 1) -> Measure:
     measure = bench.command("run", file, "-k", k, "--weight", weight, "--out", "ours", *flags)
     return measure.costing(geodesic_cost(file, weight, bench.folder / "ours", power))
 
 
-def _script(bench: Bench, file: Path, weight: str, k: int, *, restarts: int = 1, power: int = 1) -> Measure:
+def script(bench: Bench, file: Path, weight: str, k: int, *, restarts: int = 1, power: int = 1) -> Measure:
     measure = bench.script("projected_kmeans.py", file, weight, k, restarts, "theirs")
     return measure.costing(geodesic_cost(file, weight, bench.folder / "theirs", power))
 
@@ -24,23 +24,23 @@ def _script(bench: Bench, file: Path, weight: str, k: int, *, restarts: int = 1,
 @job
 def million_kmeans(bench: Bench) -> Iterator[Row]:
     task = bench, customers_file(bench, ROWS), "weight", 100
-    ours = _ours(*task, "--method", "kmeans", "--set", "cost.metric=squared", power=2)
+    own = ours(*task, "--method", "kmeans", "--set", "cost.metric=squared", power=2)
     title = "the command, 1M rows, k = 100, `kmeans`, squared km"
-    yield Row(title, Goal(speedup=2, cost=1), ours, _script(*task, power=2), SCRIPT)
+    yield Row(title, Goal(speedup=2, cost=1), own, script(*task, power=2), SCRIPT)
 
 
 @job
 def million_default(bench: Bench) -> Iterator[Row]:
     task = bench, customers_file(bench, ROWS), "weight", 100
     goal = Goal(seconds=10, megabytes=1000)
-    yield Row("the command, 1M rows, k = 100, defaults", goal, _ours(*task), _script(*task), SCRIPT)
+    yield Row("the command, 1M rows, k = 100, defaults", goal, ours(*task), script(*task), SCRIPT)
 
 
 @job
 def germany(bench: Bench) -> Iterator[Row]:
     task = bench, towns_file(bench, "cities500_de.csv", "DE"), "population", 12
     goal, peer = Goal(seconds=5, cost=0.98), f"{SCRIPT}, 10 restarts"
-    yield Row("Germany's towns, k = 12", goal, _ours(*task), _script(*task, restarts=10), peer)
+    yield Row("Germany's towns, k = 12", goal, ours(*task), script(*task, restarts=10), peer)
 
 
 @job
