@@ -1,4 +1,4 @@
-"""Make facilityclust/write/outlines.npz from countries-50m.json of the npm package world-atlas 2.0.2.
+"""Make facilityclust/write/maps/outlines.npz from countries-50m.json of the npm package world-atlas 2.0.2.
 
 python docs/outlines.py countries-50m.json
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facilityclust.write.outlines import FILE, STEP
+from facilityclust.write.maps.outlines import FILE, STEP
 
 topology = json.loads(Path(sys.argv[1]).read_text())
 scale, shift = (topology["transform"][key] for key in ("scale", "translate"))

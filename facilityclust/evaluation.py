@@ -18,11 +18,11 @@ from facilityclust.model.listing import some_of
 from facilityclust.model.problem import Level, Problem
 from facilityclust.model.solution import Solution
 from facilityclust.plan import Plan
-from facilityclust.read.crs import crs_named
-from facilityclust.read.stored import FACILITIES, Stored, open_plan, plan_in_memory
-from facilityclust.read.stored_level import Placed, placed
-from facilityclust.read.stored_lines import read_lines
-from facilityclust.read.stored_sites import read_facilities
+from facilityclust.read.geometry.crs import crs_named
+from facilityclust.read.stored.level import Placed, placed
+from facilityclust.read.stored.lines import read_lines
+from facilityclust.read.stored.plan import FACILITIES, Stored, open_plan, plan_in_memory
+from facilityclust.read.stored.sites import read_facilities
 from facilityclust.solve.baseline import baselines
 from facilityclust.solve.given import Served, solve_given
 from facilityclust.stream.solve import given_streamed

@@ -15,13 +15,13 @@ from facilityclust.cost.model import CostModel
 from facilityclust.errors import InputError, suggest
 from facilityclust.model.solution import Solution
 from facilityclust.progress import doing
-from facilityclust.write.areas import STYLES
 from facilityclust.write.by_model import ByModel
 from facilityclust.write.contents import Contents
 from facilityclust.write.exports import check_exports
 from facilityclust.write.files import plan_writers
 from facilityclust.write.folder import replace_files
 from facilityclust.write.links import links_of
+from facilityclust.write.shapes.areas import STYLES
 from facilityclust.write.summary import summarise
 from facilityclust.write.tables import facility_table
 
@@ -107,7 +107,7 @@ class Plan:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the plan's map with matplotlib, on these axes or on new ones."""
-        from facilityclust.write.picture import draw
+        from facilityclust.write.picture.draw import draw
 
         return draw(self.contents(), ax)
 

@@ -7,13 +7,13 @@ import numpy as np
 from facilityclust.arrays import Floats
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
-from facilityclust.read.axes import position_columns
 from facilityclust.read.columns import Columns
-from facilityclust.read.crs import crs_named
+from facilityclust.read.geometry.axes import position_columns
+from facilityclust.read.geometry.crs import crs_named
+from facilityclust.read.geometry.misplaced import SLIPS, misplaced
 from facilityclust.read.ids import id_column
-from facilityclust.read.misplaced import SLIPS, misplaced
 from facilityclust.scenario.schema import Source
-from facilityclust.write.outlines import outlines
+from facilityclust.write.maps.outlines import outlines
 from facilityclust.write.words import counted
 
 MOST_SHOWN = 5

@@ -10,10 +10,10 @@ from facilityclust.errors import InputError
 from facilityclust.model.places import Places, Records
 from facilityclust.model.problem import Demand
 from facilityclust.read.columns import Columns
-from facilityclust.read.crs import PLANAR, WGS84, Crs
+from facilityclust.read.geometry.crs import PLANAR, WGS84, Crs
+from facilityclust.read.geometry.positions import USUAL_NAMES, Positions
 from facilityclust.read.ids import read_ids
 from facilityclust.read.periods import Periods, read_periods
-from facilityclust.read.positions import USUAL_NAMES, Positions
 from facilityclust.read.repeats import shared_among_pings
 from facilityclust.read.table import LARGEST, Table
 from facilityclust.scenario.schema import DemandSection, Source

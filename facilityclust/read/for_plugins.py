@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from facilityclust.options import Plugin
-from facilityclust.read.formats import open_table
+from facilityclust.read.formats.opening import open_table
 from facilityclust.read.table import Table
 from facilityclust.scenario.schema import Source
 from facilityclust.validation import validate

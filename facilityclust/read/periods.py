@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from facilityclust.arrays import Ints
 from facilityclust.arrow import texts
 from facilityclust.errors import InputError
-from facilityclust.read.folders import natural
+from facilityclust.read.formats.folders import natural
 from facilityclust.read.table import Table
 from facilityclust.read.times import DAY, Times, read_times
 from facilityclust.scenario.duration import seconds_in

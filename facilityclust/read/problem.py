@@ -14,17 +14,17 @@ from facilityclust.errors import InputError
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level, Problem
 from facilityclust.progress import hushed
-from facilityclust.read.crs import PLANAR, Crs, same_world
 from facilityclust.read.current import read_current
 from facilityclust.read.demand import DemandRead, expected_names, read_demand, read_places, require_something_to_serve
 from facilityclust.read.flows import refuse_unsolved, with_flows
-from facilityclust.read.formats import files_behind, open_table
+from facilityclust.read.formats.opening import files_behind, open_table
+from facilityclust.read.geometry.crs import PLANAR, Crs, same_world
+from facilityclust.read.geometry.land import read_land
+from facilityclust.read.geometry.positions import read_positions
 from facilityclust.read.hubs import check_hubs
 from facilityclust.read.ids import id_column
-from facilityclust.read.land import read_land
 from facilityclust.read.level import Sites, level_of
 from facilityclust.read.parts import open_stream
-from facilityclust.read.positions import read_positions
 from facilityclust.read.repeats import distinct_sites
 from facilityclust.read.table import Table
 from facilityclust.read.unplaced import own_sites

@@ -24,7 +24,7 @@ from facilityclust.solve.task import Layout, Task, demand_task
 from facilityclust.stream.bundle import Bundle, code_of, gathered
 from facilityclust.stream.source import Source
 from facilityclust.stream.spill import Spill, packed
-from facilityclust.write.hulls import hulls_of
+from facilityclust.write.shapes.hulls import hulls_of
 from facilityclust.write.tables import assignment_rows
 
 COST_STEP = 0.01

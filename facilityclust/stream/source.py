@@ -13,9 +13,9 @@ from facilityclust.model.problem import Demand
 from facilityclust.parallel import in_turn
 from facilityclust.progress import doing
 from facilityclust.read.demand import DemandRead, read_demand
+from facilityclust.read.geometry.positions import read_positions
 from facilityclust.read.parts import Part, Stream
 from facilityclust.read.parts.runs import Hashes, Runs
-from facilityclust.read.positions import read_positions
 from facilityclust.read.table import Table
 from facilityclust.scenario.schema import DemandSection
 from facilityclust.stream.bundle import Bundle

@@ -12,10 +12,10 @@ from facilityclust.errors import InputError
 from facilityclust.model.backdrop import Backdrop
 from facilityclust.model.service import Service
 from facilityclust.model.solution import Solution
-from facilityclust.write.areas import fitted_areas
 from facilityclust.write.folder import free_for_model
-from facilityclust.write.globe import Shapes
 from facilityclust.write.lines import carriers
+from facilityclust.write.shapes.areas import fitted_areas
+from facilityclust.write.shapes.globe import Shapes
 
 T = TypeVar("T")
 

@@ -10,12 +10,12 @@ import pyarrow as pa
 from facilityclust.arrays import Floats
 from facilityclust.model.solution import Solution, Stretch, Stretches
 from facilityclust.parallel import chunks
-from facilityclust.write.areas import service_areas
 from facilityclust.write.by_model import ByModel
-from facilityclust.write.globe import Shapes
 from facilityclust.write.lines import carriers
 from facilityclust.write.links import Links, links_of
 from facilityclust.write.runners_up import side_tables
+from facilityclust.write.shapes.areas import service_areas
+from facilityclust.write.shapes.globe import Shapes
 from facilityclust.write.tables import assignment_rows, facility_table
 
 _CHUNK_LINES = 65_536

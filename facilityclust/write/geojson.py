@@ -11,7 +11,7 @@ import shapely
 
 from facilityclust.arrays import Floats
 from facilityclust.arrow import from_numpy, joined, texts, to_numpy
-from facilityclust.write.globe import Shapes
+from facilityclust.write.shapes.globe import Shapes
 
 
 def write_geojson(file: BinaryIO, shapes: Shapes, table: pa.Table) -> None:

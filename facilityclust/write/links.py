@@ -12,8 +12,8 @@ from facilityclust.model.solution import Solution
 from facilityclust.write.csv import table_writer
 from facilityclust.write.folder import LINES, LINKS, Writer
 from facilityclust.write.geojson import write_geojson
-from facilityclust.write.globe import arcs
 from facilityclust.write.levels import arriving, linked
+from facilityclust.write.shapes.globe import arcs
 from facilityclust.write.tables import as_table
 
 

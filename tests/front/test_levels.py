@@ -11,7 +11,7 @@ from pyproj import Geod
 
 import facilityclust
 from facilityclust import CostModel, InputError
-from facilityclust.write.globe import arcs
+from facilityclust.write.shapes.globe import arcs
 
 SCENARIO = """
 [demand]

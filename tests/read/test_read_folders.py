@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from reading import places_of, refusal, rows_of, save
 
-from facilityclust.read.formats import files_behind
+from facilityclust.read.formats.opening import files_behind
 
 
 def test_files_follow_in_natural_order_each_with_its_own_layout(tmp_path):

@@ -6,8 +6,8 @@ import pytest
 import shapely
 from reading import places_of, problem_of, refusal, rows_of, save
 
-from facilityclust.read.crs import WGS84
-from facilityclust.read.land import read_land
+from facilityclust.read.geometry.crs import WGS84
+from facilityclust.read.geometry.land import read_land
 from facilityclust.scenario.schema import Layer
 
 POINTS = gpd.GeoDataFrame(

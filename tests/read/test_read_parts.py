@@ -15,12 +15,12 @@ from hypothesis import strategies as st
 from reading import save
 
 from facilityclust import InputError
-from facilityclust.read.formats import open_table
+from facilityclust.read.formats.opening import open_table
+from facilityclust.read.geometry.positions import USUAL_NAMES, read_positions
 from facilityclust.read.ids import read_ids
 from facilityclust.read.parts import ids, open_stream, runs, stream, text_file
 from facilityclust.read.parts.ids import Repeats, id_hashes, stream_id_column
 from facilityclust.read.periods import read_periods
-from facilityclust.read.positions import USUAL_NAMES, read_positions
 from facilityclust.scenario.schema import DemandSection
 
 

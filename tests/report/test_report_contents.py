@@ -15,7 +15,7 @@ from scipy.cluster.hierarchy import dendrogram as scipy_dendrogram
 from scipy.cluster.hierarchy import linkage
 
 import facilityclust
-from facilityclust.write.outlines import outlines
+from facilityclust.write.maps.outlines import outlines
 from facilityclust.write.report.dendrogram import dendrogram
 from facilityclust.write.report.plotting import shorten_tips, tip
 

@@ -6,8 +6,8 @@ import shapely
 from plans import on_earth, plan_of
 from pyproj import Geod
 
-from facilityclust.write import patches
-from facilityclust.write.areas import service_areas
+from facilityclust.write.shapes import patches
+from facilityclust.write.shapes.areas import service_areas
 
 GEOD = Geod(ellps="WGS84")
 CENTRES = {"europe": (10, 51), "antimeridian": (180, -18), "north": (0, 90), "south": (40, -89.5)}

@@ -11,7 +11,7 @@ from plans import on_earth, plan_of
 from facilityclust.cli.report import show_plan
 from facilityclust.model.solution import NO_ROOM
 from facilityclust.write import csv
-from facilityclust.write.areas import service_areas
+from facilityclust.write.shapes.areas import service_areas
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facilityclust.compiled import kernel
-from facilityclust.read.delimited import Layout
+from facilityclust.read.formats.delimited import Layout
 
 _QUOTE, _CR, _LF, _SPACE = b'"\r\n '
 

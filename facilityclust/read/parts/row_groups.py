@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from facilityclust.read.parquet import parquet_file
+from facilityclust.read.formats.parquet import parquet_file
 from facilityclust.read.parts.piece import Locate
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from facilityclust.arrow import texts
 from facilityclust.errors import InputError
-from facilityclust.read.parquet import stated_geometry
+from facilityclust.read.formats.parquet import stated_geometry
 from facilityclust.read.table import folded
 
 

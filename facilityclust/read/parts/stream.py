@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from facilityclust.errors import InputError
 from facilityclust.files import opened
-from facilityclust.read.delimited import Layout, table_of
-from facilityclust.read.folders import PARQUET, files_behind, folder_columns, root_of, suffix_of
-from facilityclust.read.formats import NOT_STREAMED, no_rows, refuse_idle_keys
+from facilityclust.read.formats.delimited import Layout, table_of
+from facilityclust.read.formats.folders import PARQUET, files_behind, folder_columns, root_of, suffix_of
+from facilityclust.read.formats.opening import NOT_STREAMED, no_rows, refuse_idle_keys
+from facilityclust.read.formats.parquet import parquet_table
 from facilityclust.read.numbers import SAMPLE
-from facilityclust.read.parquet import parquet_table
 from facilityclust.read.parts.memo import Memo
 from facilityclust.read.parts.piece import SCAN_ROWS, File, Locate, Piece
 from facilityclust.read.parts.row_groups import ParquetFile

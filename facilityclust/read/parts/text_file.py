@@ -12,14 +12,14 @@ from typing import Any
 import pyarrow as pa
 
 from facilityclust.files import opened
-from facilityclust.read.delimited import HEAD_BYTES, Layout, cells_in, find_layout, line_end, line_of, table_of
+from facilityclust.read.formats.delimited import HEAD_BYTES, Layout, cells_in, find_layout, line_end, line_of, table_of
+from facilityclust.read.formats.text import as_utf8, decoding, detected, unpacking
+from facilityclust.read.formats.totals import NOTES, may_end_in_totals, rows_of_totals
+from facilityclust.read.formats.units import without_units
 from facilityclust.read.parts.cuts import blocks
 from facilityclust.read.parts.memo import Memo
 from facilityclust.read.parts.piece import SCAN_ROWS, Locate
 from facilityclust.read.table import Table, blanks
-from facilityclust.read.text import as_utf8, decoding, detected, unpacking
-from facilityclust.read.totals import NOTES, may_end_in_totals, rows_of_totals
-from facilityclust.read.units import without_units
 from facilityclust.scenario.schema import Source
 
 

@@ -14,8 +14,8 @@ from pyogrio.raw import write_arrow
 
 from facilityclust.write.contents import Contents
 from facilityclust.write.exports.wkb import wkb_points
-from facilityclust.write.globe import Shapes
-from facilityclust.write.link_shapes import link_shapes
+from facilityclust.write.shapes.globe import Shapes
+from facilityclust.write.shapes.links import link_shapes
 
 # GDAL knows this name, and writes the standard's own entry for flat coordinates, with srs_id -1.
 PLANAR = 'LOCAL_CS["Undefined Cartesian SRS"]'

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from facilityclust.write.contents import Contents
 from facilityclust.write.exports.overview import caption
-from facilityclust.write.labels import INK, legible
-from facilityclust.write.picture import draw
+from facilityclust.write.picture.draw import draw
+from facilityclust.write.picture.labels import INK, legible
 
 
 def write(file: BinaryIO, contents: Contents, summary: Mapping[str, Any]) -> None:

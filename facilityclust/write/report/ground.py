@@ -10,7 +10,7 @@ import numpy as np
 from facilityclust.arrays import Floats
 from facilityclust.model.backdrop import Backdrop
 from facilityclust.write.by_model import ByModel
-from facilityclust.write.outlines import CREDIT, outlines
+from facilityclust.write.maps.outlines import CREDIT, outlines
 from facilityclust.write.report.plotting import Json
 from facilityclust.write.report.view import HEIGHT_PX, WIDTH_PX, View, latitude, mercator, thinned
 

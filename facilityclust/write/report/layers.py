@@ -9,11 +9,11 @@ import shapely
 from facilityclust.arrays import Floats, Ints
 from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
-from facilityclust.write.globe import arcs
 from facilityclust.write.levels import closed_sites
 from facilityclust.write.report.facilities import Facilities, labels_of
 from facilityclust.write.report.plotting import COLOURS, INK, MUTED, Json, packed, plain, tip
 from facilityclust.write.report.view import View, thinned
+from facilityclust.write.shapes.globe import arcs
 from facilityclust.write.words import figure, level_name, weight_name
 
 MOST_MARKS, MOST_LABELS, MOST_LINKS, MOST_VERTICES = 3000, 16, 3000, 50_000

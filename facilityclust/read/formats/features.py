@@ -1,0 +1,83 @@
+"""A layer of features in the form of GeoJSON, whose properties and numbers are text."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from facilityclust.arrow import texts
+from facilityclust.errors import InputError
+from facilityclust.read.geometry.shapes import broken, points_of
+from facilityclust.read.table import Geometry, Shapes, Table, folded
+
+
+def table_of_features(features: Sequence[dict[str, Any]], source: str, crs: str | None = None) -> Table:
+    """A column for each property. A feature's own id stands in for a property of that name."""
+    rows = [dict(feature.get("properties") or {}) for feature in features]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    if "id" not in map(folded, names) and any("id" in feature for feature in features):
+        names.insert(0, "id")
+        for row, feature in zip(rows, features, strict=True):
+            row["id"] = feature.get("id")
+
+    @cache
+    def fetch(index: int) -> pa.ChunkedArray:
+        return pa.chunked_array([texts(_text(row.get(names[index])) for row in rows)])
+
+    table = Table(source, names, len(rows), fetch, lambda row: f"feature {row + 1}")
+
+    def shapes() -> Shapes:
+        made = [_shape(feature.get("geometry"), table, row) for row, feature in enumerate(features)]
+        return Shapes(np.array(made, dtype=object), crs, lonlat=True)
+
+    def geometry() -> Geometry:
+        drawn = [feature.get("geometry") for feature in features]
+        if any(isinstance(shape, dict) and shape.get("type") != "Point" for shape in drawn):
+            return points_of(shapes(), table)
+        x, y = np.array([_point(shape, table, row) for row, shape in enumerate(drawn)]).T.copy()
+        return Geometry(x, y, crs, lonlat=True)
+
+    return replace(table, geometry=geometry, shapes=shapes)
+
+
+def _text(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _point(shape: Any, table: Table, row: int) -> tuple[float, float]:
+    try:
+        position = (shape and shape.get("coordinates")) or (None, None)
+        x, y = (math.nan if value in (None, "") else float(value) for value in position[:2])
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise InputError(
+            f"{table.source}, {table.locate(row)}: {_text(shape)} is no point. Give it a longitude and a latitude."
+        ) from None
+    return x, y
+
+
+def _shape(shape: Any, table: Table, row: int) -> Any:
+    import shapely.geometry
+
+    try:
+        if not shape:
+            return None
+        if shape["type"] == "GeometryCollection":
+            return shapely.GeometryCollection([_shape(part, table, row) for part in shape["geometries"]])
+        if shape["type"] == "Point":
+            return shapely.Point(_point(shape, table, row))
+        with np.errstate(invalid="ignore"):
+            return shapely.geometry.shape({"type": shape["type"], "coordinates": _floats(shape["coordinates"])})
+    except InputError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError, shapely.errors.ShapelyError) as error:
+        raise broken(table, row, error) from None
+
+
+def _floats(nested: list[Any]) -> list[Any]:
+    """The coordinates as numbers, without heights."""
+    return [*map(_floats, nested)] if nested and isinstance(nested[0], list) else [*map(float, nested[:2])]

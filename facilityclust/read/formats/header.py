@@ -1,0 +1,60 @@
+"""Which row of a file is its header, and which of its sheets or layers is meant."""
+
+from collections.abc import Collection, Sequence
+
+from facilityclust.errors import InputError, suggest
+from facilityclust.progress import tell
+from facilityclust.read.geometry.names import first_axis, names_shapes, pairs_in
+from facilityclust.read.table import folded
+
+HEAD_ROWS = 100
+"""The header is looked for among this many rows that are not empty."""
+
+
+def wants_positions(expected: Collection[str]) -> bool:
+    return "lon" in expected
+
+
+def is_header(cells: Sequence[str], expected: Collection[str]) -> bool:
+    """Whether a row holds two of the `expected` names. Where lon is one, any name of a position counts."""
+    known = len(set(map(folded, expected)) & set(map(folded, cells)))
+    if known > 1 or not wants_positions(expected):
+        return known > 1
+    if len(cells) > 1 and known and any(first_axis(cell) is not None for cell in cells):
+        return True
+    return bool(pairs_in(cells) or (known and any(names_shapes(cell) and len(cell) < 12 for cell in cells)))
+
+
+def first_full(rows: Sequence[Sequence[str]]) -> int:
+    """The first row that is over half as full as the fullest, which a title is not."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    return next(index for index, count in enumerate(filled) if 2 * count > max(filled))
+
+
+def part_named(name: str, parts: Sequence[str], source: str, section: str, key: str) -> str:
+    """The sheet or layer that the scenario's `key` names, in any letter case."""
+    found = [part for part in parts if part == name] or [part for part in parts if folded(part) == folded(name)]
+    if len(found) != 1:
+        raise InputError(f"{source} has no {key} '{name}' for {section}.{key}. {suggest(name, parts)}")
+    return found[0]
+
+
+def refuse_encoding(encoding: str | None, source: object, section: str) -> None:
+    """For a format that settles its own."""
+    if encoding:
+        raise InputError(f'{source} has its own encoding, so {section}.encoding = "{encoding}" cannot act. Remove it.')
+
+
+def only_part(filled: Sequence[str], fitting: Sequence[str], source: str, section: str, key: str) -> str:
+    """The one sheet or layer that can be meant: of those with data, those `fitting` have what is wanted."""
+    if not filled:
+        raise InputError(f"{source} has no rows. Add at least one, or correct {section}.file.")
+    if len(filled) == 1:
+        return filled[0]
+    if len(fitting) != 1:
+        listed = ", ".join(f"'{part}'" for part in filled)
+        raise InputError(
+            f"{source} has {len(filled)} {key}s with data: {listed}. Set {section}.{key} to the one to read."
+        )
+    tell(f"{source}: of its {len(filled)} {key}s, only '{fitting[0]}' fits {section}. Set {section}.{key} for another.")
+    return fitting[0]

@@ -1,0 +1,1 @@
+"""Positions and polygons, from the columns or the geometry of a table."""

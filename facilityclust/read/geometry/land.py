@@ -1,0 +1,71 @@
+"""The polygons that new facilities must stand in."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from facilityclust.errors import InputError
+from facilityclust.model.land import Land
+from facilityclust.read.formats.opening import open_table
+from facilityclust.read.geometry.crs import PLANAR, WGS84, Crs, same_world, to_lonlat
+from facilityclust.read.geometry.positions import USUAL_NAMES, layer_crs, told_crs
+from facilityclust.read.geometry.shapes import require_finite
+from facilityclust.read.geometry.wkt import holds_wkt, read_wkt
+from facilityclust.read.table import Shapes, Table
+from facilityclust.scenario.schema import Layer, Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read_land(origin: "Path | pd.DataFrame", keys: Layer, demand_crs: Crs, section: str) -> Land:
+    """The union of the polygons of a layer or of a column of WKT, with invalid ones repaired."""
+    import shapely
+
+    table = open_table(origin, Source(**keys.model_dump()), section, (*USUAL_NAMES, "id"), areas=True)
+    path, layer = table.source, table.shapes() if table.shapes else _in_column(table)
+    shapes = _polygons(layer, table)
+    crs = layer_crs(table, layer.crs, layer.lonlat and demand_crs != PLANAR, told_crs(table, keys)) or demand_crs
+    same_world(path, section, crs, demand_crs)
+    x, y = shapely.get_coordinates(shapes).T
+    if crs != PLANAR and len(x) and (outside := to_lonlat(x, y, crs)[2]).any():
+        at = outside.argmax()
+        raise InputError(
+            f"{path}: the corner {x[at]:.12g}, {y[at]:.12g} is out of range in {crs.name}. Set {section}.crs to the "
+            "file's CRS; or, in degrees, put longitude first and cut the polygons at 180°."
+        )
+    shape = shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
+    if not shape.area:
+        raise InputError(f"{path} has no polygon with an area. Add one, or remove {section}.")
+    if crs in (PLANAR, WGS84):
+        return Land(shape, crs != PLANAR, path)
+    from pyproj import Transformer
+
+    return Land(shape, True, path, Transformer.from_crs(WGS84.name, crs.name, always_xy=True))
+
+
+def _in_column(table: Table) -> Shapes:
+    columns = [name for name in table.names if holds_wkt(table, name)]
+    if len(columns) != 1:
+        has = f"shapes in {len(columns)} columns" if columns else "no geometry"
+        raise InputError(
+            f"{table.source} has {has}, but {table.section} takes polygons. "
+            "Give a layer of them, or a table with one column of WKT."
+        )
+    return read_wkt(table, columns[0])
+
+
+def _polygons(layer: Shapes, table: Table) -> np.ndarray:
+    import shapely
+
+    require_finite(layer, table, np.arange(table.length))
+    members, row = shapely.get_parts(layer.shapes, return_index=True)
+    parts, member = shapely.get_parts(members, return_index=True)
+    if (wrong := (shapely.get_type_id(parts) != shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)).any():
+        at = wrong.argmax()
+        raise InputError(
+            f"{table.source}, {table.locate(int(row[member[at]]))}: the geometry is a {parts[at].geom_type}, but "
+            f"{table.section} takes polygons. Remove it, or buffer it into an area."
+        )
+    return shapely.force_2d(parts)

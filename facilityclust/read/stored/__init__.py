@@ -1,0 +1,1 @@
+"""A plan that was written earlier, read back to be evaluated."""

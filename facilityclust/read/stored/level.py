@@ -1,0 +1,182 @@
+"""Given facilities, set among the sites of the scenario's level."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facilityclust.arrays import Bools, Floats, Ints
+from facilityclust.arrow import texts
+from facilityclust.cost.model import CostModel
+from facilityclust.errors import InputError
+from facilityclust.model.join import joined
+from facilityclust.model.listing import some_of
+from facilityclust.model.places import Places
+from facilityclust.model.problem import Level
+from facilityclust.read.level import Sites, level_of
+from facilityclust.read.stored.plan import Stored, is_written_by_us
+from facilityclust.read.stored.sites import found_among, same_spot
+from facilityclust.scenario.schema import LevelSection
+
+
+class Placed(NamedTuple):
+    level: Level
+    """Its sites are the scenario's, then the facilities that stand on none of those."""
+    sites: Ints
+    """Which of them each given facility is."""
+    remarks: list[str]
+
+
+def placed(
+    level: Level, given: Sites, stored: Stored, index: int, section: str, keys: LevelSection, model: CostModel
+) -> Placed:
+    """A facility that has a listed site's id and position is that site.
+
+    Where the two disagree on a column, a file that was named wins over the scenario's, and that over a whole plan.
+    """
+    places, listed, remarks = given.places, level.sites, list[str]()
+    assert places.records is not None
+    source, count = places.records.source, len(listed or ())
+    twin, there = _twins(places, listed)
+    if listed is not None and not model.uses_positions:
+        if (moved := (twin >= 0) & ~there).any():
+            remarks.append(
+                f"The cost '{model.name}' goes by id, so {some_of(places, np.flatnonzero(moved))} could not be moved."
+            )
+        there = twin >= 0
+    if (lost := ~there & (np.isnan(places.x) if model.uses_positions else _unknown(places, model))).any():
+        lack = "no position" if model.uses_positions else f"an id that the cost model '{model.name}' does not know"
+        raise InputError(
+            f"{source}: the facility {places.describe(int(lost.argmax()))} has {lack}, and is none of the sites of "
+            f"{section}. Correct it, or remove it."
+        )
+    site, ours = np.where(there, twin, count + np.cumsum(~there) - 1), is_written_by_us(stored.table)
+    # A plan's table holds all that its sites had, and its numbered ids may be those of other sites.
+    lender = np.append(np.arange(count), np.where(ours, -1, twin[~there]))
+    differing = list[str]()
+
+    def amounts(key: str, own: Floats, usual: float, known: Floats) -> Floats:
+        if ours:
+            # The plan's column repeats the key that it was made with, which today's scenario replaces.
+            was = stored.settings(index).get(key) or 0 if stored.summary else own[0] if np.ptp(own) == 0 else np.nan
+            own = np.where((own == was) & (bool(stored.summary) or getattr(keys, key) is not None), np.nan, own)
+        stated, theirs = ~np.isnan(own), there & (known[site] != usual)
+        if (stated & theirs & (own != known[site])).any():
+            differing.append(key)
+        taken = stated & ~(theirs & stored.whole)
+        known[site[taken]] = own[taken]
+        return known
+
+    costs = amounts("fixed_cost", given.costs, level.fixed_cost, level.fixed_costs(lender))
+    rooms = amounts("capacity", given.capacities, level.capacity, level.capacities(lender))
+    sites, columns = _merged(listed, places, site, lender, wins=not stored.whole)
+    if differing := list(dict.fromkeys(differing + columns)):
+        assert listed is not None and listed.records is not None
+        first, second = (listed.records.source, source)[:: 1 if stored.whole else -1]
+        remarks.append(f"{first} and {second} differ in {', '.join(differing)}. The values of the first were used.")
+    if (costs != level.fixed_cost).any() and not level.priced:
+        # The scenario was checked without fixed costs.
+        level_of(section, keys.model_copy(update={"max_closures": 0}), given, None, None, model)
+    level = replace(
+        level, sites=sites, anywhere=False, below=False, k_min=len(site), k_max=len(site),
+        site_costs=costs if (costs != level.fixed_cost).any() else None,
+        site_capacities=rooms if (rooms != level.capacity).any() else None,
+    )  # fmt: skip
+    return Placed(level, site, remarks)
+
+
+def _unknown(places: Places, model: CostModel) -> Bools:
+    known = model.site_ids()
+    return np.zeros(len(places), bool) if known is None else found_among(list(places.ids), known) < 0
+
+
+def _twins(places: Places, listed: Places | None) -> tuple[Ints, Bools]:
+    """The listed site with each facility's id, or else with its position if it has no id; and whether it is there."""
+    assert places.records is not None
+    if listed is None:
+        return np.full(len(places), -1), np.zeros(len(places), bool)
+    if places.records.ids is not None:
+        twin = found_among(list(places.ids), list(listed.ids))
+        return twin, (twin >= 0) & same_spot(places, listed.take(twin))
+    twin = np.full(len(places), -1)
+    if places.located and listed.located:
+        near = np.array([np.linalg.norm(listed.space - spot, axis=1).argmin() for spot in places.space])
+        once = np.unique(near, return_index=True)[1]
+        twin[once] = np.where(same_spot(places, listed.take(near)), near, -1)[once]
+    return twin, twin >= 0
+
+
+def _merged(listed: Places | None, places: Places, site: Ints, lender: Ints, *, wins: bool) -> tuple[Places, list[str]]:
+    """The listed sites and the other facilities as one table; and the columns in which the two disagree."""
+    if listed is None:
+        return places, []
+    assert listed.records is not None and places.records is not None
+    count, names = len(listed), places.ids if places.records.ids is not None else "new-" + places.ids
+    first = replace(_named(listed, listed.ids), load=None)
+    both = joined(first, _named(places, names), np.full(count, -1), np.ones(len(places), bool))
+    assert both.records is not None
+    rows = np.append(np.arange(count), count + np.flatnonzero(site >= count))
+    picks, differing = {}, []
+    for name in places.records.extras:
+        values, own = both[name], count + np.arange(len(places))
+        theirs = np.where(lender[site] < 0, own, lender[site])
+        stated, known = ~_blank(values[own]), ~_blank(values[theirs])
+        if name.casefold() in ("capacity", "fixed_cost") and not (site >= count).any():
+            continue
+        differs = stated & (values[own] != values[theirs])
+        if (differs & known & (site < count)).any() and name.casefold() not in ("capacity", "fixed_cost"):
+            differing.append(name)
+        if (taken := differs & (wins | ~known)).any():
+            picks[name] = site[taken], own[taken]
+    if len(rows) == count and not picks:
+        # The same records, so that the solver still knows which sites are rows of the demand or of another level.
+        return listed, differing
+    merged, native = both.take(rows), both.records.native
+    records = replace(
+        both.records, ids=texts(merged.ids), native=native and (native[0][rows], native[1][rows]),
+        columns=_Picked(both.records.columns, np.where(lender < 0, rows, lender), picks),
+    )  # fmt: skip
+    return replace(merged, records=records, rows=None), differing
+
+
+def _named(places: Places, ids: NDArray[np.object_]) -> Places:
+    """With these ids written out, where row numbers stood for them."""
+    assert places.records is not None
+    if places.records.ids is not None:
+        return places
+    every = np.full(places.row_numbers.max() + 1, "", object)
+    every[places.row_numbers] = ids
+    return replace(places, records=replace(places.records, ids=texts(every)))
+
+
+def _blank(values: NDArray[Any]) -> Bools:
+    return (values == "") if values.dtype == object else np.isnan(values)
+
+
+class _Picked(Mapping[str, NDArray[Any]]):
+    """Some rows of other columns. In the columns of `picks`, the first of its arrays take the rows of the second."""
+
+    def __init__(self, columns: Mapping[str, NDArray[Any]], rows: Ints, picks: Mapping[str, tuple[Ints, Ints]]) -> None:
+        self._columns, self._rows, self._picks = columns, rows, {name.casefold(): at for name, at in picks.items()}
+        self._converted: dict[str, NDArray[Any]] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._columns
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._converted:
+            rows = self._rows.copy()
+            if name.casefold() in self._picks:
+                np.put(rows, *self._picks[name.casefold()])
+            values = self._columns[name][rows]
+            values.flags.writeable = False
+            self._converted[name] = values
+        return self._converted[name]

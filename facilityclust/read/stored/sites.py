@@ -1,0 +1,156 @@
+"""The facilities of a stored plan, level by level, without the figures that were written beside them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from facilityclust.arrays import Bools, Floats, Ints
+from facilityclust.arrow import from_numpy, texts
+from facilityclust.errors import InputError
+from facilityclust.model.join import SAME_KM
+from facilityclust.model.places import Places, Records
+from facilityclust.read.columns import Columns
+from facilityclust.read.geometry.crs import PLANAR, WGS84, Crs, crs_named, same_world
+from facilityclust.read.geometry.positions import read_positions
+from facilityclust.read.ids import id_column, read_ids
+from facilityclust.read.level import Sites
+from facilityclust.read.stored.plan import FACILITIES, MARKS, SUMMARY, Stored, is_written_by_us
+from facilityclust.read.table import Table, folded
+from facilityclust.scenario.schema import Source
+
+_RESULTS = ("level", "parent", "count", "weight", "load", "mean_cost", "max_cost", "utilisation", "status")
+_RENAMED = {f"site_{name}" for name in (*_RESULTS, "x", "y")}
+
+Levels = dict[int, Sites]
+"""By the level's number, from 1."""
+
+
+def read_facilities(stored: Stored, crs: Crs, levelled: bool) -> tuple[Levels, list[str], bool]:
+    """The open facilities; remarks; and whether they are just those of the stored plan, where it had them.
+
+    `crs` is the demand's, and `levelled` says that the scenario has hubs.
+    """
+    own = crs_named(name, f"{SUMMARY}: crs") if (name := stored.summary.get("crs")) else crs
+
+    def read(table: Table, keys: Source) -> Levels:
+        return _levels(table, keys, own, crs, levelled)
+
+    given, count = read(stored.table, stored.keys), sum(level.get("k", 0) for level in stored.summary.get("levels", ()))
+    if not stored.whole:
+        written = stored.part(FACILITIES)
+        same = written is not None and _alike(given, read(written, Source(file=FACILITIES)))
+        return given, [], same and _count(given) == count
+    if not all(sites.places.located for sites in given.values()) or (marks := stored.part(MARKS)) is None:
+        return given, [], _count(given) == count
+    drawn = read(marks, Source(file=MARKS))
+    if _alike(given, drawn):
+        # The map's longitudes and latitudes have not been through a grid and back, so they are exact.
+        return {number: _at(sites, drawn[number]) for number, sites in given.items()}, [], _count(given) == count
+    before = read(marks, Source(file=MARKS, x="x", y="y", crs=own.name)) if marks.matches("x") else drawn
+    if _count(drawn) == count and _alike(drawn, before):
+        return given, [f"{FACILITIES} was used. {MARKS} differs from it: name that file to evaluate it."], False
+    if _count(given) != count or not _alike(given, before, shared_only=True):
+        raise InputError(
+            f"{stored.table.source} and {marks.source} have both been edited, and differ. Name the one to evaluate."
+        )
+    return drawn, [f"{MARKS} has been edited, so it was used in place of {FACILITIES}."], False
+
+
+def same_spot(one: Places, other: Places) -> Bools:
+    """Pair by pair, allowing for rounding. A place with no position is wherever the other is."""
+    allowed = SAME_KM if one.earth else 1e-9 * np.abs(one.space).max(axis=1)
+    return ~(np.linalg.norm(one.space - other.space, axis=1) > allowed)
+
+
+def found_among(ids: Sequence[str], among: Sequence[str]) -> Ints:
+    """Where each id stands among the others, or -1."""
+    index = dict(zip(among, range(len(among)), strict=True))
+    return np.array([index.get(name, -1) for name in ids], np.int64)
+
+
+def unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Text without the apostrophe that kept a spreadsheet from running it."""
+    if not pa.types.is_string(cells.type):
+        return cells
+    return pc.replace_substring_regex(cells, pattern=r"^'([=+\-@\t\r])", replacement=r"\1", max_replacements=1)
+
+
+def _count(levels: Levels) -> int:
+    return sum(len(sites.places) for sites in levels.values())
+
+
+def _alike(one: Levels, other: Levels, *, shared_only: bool = False) -> bool:
+    if not shared_only and (one.keys() != other.keys() or _count(one) != _count(other)):
+        return False
+    for number in one.keys() & other.keys():
+        here, there = one[number].places, other[number].places
+        twin = found_among(list(here.ids), list(there.ids))
+        if not np.where(twin < 0, shared_only, same_spot(here, there.take(twin))).all():
+            return False
+    return True
+
+
+def _at(sites: Sites, exact: Sites) -> Sites:
+    there = exact.places.take(found_among(list(sites.places.ids), list(exact.places.ids)))
+    return sites._replace(places=replace(sites.places, x=there.x, y=there.y))
+
+
+def _levels(table: Table, keys: Source, own: Crs, demand_crs: Crs, levelled: bool) -> Levels:
+    positions = read_positions(table, keys, fallback=own, optional=True)
+    if not np.isnan(positions.x).all():
+        same_world(table.source, table.section, positions.crs, demand_crs)
+    ours, numbers, opened = is_written_by_us(table), np.ones(table.length), np.ones(table.length, bool)
+    if table.matches("level") and (ours or levelled):
+        numbers = np.nan_to_num(table.numbers(level := table.find("level", "level")), nan=1, posinf=0)
+        if (wrong := (numbers < 1) | (numbers % 1 != 0)).any():
+            raise table.fault(wrong, level, "but a level is a whole number: 1 for [facilities], 2 for the first hubs.")
+    if table.matches("status"):
+        states, state = table.codes(table.find("status", "status"))
+        opened = np.array([folded(each) != "closed" for each in states])[state]
+    if not opened.any():
+        raise InputError(f"{table.source}: the status of every facility is 'closed'. Open at least one.")
+    dropped = (*_RESULTS, "x", "y") if ours else ("status", "level") if levelled else ("status",)
+    levels = {}
+    for number in np.unique(numbers[opened]).tolist():
+        rows = np.flatnonzero(opened & (numbers == number))
+        names = {
+            name: name.removeprefix("site_") if ours and name.casefold() in _RENAMED else name
+            for name in table.names
+            if name.casefold() not in dropped and name not in positions.columns and not table.missing(name)[rows].all()
+        }
+        part = _part(table, rows, names, unguarded if ours and not table.geometry else lambda cells: cells)
+        column = id_column(part, keys.id)
+        native: tuple[Floats, Floats] | None = None
+        if positions.crs == demand_crs != WGS84:
+            native = positions.written[0][rows], positions.written[1][rows]
+        extras = tuple(name for name in part.names if name != column)
+        records = Records(table.source, _ids(part, column) if column else None, Columns(part), extras, native)
+        earth = demand_crs != PLANAR
+        places = Places(positions.x[rows], positions.y[rows], earth, np.ones(len(rows)), int(number), records)
+        levels[int(number)] = Sites.of(places, part)
+    return levels
+
+
+def _part(
+    table: Table, rows: Ints, names: Mapping[str, str], cleaned: Callable[[pa.ChunkedArray], pa.ChunkedArray]
+) -> Table:
+    """Some rows, and some columns under new names."""
+    columns = [cleaned(table.cells(name).take(from_numpy(rows))) for name in names]
+    return replace(
+        table, headers=list(names.values()), length=len(rows), fetch=columns.__getitem__,
+        locate=lambda row: table.locate(int(rows[row])), geometry=None,
+    )  # fmt: skip
+
+
+def _ids(table: Table, column: str) -> pa.Array | None:
+    """A facility that was added in a GIS may have been left without an id, and is given one."""
+    ids, blank = table.texts(column).to_pylist(), np.flatnonzero(table.missing(column))
+    taken = set(ids)
+    free = (name for number in range(1, 2 * len(ids) + 1) if (name := f"new-{number}") not in taken)
+    for row in blank:
+        ids[row] = next(free)
+    cells = pa.chunked_array([texts(ids)])
+    return read_ids(replace(table, headers=[column], fetch=lambda _: cells), column, required=True)

@@ -1,0 +1,1 @@
+"""What the report's map and the still picture share."""

@@ -1,0 +1,1 @@
+"""A plan as a still map, drawn by matplotlib."""

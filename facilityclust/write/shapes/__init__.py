@@ -1,0 +1,1 @@
+"""Service areas and links, as shapely geometries."""
