@@ -12,7 +12,7 @@ import shapely
 from streets import KM_A_DEGREE, at, degrees, minutes, osm, prepared, town
 
 from facilityclust import InputError, place
-from facilityclust_plugins.road import network
+from facilityclust_plugins.road import extract, network
 
 pytestmark = pytest.mark.usefixtures("put")
 LINE = ([(0, 0), (10, 0)], {})
@@ -144,3 +144,11 @@ def test_runs_at_once_leave_one_whole_file_and_the_cache_stays_small(road_cache,
     for speed in 10, 20, 30:
         minutes("roads.osm", (0, 0), (6, 0), top_speed_kmh=speed)
     assert len(list(road_cache.iterdir())) == 2
+
+
+def test_a_network_over_the_limit_is_refused_and_footpaths_do_not_count(monkeypatch):
+    monkeypatch.setattr(extract, "MOST_NODES", 3)
+    branch = [(10, 0), (10, 7)]
+    assert minutes(osm(LINE, (branch, {"highway": "footway"})), (0, 0), (10, 0)) == pytest.approx([10], rel=1e-3)
+    with pytest.raises(InputError, match=r"roads\.osm have more than 3 nodes.*Cut the extract"):
+        minutes(osm(LINE, (branch, {})), (0, 0), (10, 0))

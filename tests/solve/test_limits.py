@@ -11,6 +11,7 @@ from facilityclust.read import flows, periods
 from facilityclust.solve import cheapest, limits, too_large
 from facilityclust.stream import sizes
 from facilityclust.write import pairs
+from facilityclust_plugins.road import extract
 from facilityclust_plugins.signal import raster
 
 
@@ -42,6 +43,7 @@ def test_the_docs_state_every_limit(checkout):
         too_large.MOST_ASSIGNED, too_large.MOST_ASSIGNED_RUGGED,
         too_large.MOST_UNSUMMARISED, pairs.MOST_PAIRS, too_large.MOST_LEGS, too_large.MOST_EXISTING,
         flows.MOST_PLACES, periods.MOST_PERIODS, too_large.MOST_LOADS, raster.MOST_CELLS,
+        extract.MOST_NODES,
     ]  # fmt: skip
 
 

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from facilityclust import InputError
 from facilityclust_plugins.road.tags import Driving, Tags, blocks
 
+MOST_NODES = 100_000_000
+"""Along the drivable ways, where a junction counts once for each of its ways."""
 _UNITS = 1e7
 """osmium holds positions as whole numbers, this many to a degree."""
 
@@ -77,6 +79,11 @@ def _read(path: Path, rule: Callable[[Tags], Driving | None]) -> tuple[NDArray[n
                 spot = node.location
                 flat.extend((len(rules), node.ref, spot.x, spot.y))
             rules.append(found)
+            if len(flat) > 4 * MOST_NODES:
+                raise InputError(
+                    f"The roads of {path} have more than {MOST_NODES:,} nodes, which is the limit. Cut the extract to "
+                    "the region of the plan, as with `osmium extract`."
+                )
     rows = np.array(flat, np.int64).reshape(-1, 4)
     if len(drawn := np.flatnonzero(rows[:, 1] < 0)):
         # An editor numbers new nodes below zero, and osmium's store leaves those out.
