@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from facilityclust.errors import InputError
 from facilityclust.files import opened
 from facilityclust.progress import doing
 from facilityclust.read.formats.archive import unpacked
@@ -14,7 +13,7 @@ from facilityclust.read.formats.folders import PARQUET, root_of, suffix_of
 from facilityclust.read.formats.folders import files_behind as files_behind
 from facilityclust.read.formats.frames import read_frame
 from facilityclust.read.formats.geojson import read_geojson
-from facilityclust.read.formats.header import refuse_encoding
+from facilityclust.read.formats.kinds import ARCHIVES, LAYERS, WORKBOOKS, no_rows, refuse_idle_keys
 from facilityclust.read.formats.text import as_utf8, read_unzipped, read_utf8
 from facilityclust.read.formats.totals import without_totals
 from facilityclust.read.formats.units import without_units
@@ -23,11 +22,6 @@ from facilityclust.scenario.schema import Source
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_LAYERS = (".gpkg", ".shp", ".dbf")
-_ARCHIVES = (".zip", ".kmz")
-NOT_STREAMED = (*_WORKBOOKS, *_LAYERS, *_ARCHIVES, ".kml", ".geojson", ".json")
 
 
 def open_table(
@@ -58,32 +52,18 @@ def open_table(
     return without_totals(without_units(table)) if table.form else table
 
 
-def no_rows(source: str, section: str) -> InputError:
-    return InputError(f"{source} has no rows. Add at least one, or correct {section}.file.")
-
-
-def refuse_idle_keys(path: Path, keys: Source, section: str) -> None:
-    """Raise for a reading key that means nothing in the file's format."""
-    suffix = suffix_of(path)
-    for key, suffixes in (("sheet", _WORKBOOKS), ("layer", (*_LAYERS, *_ARCHIVES, ".kml"))):
-        if (name := getattr(keys, key)) and suffix not in suffixes:
-            raise InputError(f'{keys.file} has no {key}s, so {section}.{key} = "{name}" cannot act. Remove the key.')
-    if suffix in (*PARQUET, *_WORKBOOKS):
-        refuse_encoding(keys.encoding, path, section)
-
-
 def _read_file(path: Path, suffix: str, keys: Source, section: str, expected: Collection[str], areas: bool) -> Table:
     if suffix in PARQUET:
         from facilityclust.read.formats.parquet import read_parquet
 
         return read_parquet(path)
-    if suffix in _WORKBOOKS:
+    if suffix in WORKBOOKS:
         from facilityclust.read.formats.workbook import read_workbook
 
         return read_workbook(path, keys.sheet, section, expected)
-    if suffix in (*_LAYERS, *_ARCHIVES, ".kml"):
+    if suffix in (*LAYERS, *ARCHIVES, ".kml"):
         with opened(path) as stream:
-            members, kml = unpacked(stream, path) if suffix in _ARCHIVES else ([], None)
+            members, kml = unpacked(stream, path) if suffix in ARCHIVES else ([], None)
         if kml is None and suffix != ".kml":
             from facilityclust.read.formats.layers import read_layer
 

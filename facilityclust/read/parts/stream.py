@@ -13,7 +13,7 @@ from facilityclust.errors import InputError
 from facilityclust.files import opened
 from facilityclust.read.formats.delimited import Layout, table_of
 from facilityclust.read.formats.folders import PARQUET, files_behind, folder_columns, root_of, suffix_of
-from facilityclust.read.formats.opening import NOT_STREAMED, no_rows, refuse_idle_keys
+from facilityclust.read.formats.kinds import NOT_STREAMED, no_rows, refuse_idle_keys
 from facilityclust.read.formats.parquet import parquet_table
 from facilityclust.read.numbers import SAMPLE
 from facilityclust.read.parts.memo import Memo

@@ -1,0 +1,27 @@
+"""The kinds of file, and the refusals that hold whether one is read whole or in parts."""
+
+from pathlib import Path
+
+from facilityclust.errors import InputError
+from facilityclust.read.formats.folders import PARQUET, suffix_of
+from facilityclust.read.formats.header import refuse_encoding
+from facilityclust.scenario.schema import Source
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+LAYERS = (".gpkg", ".shp", ".dbf")
+ARCHIVES = (".zip", ".kmz")
+NOT_STREAMED = (*WORKBOOKS, *LAYERS, *ARCHIVES, ".kml", ".geojson", ".json")
+
+
+def no_rows(source: str, section: str) -> InputError:
+    return InputError(f"{source} has no rows. Add at least one, or correct {section}.file.")
+
+
+def refuse_idle_keys(path: Path, keys: Source, section: str) -> None:
+    """Raise for a reading key that means nothing in the file's format."""
+    suffix = suffix_of(path)
+    for key, suffixes in (("sheet", WORKBOOKS), ("layer", (*LAYERS, *ARCHIVES, ".kml"))):
+        if (name := getattr(keys, key)) and suffix not in suffixes:
+            raise InputError(f'{keys.file} has no {key}s, so {section}.{key} = "{name}" cannot act. Remove the key.')
+    if suffix in (*PARQUET, *WORKBOOKS):
+        refuse_encoding(keys.encoding, path, section)
