@@ -58,7 +58,7 @@ def test_a_setting_needs_a_key_and_a_value(setting):
         ("facilites.k", 1, "facilites is not a known key. Did you mean 'facilities'?"),
         ("k", 1, "k is not a known key. Did you mean 'facilities.k'?"),
         ("facilities.sites.csr", "a", "facilities.sites.csr is not a known key. Did you mean 'crs'?"),
-        ("facilities.sites", {"x": "a"}, "facilities.sites.file is missing. Name the data file"),
+        ("facilities.sites", {"x": "a"}, "facilities.sites.file is missing. The data file"),
         ("facilities.sites", 3, "facilities.sites = 3 must be text in quotes or a table of keys."),
         ("facilities.k", 0, "facilities.k = 0 must be at least 1 or"),
         ("facilities.k", {"min": 5, "max": 2}, "facilities.k: min = 5 is above max = 2."),

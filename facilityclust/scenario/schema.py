@@ -1,14 +1,41 @@
-"""The keys of a scenario. A field's description is the advice given when it is missing or wrong."""
+"""The keys of a scenario.
+
+A field's description says what the key means. It ends the message for a missing or wrong value, and
+docs/scenario.py copies it into the reference.
+"""
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from facilityclust.scenario.duration import seconds_in
+
+
+def _known_encoding(encoding: str | None) -> str | None:
+    try:
+        "a".encode(encoding or "utf-8")
+    except LookupError:
+        raise ValueError('no encoding has this name. Try "utf-8", "cp1252" or "utf-16".') from None
+    return encoding
+
 
 Text = Annotated[str, Field(min_length=1)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+Encoding = Annotated[
+    Text | None,
+    AfterValidator(_known_encoding),
+    Field(description='The encoding of a text file or shapefile, such as "cp1252". Left out, it is detected.'),
+]
+LayerName = Annotated[
+    Text | None,
+    Field(description="The layer of a GeoPackage or zip file, or the folder of a KML file, where several fit."),
+]
+Sheet = Annotated[Text | None, Field(description="The name of a workbook's sheet, where several fit.")]
+DecimalMark = Annotated[
+    Literal[".", ","] | None, Field(description="The decimal mark. Left out, it is read from the numbers.")
+]
 
 
 class Section(BaseModel):
@@ -18,36 +45,43 @@ class Section(BaseModel):
 class Layer(Section):
     """A file of shapes, and how to read it."""
 
-    file: Text = Field(description='Name the data file, such as file = "customers.csv".')
-    crs: Text | None = Field(default=None, description='Give a code such as "EPSG:25832", or "planar".')
-    encoding: Text | None = None
-    layer: Text | None = Field(default=None, description="Name the layer to read, where the file has several.")
-    sheet: Text | None = Field(default=None, description="Name the workbook's sheet, in quotes.")
+    file: Text = Field(description='The data file, such as "customers.csv".')
+    crs: Text | None = Field(
+        default=None,
+        description='A code such as "EPSG:25832", or "planar". Left out, the file says; lon and lat mean WGS 84.',
+    )
+    encoding: Encoding = None
+    layer: LayerName = None
+    sheet: Sheet = None
 
     @field_validator("crs", mode="before")
     @classmethod
     def _a_number_is_an_epsg_code(cls, crs: Any) -> Any:
         return f"EPSG:{crs}" if type(crs) is int else crs
 
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, encoding: str | None) -> str | None:
-        try:
-            "a".encode(encoding or "utf-8")
-        except LookupError:
-            raise ValueError('no encoding has this name. Try "utf-8", "cp1252" or "utf-16".') from None
-        return encoding
-
 
 class Source(Layer):
     """A file of rows, and how to read it."""
 
-    id: Text | None = None
-    x: Text | None = None
-    y: Text | None = None
-    decimal: Literal[".", ","] | None = None
-    order: Literal["lat,lon", "lon,lat"] | None = None
-    letter_o: Literal["west", "east"] | None = None
+    id: Text | None = Field(
+        default=None,
+        description="The column that names each row. Left out, it is a column named id, else the row number.",
+    )
+    x: Text | None = Field(
+        default=None, description="The column of longitude or easting. Left out, it is the geometry, else a usual name."
+    )
+    y: Text | None = Field(
+        default=None, description="The column of latitude or northing. Both x and y may name one column of WKT."
+    )
+    decimal: DecimalMark = None
+    order: Literal["lat,lon", "lon,lat"] | None = Field(
+        default=None,
+        description="The order within one column that holds both degrees. Left out, it is read from the column.",
+    )
+    letter_o: Literal["west", "east"] | None = Field(
+        default=None,
+        description="What the O means in a longitude such as 3°42'O. Left out, it is read from the column.",
+    )
 
     @model_validator(mode="after")
     def _both_axes(self) -> Self:
@@ -58,13 +92,26 @@ class Source(Layer):
 
 
 class DemandSection(Source):
-    weight: Text | None = Field(default=None, description="Name the column that holds each row's weight.")
-    load: Text | None = Field(default=None, description="Name the column that holds each row's load.")
-    vehicle_capacity: Positive | None = Field(default=None, description="Give the load that one trip carries.")
-    period: Text | None = Field(default=None, description="Name the column that says when each row was seen.")
-    period_length: Text | None = Field(default=None, description='Give a length such as "15min", "1h" or "1d".')
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    current: Text | None = Field(default=None, description="Name the column that says who serves each row today.")
+    weight: Text | None = Field(
+        default=None, description="The column that multiplies a row's cost. Left out, each row counts once."
+    )
+    load: Text | None = Field(
+        default=None, description="The column that fills a facility's capacity. Left out, it is the weight."
+    )
+    vehicle_capacity: Positive | None = Field(
+        default=None,
+        description="The load of one trip. A row's weight is then its trips: its load over this, rounded up.",
+    )
+    period: Text | None = Field(default=None, description="The column that says when each row was seen.")
+    period_length: Text | None = Field(
+        default=None, description='The length of the bins for timestamps, such as "15min", "1h" or "1d".'
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        default=None, description="How to read a date such as 01/02/2024, where several orders fit."
+    )
+    current: Text | None = Field(
+        default=None, description="The column that names the existing facility that serves each row today."
+    )
 
     @field_validator("period_length")
     @classmethod
@@ -97,15 +144,15 @@ class CostSection(Section):
 
     model_config = ConfigDict(extra="allow")
 
-    model: Text = "distance"
+    model: Text = Field(default="distance", description="The cost model's name.")
 
     def options(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
 
 
 class Range(Section):
-    min: int = Field(1, ge=1)
-    max: int = Field(ge=1, description="Give the most facilities to try, as in k = { min = 2, max = 20 }.")
+    min: int = Field(default=1, ge=1, description="The fewest facilities to try.")
+    max: int = Field(ge=1, description="The most facilities to try, as in k = { min = 2, max = 20 }.")
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -118,22 +165,40 @@ class LevelSection(Section):
     """The keys that every level has."""
 
     k: Annotated[int, Field(ge=1)] | Literal["auto"] | Range = Field(
-        default="auto", description='Give a number from 1, "auto", or a range such as { min = 2, max = 20 }.'
+        default="auto", description='How many facilities: a number, "auto", or a range such as { min = 2, max = 20 }.'
     )
-    choose: Literal["auto", "variance_ratio", "silhouette", "bic", "gap", "elbow"] = "auto"
-    sites: Text | Source | None = Field(default=None, description='Name a file of candidate sites, or say "demand".')
-    within: Text | Layer | None = Field(default=None, description="Name a file of the polygons to build in.")
-    existing: Text | Source | None = Field(default=None, description="Name a file of the facilities open today.")
-    max_closures: int = Field(default=0, ge=0, description="Say how many of the existing facilities may close.")
-    limit: Amount | None = Field(default=None, description="Give the highest cost allowed, in the cost's unit.")
-    capacity: Positive | None = Field(default=None, description="Give the most load that one facility can take.")
-    min_load: Amount = Field(default=0.0, description="Give the least load that an open facility must take.")
-    split: bool = False
-    fixed_cost: Amount | None = Field(default=None, description="Give the money that one open facility costs.")
-    rate: Positive | None = Field(default=None, description="Give the money for one unit of weight × cost.")
-    method: Text = "auto"
-    options: dict[str, Any] = {}
-    refine: bool = True
+    choose: Literal["auto", "variance_ratio", "silhouette", "bic", "gap", "elbow"] = Field(
+        default="auto", description="The rule that reads k from the data."
+    )
+    sites: Text | Source | None = Field(
+        default=None, description='A file of candidate sites, or "demand" for its own rows. Left out, anywhere will do.'
+    )
+    within: Text | Layer | None = Field(
+        default=None, description="A file of the polygons that new facilities must stand in."
+    )
+    existing: Text | Source | None = Field(
+        default=None, description="A file of the facilities open today, which count toward k."
+    )
+    max_closures: int = Field(default=0, ge=0, description="How many of the existing facilities may close.")
+    limit: Amount | None = Field(
+        default=None, description="The highest cost of a covered row, in the cost's unit and before rate."
+    )
+    capacity: Positive | None = Field(
+        default=None, description="The most load that a facility takes, unless its file has a capacity for it."
+    )
+    min_load: Amount = Field(default=0.0, description="The least load that an open facility takes.")
+    split: bool = Field(default=False, description="Whether several facilities may share one row's load.")
+    fixed_cost: Amount | None = Field(
+        default=None, description="The money that an open facility costs, unless its file has a fixed_cost for it."
+    )
+    rate: Positive | None = Field(
+        default=None, description="The money for one unit of weight × cost. Left out, it is 1."
+    )
+    method: Text = Field(default="auto", description="The clustering method's name.")
+    options: dict[str, Any] = Field(default={}, description="The method's options.")
+    refine: bool = Field(
+        default=True, description="Whether to improve on the method's clusters, or keep them as the service areas."
+    )
 
     @model_validator(mode="after")
     def _every_key_acts(self) -> Self:
@@ -154,12 +219,20 @@ class LevelSection(Section):
 
 
 class FacilitiesSection(LevelSection):
-    objective: Literal["total", "worst", "coverage"] = "total"
-    target: float | None = Field(
-        default=None, gt=0, le=1, description="Give the share of the weight to be within the limit: 0.95 for 95%."
+    objective: Literal["total", "worst", "coverage"] = Field(
+        default="total",
+        description="What counts: the total cost, the highest cost of a row, or the weight within the limit.",
     )
-    effort: Positive = Field(default=1.0, description="1 is the usual search, and 10 is ten times as long.")
-    time_limit: Positive | None = Field(default=None, description="Give the seconds to search for, such as 60.")
+    target: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description="The share of the weight that must be within the limit: 0.95 for 95%. Left out, it is 1.",
+    )
+    effort: Positive = Field(
+        default=1.0, description="The work of a repeatable search: 1 is usual, and 10 is ten times as much."
+    )
+    time_limit: Positive | None = Field(default=None, description="The seconds to search for, in place of effort.")
 
     @model_validator(mode="after")
     def _the_goal_holds_together(self) -> Self:
@@ -181,8 +254,10 @@ class FacilitiesSection(LevelSection):
 class HubSection(LevelSection):
     """A level above the last. The objective, effort and time limit of [facilities] govern it too."""
 
-    name: Text | None = None
-    cost: CostSection | None = Field(default=None, description='Write it as cost = { model = "distance" }.')
+    name: Text | None = Field(default=None, description="What the output calls the level.")
+    cost: CostSection | None = Field(
+        default=None, description='Its own cost, as in cost = { model = "distance" }. Left out, [cost] applies.'
+    )
 
     @model_validator(mode="after")
     def _below_has_no_sites_of_its_own(self) -> Self:
@@ -198,33 +273,34 @@ class HubSection(LevelSection):
 class FlowsSection(Section):
     """Traffic between the demand rows, which passes through the facilities as its hubs."""
 
-    file: Text = Field(description='Name the table of origin, destination and volume, such as file = "flows.csv".')
-    origin: Text = "origin"
-    destination: Text = "destination"
-    volume: Text = "volume"
-    encoding: Text | None = None
-    decimal: Literal[".", ","] | None = None
-    sheet: Text | None = Field(default=None, description="Name the workbook's sheet, in quotes.")
-    layer: Text | None = Field(default=None, description="Name the layer to read, where the file has several.")
-    collect: Amount = Field(default=1.0, description="Give the factor on the leg from the origin to its hub.")
-    transfer: Amount = Field(default=0.75, description="Give the factor on the leg between hubs, such as 0.75.")
-    distribute: Amount = Field(default=1.0, description="Give the factor on the leg from a hub to the destination.")
-    allocation: Literal["single", "multiple"] = "single"
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, encoding: str | None) -> str | None:
-        return Layer._known_encoding(encoding)
+    file: Text = Field(description='The table with a line for each flow, such as "flows.csv".')
+    origin: Text = Field(default="origin", description="The column of the demand id where a flow starts.")
+    destination: Text = Field(default="destination", description="The column of the demand id where it ends.")
+    volume: Text = Field(default="volume", description="The column of a flow's size.")
+    encoding: Encoding = None
+    decimal: DecimalMark = None
+    sheet: Sheet = None
+    layer: LayerName = None
+    collect: Amount = Field(default=1.0, description="The factor on the leg from the origin to the first hub.")
+    transfer: Amount = Field(default=0.75, description="The factor on the leg between hubs.")
+    distribute: Amount = Field(default=1.0, description="The factor on the leg from the last hub to the destination.")
+    allocation: Literal["single", "multiple"] = Field(
+        default="single", description="Whether each place uses a single hub, or each flow takes its cheapest route."
+    )
 
 
 class Scenario(Section):
-    name: str | None = None
-    seed: int = Field(default=0, ge=0)
-    demand: DemandSection
-    cost: CostSection = CostSection()
-    facilities: FacilitiesSection = FacilitiesSection()
-    hubs: list[HubSection] = Field(default=[], description="Start each level with [[hubs]], in double brackets.")
-    flows: FlowsSection | None = Field(default=None, description='Write [flows], and under it file = "flows.csv".')
+    name: str | None = Field(default=None, description="A title for the plan.")
+    seed: int = Field(default=0, ge=0, description="The same input and seed give the same plan.")
+    demand: DemandSection = Field(description="The rows to serve, under [demand].")
+    cost: CostSection = Field(default=CostSection(), description="The cost model and its options, under [cost].")
+    facilities: FacilitiesSection = Field(
+        default=FacilitiesSection(), description="What to place, and by which rules, under [facilities]."
+    )
+    hubs: list[HubSection] = Field(
+        default=[], description="Levels above the facilities, each under [[hubs]], in double brackets."
+    )
+    flows: FlowsSection | None = Field(default=None, description="Traffic between the demand rows, under [flows].")
 
     def levels(self) -> dict[str, LevelSection]:
         """Each level's keys from the lowest up, under the name that messages give them."""
