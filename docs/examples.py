@@ -1,0 +1,17 @@
+"""Draw the pictures of the worked examples, each as `--export png` does but smaller: python docs/examples.py."""
+
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+import facilityclust
+
+DOCS = Path(__file__).parent
+
+for name in "warehouses", "masts", "post", "backhaul":
+    with tempfile.TemporaryDirectory() as folder:
+        facilityclust.run(DOCS.parent / "scenarios" / name / f"{name}.toml").write(folder, export="png")
+        with Image.open(Path(folder, "plan.png")) as picture:
+            small = picture.convert("RGB").reduce(2)
+    small.quantize(256, Image.Quantize.FASTOCTREE).save(DOCS / f"{name}.png", optimize=True)
