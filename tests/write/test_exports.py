@@ -25,7 +25,7 @@ from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
 from facilityclust.write.folder import EXPORTS
 from facilityclust.write.geojson import write_geojson
-from facilityclust.write.picture.draw import COLOURS
+from facilityclust.write.maps.palette import COLOURS
 
 IDS = ["=1+1", "007", "http://example.org/", "{=A1}", '<r>"é"\\</r>', " $x^{$ "]
 LON, LAT = [10, 10.1, 12, 12.1, 14, np.nan], [50, 50.1, 51, 51.1, 50, np.nan]

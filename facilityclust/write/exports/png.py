@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 
 from facilityclust.write.contents import Contents
 from facilityclust.write.exports.overview import caption
+from facilityclust.write.maps.palette import INK
 from facilityclust.write.picture.draw import draw
-from facilityclust.write.picture.labels import INK, legible
+from facilityclust.write.picture.labels import legible
 
 
 def write(file: BinaryIO, contents: Contents, summary: Mapping[str, Any]) -> None:

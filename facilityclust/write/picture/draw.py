@@ -12,8 +12,10 @@ from matplotlib.path import Path
 from facilityclust.arrays import Floats
 from facilityclust.write.contents import Contents
 from facilityclust.write.lines import by_line
-from facilityclust.write.picture.base_map import BORDER, draw_base
-from facilityclust.write.picture.labels import INK, label_facilities, legible, scale_bar
+from facilityclust.write.maps.longitudes import seamless
+from facilityclust.write.maps.palette import BORDER, COLOURS, INK, MUTED, RED, facility_colours
+from facilityclust.write.picture.base_map import draw_base
+from facilityclust.write.picture.labels import label_facilities, legible, scale_bar
 from facilityclust.write.picture.viewport import (
     BEYOND,
     FEW_LINES,
@@ -25,8 +27,6 @@ from facilityclust.write.picture.viewport import (
 )
 from facilityclust.write.shapes.links import link_shapes
 
-COLOURS = ("#2F6FB0", "#E08A1E", "#2E9A6B", "#8E5BB5", "#27A3BD", "#C2579A", "#8A9A1F", "#9A6642")
-RED, GREY = "#D11F2F", "#4B5563"
 _MARKERS = "osD^vP"
 
 
@@ -41,9 +41,9 @@ def draw(contents: Contents, ax: Axes | None = None) -> Axes:
     shown = view.filling(box.width / box.height)
     ax.set(xlim=(shown.west, shown.east), ylim=(shown.south, shown.north), aspect=view.aspect)
     ax.spines[:].set_color(BORDER)
-    colours = _colours(contents)
+    colours = to_rgba_array(COLOURS)[facility_colours(contents.solution.tiers[0].facilities)]
     draw_base(ax, shown, contents.by_model)
-    _draw_areas(ax, contents, colours)
+    _draw_areas(ax, contents, view, colours)
     _draw_demand(ax, contents, view, colours)
     _draw_links(ax, contents, view.earth)
     _draw_facilities(ax, contents, view, colours)
@@ -56,26 +56,17 @@ def draw(contents: Contents, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _colours(contents: Contents) -> Floats:
-    """RGBA for each facility of the first level: the colour whose nearest bearer so far is farthest away."""
-    space = np.nan_to_num(contents.solution.tiers[0].facilities.space)
-    nearest, chosen = np.full((len(COLOURS), len(space)), np.inf), []
-    for index, at in enumerate(space):
-        chosen.append(colour := nearest[:, index].argmax())
-        np.minimum(nearest[colour], ((space - at) ** 2).sum(axis=1), out=nearest[colour])
-    return to_rgba_array(COLOURS)[chosen]
-
-
 def _turns(ax: Axes, earth: bool) -> list[tuple[int, int]]:
     """The shifts at which shapes that are cut at the antimeridian must be drawn, to fill the view."""
     west, east = ax.get_xlim()
     return [(turn, 0) for turn in (-360, 0, 360) if west < turn + 180 and east > turn - 180] if earth else [(0, 0)]
 
 
-def _draw_areas(ax: Axes, contents: Contents, colours: Floats) -> None:
+def _draw_areas(ax: Axes, contents: Contents, view: Viewport, colours: Floats) -> None:
     if contents.areas is None:
         return
-    parts, owner = shapely.get_parts(contents.areas, return_index=True)
+    whole = seamless(contents.areas, view.middle) if view.earth else contents.areas
+    parts, owner = shapely.get_parts(whole, return_index=True)
     paths = [
         Path.make_compound_path(*(Path(shapely.get_coordinates(ring), closed=True) for ring in shapely.get_rings(part)))
         for part in parts
@@ -84,7 +75,7 @@ def _draw_areas(ax: Axes, contents: Contents, colours: Floats) -> None:
         "facecolors": colours[owner] * (1, 1, 1, 0.14),
         "edgecolors": colours[owner] * (1, 1, 1, 0.5),
     }
-    for turn in _turns(ax, contents.solution.problem.demand.places.earth):
+    for turn in _turns(ax, view.earth):
         moved = [Path(path.vertices + np.array(turn), path.codes) for path in paths]
         ax.add_collection(PathCollection(moved, linewidths=0.6, zorder=1, **look))
 
@@ -100,7 +91,7 @@ def _draw_demand(ax: Axes, contents: Contents, view: Viewport, colours: Floats) 
     if (own := (owner >= 0) & ~np.isnan(x)).any():
         ax.scatter(x[own], y[own], size[own], colours[owner[own]], alpha=0.7, label=label, **look)
     if (own := (owner == BEYOND) & ~np.isnan(x)).any():
-        ax.scatter(x[own], y[own], size[own], GREY, alpha=0.7, label="Beyond the limit", **look)
+        ax.scatter(x[own], y[own], size[own], MUTED, alpha=0.7, label="Beyond the limit", **look)
     if (own := (owner == UNSERVED) & ~np.isnan(x)).any():
         ax.scatter(x[own], y[own], 16, RED, marker="x", linewidths=1, zorder=2, label="Unserved")
 

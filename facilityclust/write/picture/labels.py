@@ -6,9 +6,9 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.transforms import Bbox
 
 from facilityclust.write.contents import Contents
+from facilityclust.write.maps.palette import INK
 from facilityclust.write.picture.viewport import Viewport
 
-INK = "#1F2937"
 MOST_LABELS = 60
 _LONGEST = 28
 _KM_PER_DEGREE = 111.32

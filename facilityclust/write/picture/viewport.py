@@ -13,6 +13,7 @@ from facilityclust.errors import InputError
 from facilityclust.model.solution import Solution
 from facilityclust.write.contents import Contents
 from facilityclust.write.levels import closed_sites
+from facilityclust.write.maps.longitudes import turn, west_and_east
 
 UNSERVED, BEYOND = -1, -2
 """In place of a facility: a row that has none, and one beyond the limit."""
@@ -32,13 +33,17 @@ class Viewport(NamedTuple):
     earth: bool
 
     @property
+    def middle(self) -> float:
+        return (self.west + self.east) / 2
+
+    @property
     def aspect(self) -> float:
         """How much longer a unit of y is drawn than a unit of x."""
         return 1 / max(float(np.cos(np.radians((self.south + self.north) / 2))), 0.1) if self.earth else 1.0
 
     def across(self, x: Floats) -> Floats:
         """Longitudes, moved by a full turn if they lie nearer the view that way."""
-        return x - 360 * np.round((x - (self.west + self.east) / 2) / 360) if self.earth else x
+        return x + turn(x, self.middle) if self.earth else x
 
     def filling(self, ratio: float) -> "Viewport":
         """Widened about its middle to this ratio of width to height, as far as the world goes."""
@@ -63,10 +68,7 @@ def viewport_of(contents: Contents) -> Viewport:
     if south > north:
         raise InputError("This plan has no map, since nothing in it has a position. Set demand.x and demand.y.")
     least, most = least[np.isfinite(least)], most[np.isfinite(most)]
-    west, east, gaps = least[0], most[-1], least[1:] - most[:-1]
-    # A map of the whole world keeps its usual cut.
-    if gaps.max(initial=0) > max(west + 360 - east, 60):
-        west, east = least[gaps.argmax() + 1], most[gaps.argmax()] + 360
+    west, east = west_and_east(least, most) if earth else (least[0], most[0])
     aspect = Viewport(west, south, east, north, earth).aspect
     wide = _MARGIN * max(east - west, north - south) or (0.05 if earth else 1.0)
     tall = wide / aspect

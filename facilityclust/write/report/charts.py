@@ -4,22 +4,11 @@ import numpy as np
 
 from facilityclust.model.solution import Solution
 from facilityclust.write.figures import weight_to_cover
+from facilityclust.write.maps.palette import BLUE, INK, PALE
 from facilityclust.write.report.facilities import Facilities
 from facilityclust.write.report.headline import Summary, brief, value_title, value_unit
 from facilityclust.write.report.page import Section
-from facilityclust.write.report.plotting import (
-    BLUE,
-    INK,
-    PALE,
-    Json,
-    axis,
-    bars,
-    chart,
-    named_axis,
-    threshold,
-    tip,
-    trace,
-)
+from facilityclust.write.report.plotting import Json, axis, bars, chart, named_axis, threshold, tip, trace
 from facilityclust.write.words import figure, percent, weight_name
 
 MOST_BARS, MOST_STEPS, MOST_PERIODS = 20, 1000, 2000

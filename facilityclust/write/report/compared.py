@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from facilityclust.model.trial import Trial
+from facilityclust.write.maps.palette import BLUE, PALE, RED
 from facilityclust.write.report.facilities import labels_of
 from facilityclust.write.report.headline import brief
 from facilityclust.write.report.layers import MOST_MARKS, joining
 from facilityclust.write.report.page import MOST_ROWS, Card, Section
-from facilityclust.write.report.plotting import BLUE, PALE, RED, Json, axis, bars, chart, named_axis, plain, tip
+from facilityclust.write.report.plotting import Json, axis, bars, chart, named_axis, plain, tip
 from facilityclust.write.report.tables import cells, rest
 from facilityclust.write.report.view import View
 from facilityclust.write.sentences import excess

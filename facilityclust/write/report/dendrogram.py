@@ -3,9 +3,10 @@
 import numpy as np
 
 from facilityclust.arrays import Floats
+from facilityclust.write.maps.palette import BLUE
 from facilityclust.write.report.headline import Summary
 from facilityclust.write.report.page import Section
-from facilityclust.write.report.plotting import BLUE, axis, chart, threshold, tip, trace
+from facilityclust.write.report.plotting import axis, chart, threshold, tip, trace
 from facilityclust.write.words import counted, figure
 
 MOST_MERGES = 120

@@ -9,9 +9,10 @@ from facilityclust.arrays import Floats, Ints
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
 from facilityclust.write.lines import carriers, without_facility
+from facilityclust.write.maps.palette import MUTED, RED
 from facilityclust.write.report.facilities import Facilities, labels_of
 from facilityclust.write.report.layers import in_colours, joining
-from facilityclust.write.report.plotting import MUTED, RED, Json, packed, plain, tip
+from facilityclust.write.report.plotting import Json, packed, plain, tip
 from facilityclust.write.report.view import View
 from facilityclust.write.words import figure, weight_name
 

@@ -10,12 +10,10 @@ from facilityclust.arrays import Floats, Ints
 from facilityclust.arrow import from_numpy
 from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
-from facilityclust.write.report.plotting import COLOURS
+from facilityclust.write.maps.palette import facility_colours
 
 LONGEST_NAME = 22
 MOST_NAMED = 100_000
-MOST_COLOURED = 1500
-"""Above this, colours are dealt in turn."""
 
 
 def label(name: object, identifier: object) -> str:
@@ -81,11 +79,5 @@ class Facilities:
 
     @cached_property
     def colours(self) -> Ints:
-        """For each of the first level, an index into COLOURS: the one whose nearest holder so far is farthest."""
-        colours = np.arange(len(self._first)) % len(COLOURS)
-        if len(colours) <= MOST_COLOURED and self._first.located:
-            space, nearest = self._first.space.T.copy(), np.full((len(COLOURS), len(colours)), np.inf)
-            for at in range(len(colours)):
-                colours[at] = colour = nearest[:, at].argmax()
-                nearest[colour] = np.minimum(nearest[colour], ((space - space[:, at, None]) ** 2).sum(axis=0))
-        return colours
+        """For each of the first level, an index into COLOURS."""
+        return facility_colours(self._first)

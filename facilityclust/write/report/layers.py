@@ -10,8 +10,10 @@ from facilityclust.arrays import Floats, Ints
 from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
 from facilityclust.write.levels import closed_sites
+from facilityclust.write.maps.longitudes import seamless, turn
+from facilityclust.write.maps.palette import COLOURS, INK, MUTED
 from facilityclust.write.report.facilities import Facilities, labels_of
-from facilityclust.write.report.plotting import COLOURS, INK, MUTED, Json, packed, plain, tip
+from facilityclust.write.report.plotting import Json, packed, plain, tip
 from facilityclust.write.report.view import View, thinned
 from facilityclust.write.shapes.globe import arcs
 from facilityclust.write.words import figure, level_name, weight_name
@@ -33,7 +35,8 @@ def in_colours(colours: Ints) -> Json:
 def areas(view: View, contents: Contents, facilities: Facilities) -> list[Json]:
     if contents.areas is None:
         return []
-    parts, owner = shapely.get_parts(contents.areas, return_index=True)
+    whole = seamless(contents.areas, view.middle) if view.earth else contents.areas
+    parts, owner = shapely.get_parts(whole, return_index=True)
     # Holes must run against their shells, or the browser fills them.
     rings, part = shapely.get_rings(shapely.orient_polygons(parts), return_index=True)
     vertices, ring = shapely.get_coordinates(rings, return_index=True)
@@ -66,7 +69,7 @@ def joining(view: View, start: Floats, end: Floats, **style: Any) -> Json:
     if view.earth and view.pixel > CURVED_PIXEL and len(start) <= 500:
         return view.paths(*shapely.get_coordinates(shapely.get_parts(arcs(start, end)), return_index=True), **style)
     if view.earth:
-        end[:, 0] -= 360 * np.round((end - start)[:, 0] / 360)
+        end[:, 0] += turn(end[:, 0], start[:, 0])
     return view.paths(np.hstack([start, end]).reshape(-1, 2), np.arange(len(start)).repeat(2), **style)
 
 

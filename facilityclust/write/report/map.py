@@ -7,12 +7,13 @@ import numpy as np
 
 from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
+from facilityclust.write.maps.palette import RULE
 from facilityclust.write.report import layers
 from facilityclust.write.report.dots import demand, pick_dots, spokes
 from facilityclust.write.report.facilities import Facilities
 from facilityclust.write.report.ground import ground
 from facilityclust.write.report.page import Section
-from facilityclust.write.report.plotting import RULE, Json, axis, chart, shorten_tips
+from facilityclust.write.report.plotting import Json, axis, chart, shorten_tips
 from facilityclust.write.report.view import HEIGHT_PX, View
 
 MOST_TIP_BYTES = 1_800_000

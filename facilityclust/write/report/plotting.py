@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facilityclust.write.maps.palette import INK, MUTED, RULE
+
 Json = dict[str, Any]
 
-INK, MUTED, RULE, BLUE, PALE, RED = "#1b2733", "#5d6b79", "#e6eaee", "#2468a8", "#a9c3dc", "#c8372d"
-COLOURS = ("#2f74b5", "#e58a1f", "#2f9a6b", "#8b62b8", "#d1608f", "#1fa6b8", "#9a6b45", "#93a329", "#4f55a8", "#cfa600")
-"""Red is kept for what must stand out."""
 LONGEST = 60
 
 

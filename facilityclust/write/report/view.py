@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from facilityclust.arrays import Floats, Ints
+from facilityclust.write.maps.longitudes import turn, west_and_east
 from facilityclust.write.report.plotting import Json, trace
 
 WIDTH_PX, HEIGHT_PX = 1110, 680
@@ -37,11 +38,15 @@ class View:
         if not (placed := ~np.isnan(x)).any():
             return None
         x, y = x[placed], mercator(y[placed]) if earth else y[placed]
-        if earth and np.ptp(x % 360) < np.ptp(x) - 60:
-            x = x % 360
-        span = max(np.ptp(x), np.ptp(y))
+        x = np.sort(x)
+        left, right = west_and_east(x, x) if earth else (x[0], x[-1])
+        span = max(right - left, np.ptp(y))
         pad = MARGIN * max(span, _LEAST_DEGREES) if span else 1.0
-        return cls(earth, x.min() - pad, y.min() - pad, x.max() + pad, y.max() + pad)
+        return cls(earth, left - pad, y.min() - pad, right + pad, y.max() + pad)
+
+    @property
+    def middle(self) -> float:
+        return (self.left + self.right) / 2
 
     @property
     def pixel(self) -> float:
@@ -50,15 +55,14 @@ class View:
 
     def widened(self, times: float) -> tuple[float, float, float, float]:
         """Left, bottom, right and top of a full-sized map, that many times as wide and high."""
-        x, y, half = (self.left + self.right) / 2, (self.bottom + self.top) / 2, times * self.pixel / 2
+        x, y, half = self.middle, (self.bottom + self.top) / 2, times * self.pixel / 2
         return x - half * WIDTH_PX, y - half * HEIGHT_PX, x + half * WIDTH_PX, y + half * HEIGHT_PX
 
     def project(self, x: Floats, y: Floats, anchor: Floats | None = None) -> tuple[Floats, Floats]:
         """Each longitude turns as far as brings its `anchor` (by default itself) nearest to the view."""
         if not self.earth:
             return x, y
-        turns = np.round(((x if anchor is None else anchor) - (self.left + self.right) / 2) / 360)
-        return x - 360 * turns, mercator(y)
+        return x + turn(x if anchor is None else anchor, self.middle), mercator(y)
 
     def points(self, x: Floats, y: Floats, tips: list[str] | None, **style: Any) -> Json:
         return trace(*self.project(x, y), tips, **{"mode": "markers"} | style)
