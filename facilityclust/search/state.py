@@ -116,12 +116,7 @@ def _recount(state: State) -> None:
         now.total += state.price[site] * (state.slot[site] >= 0)
     for i in range(len(state.pays)):
         first, second, least, then = _cheapest(state, i)
-        state.serves[i, 0], state.serves[i, 1], state.pays[i, 0], state.pays[i, 1] = (
-            first,
-            second,
-            least,
-            then,
-        )
+        state.serves[i, 0], state.serves[i, 1], state.pays[i, 0], state.pays[i, 1] = first, second, least, then
         state.loss[first] += then - least
         now.total += least
         if first == none or least > state.terms[i, 1]:
@@ -173,15 +168,24 @@ def _put(state: State, i: int, first: int, second: int, least: float, then: floa
 
 
 @tight_kernel
+def toggle_listed(opened: Ints, slot: Ints, count: int, site: int) -> int:
+    """Add a site to the first `count` of `opened`, or take it out. Returns the change in their number.
+
+    `slot` is where each site stands in `opened`, or -1.
+    """
+    if slot[site] < 0:
+        opened[count], slot[site] = site, count
+        return 1
+    last = opened[count - 1]
+    opened[slot[site]], slot[last] = last, slot[site]
+    slot[site] = -1
+    return -1
+
+
+@tight_kernel
 def _toggle(state: State, site: int) -> None:
     now = state.now[0]
-    step = 1 if state.slot[site] < 0 else -1
-    if step > 0:
-        state.opened[now.open], state.slot[site] = site, now.open
-    else:
-        last = state.opened[now.open - 1]
-        state.opened[state.slot[site]], state.slot[last] = last, state.slot[site]
-        state.slot[site] = -1
+    step = toggle_listed(state.opened, state.slot, now.open, site)
     now.open += step
     now.standing += step * state.standing[site]
     now.total += step * state.price[site]

@@ -10,6 +10,7 @@ from facilityclust.compiled import tight_kernel
 from facilityclust.search.loads import TOLERANCE, Loads
 from facilityclust.search.pairs import Lists
 from facilityclust.search.rules import Rules
+from facilityclust.search.state import toggle_listed
 
 _COUNTS = (
     "open",
@@ -153,13 +154,7 @@ def move(walk: Walk, i: int, site: int, cost: float) -> None:
 def toggle(walk: Walk, site: int) -> None:
     """Open a closed site, or close an empty one."""
     now = walk.now[0]
-    step = 1 if walk.slot[site] < 0 else -1
-    if step > 0:
-        walk.opened[now.open], walk.slot[site] = site, now.open
-    else:
-        last = walk.opened[now.open - 1]
-        walk.opened[walk.slot[site]], walk.slot[last] = last, walk.slot[site]
-        walk.slot[site] = -1
+    step = toggle_listed(walk.opened, walk.slot, now.open, site)
     walk.carried[site] = 0.0
     empty = misfit_at(walk, site, 0.0)
     now.open += step
