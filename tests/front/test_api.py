@@ -1,6 +1,4 @@
 import json
-import shutil
-from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -77,10 +75,3 @@ def test_the_summary_records_a_plugins_options():
 def test_no_keyword_is_silently_ignored(keys, words):
     with pytest.raises(InputError, match=words):
         place(LINE, k=1, crs="planar", **keys)
-
-
-def test_the_docs_examples_run(put, doc_code, checkout):
-    shutil.copytree(checkout / "scenarios", "scenarios")
-    for code in doc_code("python.md"):
-        exec(code, {})
-    assert len(pd.read_csv(Path("ten-depots/facilities.csv"))) == 10

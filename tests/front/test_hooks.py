@@ -59,7 +59,7 @@ def test_the_river_plugin_runs_as_the_docs_write_it(cli, put, doc_code):
 
 def test_the_method_plugin_runs_as_the_docs_write_it(put, doc_code):
     table = pd.DataFrame({"x": [30, 0, 1, 2], "y": 0})
-    plugin = put("strips.py", doc_code("plugins.md")[1])
+    plugin = put("strips.py", next(code for code in doc_code("plugins.md") if "class Strips" in code))
     plan = facilityclust.place(table, k=2, crs="planar", method="strips", refine=False, plugins=[plugin])
     assert list(plan.assignments.cluster) == [1, 0, 0, 1]
     assert plan.value == pytest.approx(1 + 28)

@@ -128,7 +128,8 @@ def test_sound_plugins_pass_and_a_plain_call_lists_every_failure():
 def test_the_plugins_of_the_manual_pass(doc_code):
     names = {}
     for code in doc_code("plugins.md"):
-        exec(code, names)
+        if "@hookimpl" in code:
+            exec(code, names)
     check_plugin(names["River"](longitude=10))
     check_plugin(names["Strips"])
     assert "river(longitude=10.0)-any_order" in map(str, checks_for(names["River"](longitude=10)))

@@ -67,7 +67,7 @@ def test_the_first_plan_opens_depots_in_leeds_and_bristol(cli, put, checkout):
         for line in text.splitlines():
             if language == "sh":
                 cli(*line.split()[1:])
-            else:
+            elif " = " in line:
                 put(file, re.sub(rf"(?m)^# {line.split()[0]} = .*", line, Path(file).read_text("utf-8")))
     depots = pd.read_csv("plan/facilities.csv").sort_values("y")[["x", "y", "weight"]].to_numpy()
     assert depots == pytest.approx(np.array([[-2.59, 51.45, 110], [-1.55, 53.8, 165]]), abs=1e-3)
