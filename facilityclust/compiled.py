@@ -26,18 +26,21 @@ def kernel(function: Function) -> Function:
     read-only. This one lies in the user's cache folder, or under NUMBA_CACHE_DIR, and is keyed by the
     sources of the function's module and of each module whose kernels it imports.
     """
-    return _cached(function, numba.njit(nogil=True, error_model="numpy")(function))
+    return _compiled(function)
 
 
 def tight_kernel(function: Function) -> Function:
     """A kernel that makes no arrays, and so is spared counting references to those that it passes on."""
-    options: dict[str, Any] = {"_nrt": False}
-    return _cached(function, numba.njit(nogil=True, error_model="numpy", **options)(function))
+    return _compiled(function, _nrt=False)
 
 
-def _cached(function: Function, compiled: Any) -> Function:
+def _compiled(function: Function, **options: Any) -> Function:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    # numba would compile a kernel anew for each constant that another passes it, even a counter's first value.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda args, kws: template(tuple(map(numba.types.unliteral, args)), kws)
     settings: Any = numba.config
     theirs = settings.CACHE_DIR
     root = Path(theirs) if theirs else user_cache_path("facilityclust") / "kernels"
