@@ -4,11 +4,15 @@ import numpy as np
 import shapely
 
 from facilityclust.arrays import Floats, Ints
-from facilityclust.parallel import spread, thread_count
+from facilityclust.parallel import spread
+from facilityclust.space.nearest import nearest
+from facilityclust.space.norms import Norm
+from facilityclust.space.tree import build_tree
 from facilityclust.write.shapes.globe import Shapes, mended, polygonal
 
 FIRST_ROWS = 12_000
-MOST_ROWS = 100_000
+MOST_ROWS, MOST_SHARE = 100_000, 0.125
+"""The borders follow at most so many rows, or this share of them if that is more."""
 
 # GEOS can turn an unbounded cell inside out. These seeds bound every row's cell, well beyond the map's edge.
 _FENCE = 600.0 * np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
@@ -50,37 +54,29 @@ def _joined(cells: Shapes) -> shapely.Geometry:
 def _telling_rows(chart: Floats, facility: Ints) -> Ints:
     """Few rows, such that the nearest of them to any row has that row's facility (Hart's condensing).
 
-    If the facilities' rows are so mingled that this takes more than MOST_ROWS, it stops short.
+    If the facilities' rows are so mingled that this takes too many, it stops short.
     """
     if len(chart) <= FIRST_ROWS:
         return np.arange(len(chart))
-    rng = np.random.default_rng(0)
-    chosen = np.zeros(len(chart), bool)
+    rng, most = np.random.default_rng(0), max(MOST_ROWS, MOST_SHARE * len(chart))
     one_each = np.zeros(facility.max() + 1, np.int64)
     one_each[facility] = np.arange(len(chart))
-    chosen[one_each] = chosen[rng.choice(len(chart), FIRST_ROWS // 2, replace=False)] = True
-    nearest, distance = np.zeros(len(chart), np.int64), np.zeros(len(chart))
-    doubtful = np.arange(len(chart))
+    added = np.union1d(one_each, rng.choice(len(chart), FIRST_ROWS // 2, replace=False))
+    tree = build_tree(np.column_stack([chart, np.zeros(len(chart))]))
+    # From here on rows are in the tree's order, in which neighbours are near in memory too.
+    rows, facility = tree.order, facility[tree.order]
+    added, tree = np.flatnonzero(np.isin(rows, added)), tree._replace(order=np.arange(len(rows)))
+    chosen, guide, distance = np.zeros(len(rows), bool), np.zeros(len(rows), np.int64), np.full(len(rows), np.inf)
+    wrong = np.zeros(len(rows), bool)
     while True:
-        kept = np.flatnonzero(chosen)
-        distance[doubtful], found = _nearest(chart[kept], chart[doubtful])
-        nearest[doubtful] = kept[found]
-        wrong = np.flatnonzero((facility[nearest] != facility) & ~chosen)
-        # One stray for each kept row and facility is often enough to bring the others home.
-        wrong = rng.permutation(wrong)
-        pairs = nearest[wrong] * len(one_each) + facility[wrong]
-        added = wrong[np.unique(pairs, return_index=True)[1]]
-        if not len(added) or len(kept) + len(added) > MOST_ROWS:
-            return kept
         chosen[added] = True
-        # A new row can take a row from its kept one only from within twice their distance.
-        gap = np.zeros(len(chart))
-        gap[kept] = _nearest(chart[added], chart[kept])[0]
-        doubtful = np.flatnonzero(gap[nearest] <= 2 * distance)
-
-
-def _nearest(among: Floats, spots: Floats) -> tuple[Floats, Ints]:
-    """For each spot, the distance to the nearest of some positions, and which that is."""
-    from scipy.spatial import KDTree
-
-    return KDTree(among).query(spots, workers=thread_count())
+        (found,), (gap,) = nearest(Norm(squared=True).on(earth=False), tree, tree.points[added])
+        nearer = np.flatnonzero(gap < distance)
+        guide[nearer], distance[nearer] = added[found[nearer]], gap[nearer]
+        wrong[nearer] = facility[guide[nearer]] != facility[nearer]
+        # One stray for each kept row and facility is often enough to bring the others home.
+        strays = rng.permutation(np.flatnonzero(wrong & ~chosen))
+        pairs = guide[strays] * len(one_each) + facility[strays]
+        added = strays[np.unique(pairs, return_index=True)[1]]
+        if not len(added) or chosen.sum() + len(added) > most:
+            return rows[chosen]
