@@ -50,25 +50,19 @@ class Contents:
         """The small tables that only some plans have, by name."""
         return side_tables(self.solution)
 
-    @property
-    def mapped(self) -> bool:
-        """Whether any demand stands on the Earth."""
-        points = self.solution.problem.demand.places
-        return points.earth and not np.isnan(points.x).all()
-
     @cached_property
     def areas(self) -> Shapes | None:
-        """A shape for each facility of the first level, if the plan is `mapped`."""
-        solution = self.solution
-        if not self.mapped:
+        """A shape for each facility of the first level. None without positions, or for streamed rows on a plane."""
+        solution, points = self.solution, self.solution.problem.demand.places
+        if np.isnan(points.x).all() or (solution.stretches is not None and not points.earth):
             return None
         tier, carried, style = solution.tiers[0], carriers(solution), self.style
         if solution.stretches is not None:
             # Only the corners of the hulls are sure to be among the rows at hand, so no shape may follow single rows.
             style = style if tier.nearest and solution.objective != "coverage" else "hull"
-        if style == "cells" and self.by_model and (drawn := self.by_model.areas()) is not None:
+        if style == "cells" and points.earth and self.by_model and (drawn := self.by_model.areas()) is not None:
             return drawn
-        return service_areas(solution.problem.demand.places, tier, style, carried)
+        return service_areas(points, tier, style, carried)
 
     @cached_property
     def stretches(self) -> Stretches:

@@ -71,9 +71,11 @@ def _table_of(stretch: Callable[[], Stretch]) -> pa.Table:
 
 
 def _layers(contents: Contents) -> dict[str, Writer]:
+    if not contents.solution.problem.demand.places.earth:
+        return {}
     writers: dict[str, Writer] = {}
     x, y = contents.positions
-    if contents.solution.problem.demand.places.earth and (placed := ~np.isnan(x)).any():
+    if (placed := ~np.isnan(x)).any():
         marks = shapely.points(x, y)
         marks[~placed] = None
         writers[MARKS] = lambda file: write_geojson(file, marks, contents.facilities)

@@ -6,6 +6,7 @@ import shapely
 from plans import on_earth, plan_of
 from pyproj import Geod
 
+from facilityclust import Places
 from facilityclust.write.shapes import patches
 from facilityclust.write.shapes.areas import service_areas
 
@@ -163,3 +164,16 @@ def test_many_facilities_with_few_rows_each():
     points = disc(rng, 3000, (180, 60), 500)
     areas = areas_of(points, points.take(slice(1200)))
     assert len(shapely.STRtree(areas).query(shapely.points(points.x, points.y), "within")[0]) < 3010
+
+
+@pytest.mark.parametrize("mingled", [False, True])
+def test_planar_areas_hold_their_own_rows_and_no_others(mingled):
+    rng = np.random.default_rng(7)
+    points = Places.at(5e6 + 900 * rng.random(3000), -40 + 300 * rng.random(3000), earth=False)
+    plan = plan_of(points, points.take(slice(9)), rng.integers(9, size=3000) if mingled else None)
+    areas, facility = plan.contents().areas, plan.solution.tiers[0].facility
+    assert shapely.is_valid(areas).all()
+    assert shapely.intersects_xy(areas[facility], points.x, points.y).all()
+    assert areas_over(areas, points).sum() <= 3003
+    # The margin is at most 15 on each side.
+    assert 900 * 300 < shapely.area(areas).sum() < 930 * 330

@@ -1,5 +1,7 @@
 """Service areas: for each facility, a shape round the rows that it serves."""
 
+from dataclasses import replace
+
 import numpy as np
 import shapely
 
@@ -13,6 +15,7 @@ from facilityclust.write.shapes.cells import facility_cells
 from facilityclust.write.shapes.globe import LONGEST_EDGE_DEGREES, WORLD, Shapes, mended, polygonal
 from facilityclust.write.shapes.hulls import hulls_of
 from facilityclust.write.shapes.patches import row_patches
+from facilityclust.write.shapes.plane import Patch
 
 STYLES = ("cells", "hull")
 GRID_DEGREES = 1e-8
@@ -22,10 +25,14 @@ MOST_HOLES = 20_000
 
 
 def service_areas(points: Places, tier: Tier, style: str, carriers: Ints | None = None) -> Shapes:
-    """For each facility, a valid, anticlockwise MultiPolygon in degrees; None if it has no rows with a position.
+    """For each facility, a valid, anticlockwise MultiPolygon; None if it has no rows with a position.
 
     A row that has a facility, but -1 among the `carriers`, is kept outside. A split row is in each of its areas.
     """
+    if not points.earth:
+        patch = Patch.holding(points, tier.facilities)
+        tier = replace(tier, facilities=patch.on_earth(tier.facilities))
+        return patch.on_plane(service_areas(patch.on_earth(points), tier, style, carriers))
     points = points if tier.row is None else points.take(tier.row)
     placed = ~np.isnan(points.x)
     facility = np.where(placed, tier.facility if carriers is None else carriers, -1)
