@@ -211,3 +211,10 @@ def test_a_plot_of_many_rows_thins_the_crowd_but_keeps_the_stray_and_the_unserve
     assert len(drawn["Demand"]) < 100
     assert [100, y[-1]] in drawn["Demand"]
     assert drawn["Unserved"] == [[x[40_000], y[40_000]]]
+
+
+@pytest.mark.parametrize("name", ["a b#c?d;e", "x.zip", "now!"])
+def test_a_geopackage_is_written_whatever_the_folder_is_called(tmp_path, name):
+    flat_plan().write(tmp_path / name, export="gpkg")
+    assert query(tmp_path / name / "plan.gpkg", "SELECT count(*) FROM assignments") == [(7,)]
+    assert [path.name for path in tmp_path.iterdir()] == [name]

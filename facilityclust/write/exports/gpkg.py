@@ -28,8 +28,9 @@ Chunks = Iterable[tuple[pa.Table, pa.Array | None]]
 
 def write(file: BinaryIO, contents: Contents, summary: Mapping[str, Any]) -> None:
     crs = "EPSG:4326" if contents.solution.problem.demand.places.earth else PLANAR
-    # Built elsewhere, since pyogrio would take a folder with "!" in its name for an archive.
-    with TemporaryDirectory() as folder:
+    # The draft is cleared even if the run is killed. But pyogrio takes a path with "!" for one inside an archive.
+    draft = Path(file.name).absolute().parent
+    with TemporaryDirectory(dir=None if "!" in str(draft) else draft) as folder:
         path = Path(folder, "plan.gpkg")
         for name, kind, chunks in _layers(contents):
             _write_layer(path, name, kind, crs, chunks)
