@@ -1,6 +1,6 @@
 """A table's columns as numpy arrays, for plugins and for the output."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -9,12 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from facilityclust.arrow import to_numpy
+from facilityclust.arrays import Ints
+from facilityclust.arrow import from_numpy, to_numpy
 from facilityclust.errors import InputError
+from facilityclust.model.columns import LazyColumns
 from facilityclust.read.table import Table, blanks, holds_numbers
 
 
-class Columns(Mapping[str, NDArray[Any]]):
+class Columns(LazyColumns):
     """Converts a column when it is first asked for, by its name in any letter case and spacing.
 
     A column is numbers if every cell that is not blank is one, and none is a code such as 007.
@@ -45,6 +47,9 @@ class Columns(Mapping[str, NDArray[Any]]):
             values.flags.writeable = False
             self._converted[name] = values
         return self._converted[name]
+
+    def texts_at(self, name: str, rows: Ints) -> list[str | None]:
+        return self.table.texts(self.table.matches(name)[0]).take(from_numpy(rows)).to_pylist()
 
 
 def _as_numbers(table: Table, column: str) -> NDArray[Any] | None:

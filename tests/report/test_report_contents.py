@@ -181,3 +181,17 @@ def test_the_road_model_offers_its_streets(cli, checkout):
 def test_outlines_enclose_the_land(lon, lat, land):
     rings = outlines(lon - 1, lat - 1, lon + 1, lat + 1)
     assert any(shapely.contains_xy(shapely.Polygon(ring), lon, lat) for ring in rings) == land
+
+
+def test_an_area_across_the_antimeridian_has_one_outline():
+    facilityclust.place(pd.DataFrame({"lon": [179, -179, -179, 179], "lat": [-17, -17, -18, -18]}), k=1).write("plan")
+    x = numbers(layer("service areas")["x"])
+    assert not np.isnan(x).any()
+    assert x.min() < 179 and x.max() > 181
+
+
+def test_a_row_far_down_a_large_file_keeps_its_name():
+    demand = pd.DataFrame({"name": "near", "x": np.arange(100_002) % 7, "y": 0})
+    demand.loc[100_001, ["name", "x"]] = "Far End", 500
+    facilityclust.place(demand, crs="planar", k=1).write("plan")
+    assert "Far End (100002)" in page()

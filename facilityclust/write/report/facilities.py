@@ -8,12 +8,12 @@ import numpy as np
 
 from facilityclust.arrays import Floats, Ints
 from facilityclust.arrow import from_numpy
+from facilityclust.model.columns import LazyColumns
 from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
 from facilityclust.write.maps.palette import facility_colours
 
 LONGEST_NAME = 22
-MOST_NAMED = 100_000
 
 
 def label(name: object, identifier: object) -> str:
@@ -27,7 +27,10 @@ def labels_of(places: Places) -> list[str]:
     rows = places.row_numbers
     ids = places.ids if records.ids is None else records.ids.take(from_numpy(rows)).to_pylist()
     column = next((name for name in records.extras if name.casefold() == "name"), None)
-    return list(map(label, places[column], ids) if column and rows.max(initial=0) < MOST_NAMED else ids)
+    if column is None:
+        return list(ids)
+    names = records.columns.texts_at(column, rows) if isinstance(records.columns, LazyColumns) else places[column]
+    return list(map(label, names, ids))
 
 
 class Facilities:
