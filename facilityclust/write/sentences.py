@@ -14,6 +14,8 @@ def value_name(scenario: Mapping[str, Any], unit: str) -> str:
     """What the objective's value is, for the head of a column."""
     rules = scenario["facilities"]
     total = "total money" if rules.get("rate") else f"total {unit}"
+    # Each level may have a unit and a rate of its own.
+    total = "total of all levels" if scenario.get("hubs") else total
     return {"total": total, "worst": f"highest {unit}", "coverage": "covered weight"}[rules["objective"]]
 
 
