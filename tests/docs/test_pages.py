@@ -4,7 +4,9 @@ import re
 import runpy
 
 from manual import DOCS, ROOT, every_page, prose
+from typer.main import get_command
 
+from facilityclust.cli import app
 from facilityclust.scenario import schema
 
 
@@ -44,3 +46,11 @@ def test_the_scenario_reference_is_current():
 def test_the_scenario_reference_has_every_section():
     sections = {name for name, value in vars(schema).items() if getattr(value, "model_fields", None)}
     assert set(re.findall(r"<!-- keys: (\w+) -->", prose(ROOT / "docs/scenario.md"))) == sections
+
+
+def test_the_command_line_page_names_every_command_and_option():
+    page = (ROOT / "docs/command-line.md").read_text("utf-8")
+    for name, command in get_command(app).commands.items():
+        options = {option for each in command.params for option in each.opts if option.startswith("-")}
+        assert f"`facilityclust {name}" in page
+        assert options <= set(re.findall(r"--?[a-z-]+", page))
