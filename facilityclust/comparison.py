@@ -55,9 +55,11 @@ def compare(
 ) -> Comparison:
     """A trial of each method on the job and on each variant, up to a Ctrl-C. `keep` sees every plan.
 
-    No methods means each scenario's own. If no trial succeeds, this raises the first failure.
+    No methods means each scenario's own, and under flows all methods means the only one that applies. If no trial
+    succeeds, this raises the first failure.
     """
-    names = job.registry.names(Method) if tuple(methods) == ALL else list(dict.fromkeys(methods))
+    every = [AUTO] if job.problem.flows else job.registry.names(Method)
+    names = every if tuple(methods) == ALL else list(dict.fromkeys(methods))
     for name in names:
         if name != AUTO:
             job.registry.find(Method, name, WHERE)

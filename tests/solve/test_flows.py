@@ -175,3 +175,4 @@ def test_the_command_writes_the_trunks_and_compares_no_method(cli, put, scenario
     features = json.loads(Path("plan/links.geojson").read_text())["features"]
     assert [(each["properties"]["hub"], each["properties"]["load"]) for each in features] == [("a", 6), ("c", 2)]
     assert "cannot be combined with [flows]" in cli("compare", scenario, "--methods", "kmeans", code=2).output
+    assert "auto" in cli("compare", scenario, "--methods", "all", "--out", "all").output
