@@ -19,11 +19,10 @@ def check_hubs(scenario: Scenario, demand: Demand, levels: Sequence[Level], mode
     most, ground, sections = _most(levels[0], math.inf), 0, list(scenario.levels())
     for index, level in enumerate(levels[1:], 1):
         section, model = sections[index], models[index]
-        if level.loaded and len(demand.periods) > 1:
+        if level.min_load and len(demand.periods) > 1:
             raise InputError(
-                f"{section} has a {'min_load' if level.min_load else 'capacity'}, which cannot be held in each of "
-                "the periods: hubs carry the mean load. Remove it from that level and its sites, or remove "
-                "demand.period."
+                f"{section}.min_load cannot be held in each of the periods, since hubs are placed by the mean and "
+                "the peak of their loads. Remove it, or remove demand.period."
             )
         if model:
             _check_places(section, level, model, sections[ground], levels[ground])

@@ -37,13 +37,15 @@ def neighbours(task: Task, layout: Layout, rng: np.random.Generator) -> list[tup
     level, k, rows = task.level, len(layout), len(task.points)
     if rows * k > NEIGHBOUR_PAIRS / (100 if level.loaded or task.cost.norm is None else 1) or task.cost.model.rugged:
         return []
+    return [plan for count in counts_around(task, k) if (plan := _quick(task, layout, count, rng))]
+
+
+def counts_around(task: Task, k: int) -> list[int]:
+    """Up to two allowed numbers of facilities on each side of k."""
+    level, step = task.level, 1 + k // 12
     fewest = allowed_counts(task)[0] if level.loaded else max(level.k_min, level.kept)
-    step, found = 1 + k // 12, []
     most = most_facilities(task, min(level.k_max or k + 2 * step, k + 2 * step))
-    for count in (k - 2 * step, k - step, k + step, k + 2 * step):
-        if fewest <= count <= most and (plan := _quick(task, layout, count, rng)):
-            found.append(plan)
-    return found
+    return [count for count in (k - 2 * step, k - step, k + step, k + 2 * step) if fewest <= count <= most]
 
 
 def _quick(task: Task, near: Layout, k: int, rng: np.random.Generator) -> tuple[Layout, Lines] | None:

@@ -21,7 +21,7 @@ from facilityclust.solve.flows import flows_task, solve_flows
 from facilityclust.solve.hubs.solution import solve_levels
 from facilityclust.solve.interrupt import interruptible
 from facilityclust.solve.level import decide_level
-from facilityclust.solve.prepare import Stage, first_task, hub_tasks
+from facilityclust.solve.prepare import Stage, check_room, first_task, hub_tasks
 from facilityclust.solve.relocate import site
 from facilityclust.solve.runners_up import runners_up
 from facilityclust.solve.task import Layout, Lines, Task, lines_of, value_of
@@ -42,7 +42,7 @@ def check(problem: Problem, stages: Sequence[Stage]) -> None:
         flows_task(problem, stages[0])
         return
     _, task = first_task(problem, stages)
-    hub_tasks(problem, stages, task)
+    check_room(task, hub_tasks(problem, stages, task))
     if task.level.loaded:
         allowed_counts(task)
 
@@ -56,6 +56,7 @@ def solve(problem: Problem, stages: Sequence[Stage]) -> Solution:
     rows, first = first_task(problem, stages)
     budget, tasks = _budget(problem), [first, *hub_tasks(problem, stages, first)]
     if len(stages) > 1:
+        check_room(first, tasks[1:])
         solution = solve_levels(problem, rows, tasks, stages, budget, rng)
     else:
         solution = _solve_level(problem, rows, first, stages[0], budget, rng)

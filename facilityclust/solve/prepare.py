@@ -1,17 +1,24 @@
 """From a problem and its plugins to tasks that are ready to search."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from facilityclust.arrays import Ints
 from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
+from facilityclust.errors import InfeasibleError, InputError
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
+from facilityclust.search.loads import TOLERANCE
+from facilityclust.solve.capacity.room import reachable, rounded
 from facilityclust.solve.cluster import check_method
 from facilityclust.solve.ground import grounded
-from facilityclust.solve.limits import check_k
+from facilityclust.solve.limits import check_k, section_of
 from facilityclust.solve.method import Method
 from facilityclust.solve.task import Task, demand_task
 from facilityclust.solve.too_large import check_size
@@ -59,7 +66,34 @@ def hub_tasks(problem: Problem, stages: Sequence[Stage], first: Task) -> list[Ta
         below = replace(below, level=index, period=None)
         sites = replace(below, level=index + 1) if level.below else level.sites
         task = Task(level, Cost(stage.model, earth), below)
-        stage.prepare(task.cost, below, None if level.anywhere else sites)
+        with _under_own_keys(stage.model):
+            stage.prepare(task.cost, below, None if level.anywhere else sites)
+        if stage.method:
+            check_method(stage.method, below, task.cost)
         tasks.append(grounded(task))
         below = below if level.anywhere or sites is None else sites
     return tasks
+
+
+@contextmanager
+def _under_own_keys(model: CostModel) -> Iterator[None]:
+    """A model's messages name its options under `cost`, but a level of hubs may have a table of its own."""
+    try:
+        yield
+    except InputError as error:
+        keys = rf"(?<![\w.])cost(?=\.({'|'.join(model.options())})\b)"
+        raise InputError(re.sub(keys, model._origin.section, str(error))) from error
+
+
+def check_room(first: Task, above: Sequence[Task]) -> None:
+    """Raise InfeasibleError if a level of hubs cannot hold the load, wherever the facilities below stand."""
+    for hubs in above if first.level.objective != "coverage" else ():
+        level, section = replace(hubs.level, anywhere=hubs.level.anywhere or hubs.level.below), section_of(hubs.points)
+        if (room := level.most_room()) == np.inf:
+            continue
+        if (load := first.carried(1, slice(None), reachable(first) - 1).max()) > room * (1 + TOLERANCE):
+            k = len(level.rooms(level.k_max or len(hubs.given)))
+            raise InfeasibleError(
+                f"The load is {load:,.7g}, but the capacity of {k:,} hub{'s' * (k > 1)} of {section} is {room:,.7g} "
+                f"in all. Allow more hubs, or raise {section}.capacity to {rounded(load / k)} or more."
+            )

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from facilityclust import InfeasibleError, InputError, Places, place
-from facilityclust.solve.hubs import search
+from facilityclust.solve.hubs import exact, nearby, search
 from facilityclust.solve.reach.arena import Arena
 from facilityclust.solve.task import Task
 
@@ -62,10 +62,18 @@ def best_two_levels(demand, sites, tops, ks, rate, limit=np.inf, below=False):
     return best
 
 
-@pytest.mark.parametrize("enumerated", [True, False])
-@pytest.mark.parametrize("seed", range(8))
-def test_two_levels_are_optimal_together(seed, enumerated, monkeypatch):
-    if not enumerated:
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Leaves small networks to the searches that large ones get."""
+    monkeypatch.setattr(exact, "MOST_PAIRS", 0)
+
+
+@pytest.mark.parametrize("way", ["program", "enumerated", "shaken"])
+@pytest.mark.parametrize("seed", range(6))
+def test_two_levels_are_optimal_together(seed, way, monkeypatch):
+    if way != "program":
+        monkeypatch.setattr(exact, "MOST_PAIRS", 0)
+    if way == "shaken":
         monkeypatch.setattr(search, "MOST_CHOICES", 0)
     rng, limit = np.random.default_rng(seed), 45.0 if seed % 2 else np.inf
     demand, sites, tops = customers(rng, 40), scatter(rng, 9, "s"), scatter(rng, 5, "h")
@@ -73,11 +81,11 @@ def test_two_levels_are_optimal_together(seed, enumerated, monkeypatch):
     plan = place(demand, k=4, sites=sites, hubs=[hub], seed=seed, **KEYS)
     best = best_two_levels(demand, sites, tops, (4, 2), 0.3, limit)
     assert plan.value == pytest.approx(audited(plan, demand, [0.3], [limit])) == pytest.approx(best)
-    assert plan.bound <= best * (1 + 1e-9) and (not enumerated or plan.bound == pytest.approx(best, rel=1e-4))
+    assert (plan.bound or 0) <= best * (1 + 1e-9) and (way == "shaken" or plan.bound == pytest.approx(best, rel=1e-4))
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_hubs_below_stand_on_open_facilities_at_the_best_total(seed):
+def test_hubs_below_stand_on_open_facilities_at_the_best_total(seed, as_if_large):
     rng = np.random.default_rng(seed)
     demand, sites = customers(rng, 40), scatter(rng, 8, "s")
     plan = place(demand, k=4, sites=sites, hubs=[{"k": 2, "sites": "below", "rate": 0.4}], **KEYS)
@@ -177,14 +185,76 @@ def test_a_limit_that_the_first_level_cannot_meet_is_named_as_it_was_given():
         place(demand, k=1, sites="demand", limit=7, hubs=[hub], effort=0.05, **KEYS)
 
 
-def test_an_open_k_grows_until_the_relays_that_reach_the_gateway_meet_the_target():
+@pytest.mark.parametrize("most_pairs, reason", [(0, "reach a hub"), (100, "every level")])
+def test_an_open_k_grows_until_the_relays_that_reach_the_gateway_meet_the_target(most_pairs, reason, monkeypatch):
+    monkeypatch.setattr(exact, "MOST_PAIRS", most_pairs)
     # p and s alone would cover 9 of 13, but no gateway reaches both.
     demand = pd.DataFrame({"id": list("abcde"), "x": [0, 0, 10, 20, 90], "y": 0, "w": [2, 2, 2, 2, 5], "l": 1})
     sites = pd.DataFrame({"id": list("pqrs"), "x": [0, 10, 20, 90], "y": 0})
     hub = {"k": 1, "sites": pd.DataFrame({"id": ["west", "east"], "x": [10, 90], "y": 0}), "limit": 15}
     plan = place(demand, sites=sites, objective="coverage", limit=1, target=0.6, hubs=[hub], effort=0.05, **KEYS)
     assert set(level(plan, 1).index) == set("pqr") and plan.value == 8
-    assert "reach a hub" in plan.summary["k_reason"]
+    assert reason in plan.summary["k_reason"]
+
+
+def on_line(prefix, *x):
+    return pd.DataFrame({"id": [f"{prefix}{each}" for each in x], "x": x, "y": 0})
+
+
+def test_an_open_k_in_the_middle_grows_for_a_limit_further_up(as_if_large):
+    # m50 reaches both depots, and the top site t50 reaches m50; but the one top hub must be the existing one.
+    demand = on_line("c", 0, 100).assign(w=1, l=1)
+    middle = {"sites": on_line("m", 0, 50, 100).assign(y=[40, -20, 40]), "limit": 55, "rate": 1}
+    top = {"k": 1, "sites": on_line("t", 50).assign(y=-30), "existing": on_line("e", 50).assign(y=60), "limit": 55}
+    plan = place(demand, k=2, sites="demand", hubs=[middle, top | {"rate": 1}], effort=0.05, **KEYS)
+    assert set(level(plan, 2).index) == {"m0", "m100"}
+
+
+def test_a_hub_has_room_for_the_load_of_every_period():
+    # Both depots are nearer to h0, which could hold their mean load of 8, but not the 12 of the day.
+    rows = pd.concat([on_line("c", 0, 10).assign(w=1, l=load, when=when) for when, load in (("day", 6), ("night", 2))])
+    hub = {"k": 2, "sites": on_line("h", 0, 50), "capacity": 9, "rate": 1}
+    plan = place(rows, period="when", k=2, sites="demand", hubs=[hub], effort=0.05, **KEYS)
+    assert list(level(plan, 1).parent) == ["h0", "h50"]
+    # By night the far row goes to the near depot, which leaves a mean load of 3 on the long leg.
+    assert plan.value == 3 * 40 + 10 / 2
+
+
+def test_the_curve_of_an_open_k_counts_the_legs_to_the_hubs():
+    demand, hub = on_line("c", 0, 10, 100).assign(w=1, l=1), {"k": 1, "sites": on_line("h", 10), "rate": 0.5}
+    plan = place(demand, sites="demand", fixed_cost=20, rate=1, hubs=[hub], effort=0.05, **KEYS)
+    curve = {each["k"]: each["value"] for each in plan.summary["curve"]}
+    assert curve == pytest.approx({1: 20 + 100, 2: 40 + 10 + 45, 3: 60 + 5 + 45}) and plan.k == 2
+
+
+def test_check_refuses_hubs_with_too_little_room(cli, put):
+    put("rows.csv", "id,lon,lat\na,1,1\nb,2,1\nc,3,1\n")
+    put("case.toml", 'demand.file = "rows.csv"\nhubs = [{ k = 1, capacity = 2, rate = 1 }]')
+    assert "hubs[0].capacity to 3 " in cli("check", "case.toml", code=3).output
+
+
+def test_check_refuses_a_method_for_hubs_that_have_no_positions(cli, put):
+    put("rows.csv", "id\na\nb\n")
+    put("costs.csv", "demand,site,cost\na,s,1\nb,t,1\n")
+    put("legs.csv", "demand,site,cost\ns,h,1\nt,h,1\n")
+    hubs = 'hubs = [{ k = 1, method = "birch", cost = { model = "matrix", file = "legs.csv" } }]'
+    put("case.toml", f'demand.file = "rows.csv"\ncost = {{ model = "matrix", file = "costs.csv" }}\n{hubs}')
+    assert 'hubs[0].method = "auto"' in cli("check", "case.toml", code=2).output
+
+
+def test_a_fault_in_the_cost_of_hubs_names_their_own_key(put):
+    hub = {"k": 1, "cost": {"model": "road", "network": put("empty.osm", '<osm version="0.6"></osm>')}}
+    with pytest.raises(InputError, match=r"Set hubs\[0\].cost.network"):
+        place(pd.DataFrame({"lon": [1, 2], "lat": 1}), k=2, hubs=[hub])
+
+
+def test_rows_take_their_cheapest_way_up_though_far_facilities_are_not_priced(rng, monkeypatch):
+    monkeypatch.setattr(nearby, "CELL_PAIRS", 1000)
+    demand, sites, top = customers(rng, 3000), scatter(rng, 60, "s"), scatter(rng, 1, "h")
+    demand["l"] = demand.w * rng.uniform(0.5, 2, len(demand))
+    plan = place(demand, k=60, sites=sites, hubs=[{"k": 1, "sites": top, "rate": 0.4}], effort=0.02, **KEYS)
+    ways = distances(sites, demand) * demand.w.to_numpy() + 0.4 * distances(sites, top) * demand.l.to_numpy()
+    assert list(plan.assignments.facility) == list(sites.id[ways.argmin(axis=0)])
 
 
 def test_a_refusal_offers_hubs_no_target():

@@ -21,6 +21,13 @@ def leg_costs(cost: Cost, hubs: Places, below: Places) -> Floats:
     return costs
 
 
+def paid_loads(points: Places) -> Floats:
+    """The load that pays for the onward legs, for a unit of each point's weight. A facility weighs just that load."""
+    if points.level:
+        return np.ones(len(points))
+    return np.divide(points.loads, points.weight, out=np.zeros(len(points)), where=points.weight > 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Onward:
     """The open hubs of a level, and the money that a unit of load costs from each of them up."""
@@ -59,7 +66,6 @@ class Priced(Derived):
         if self.onward is None:
             return priced
         prices = self.onward(sites)
-        carried = np.divide(points.loads, points.weight, out=np.zeros(len(points)), where=points.weight > 0)
-        priced = priced + np.where(np.isfinite(prices), self.worth * prices, 0)[:, None] * carried
+        priced = priced + np.where(np.isfinite(prices), self.worth * prices, 0)[:, None] * paid_loads(points)
         priced[np.isinf(prices)] = np.inf
         return priced

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.arrays import Floats
+from facilityclust.arrays import Floats, sums_by
 from facilityclust.cost.checked import Cost, as_sites
 from facilityclust.cost.derived import Remembered
 from facilityclust.model.places import Places
@@ -14,7 +14,8 @@ from facilityclust.search.budget import Budget
 from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity.allocate import allocate
 from facilityclust.solve.capacity.goals import Goals
-from facilityclust.solve.hubs.legs import Onward, Priced, leg_costs
+from facilityclust.solve.hubs.legs import Onward, Priced, leg_costs, paid_loads
+from facilityclust.solve.hubs.nearby import Nearby
 from facilityclust.solve.limits import most_facilities
 from facilityclust.solve.market import KEPT_PAIRS
 from facilityclust.solve.task import Layout, Lines, Task, value_of
@@ -29,12 +30,15 @@ class Floor(NamedTuple):
     toll: Floats
     """The price of a unit of load at each facility, in money."""
 
-    def loads(self) -> Floats:
-        """What each facility passes up: the mean over the periods, and under coverage only what is covered."""
-        (row, facility, share, cost), level = self.lines, self.task.level
+    def loads(self) -> tuple[Floats, Floats]:
+        """Each facility's mean load over the periods, and its peak. Under coverage only what is covered counts."""
+        (row, facility, share, cost), level, k = self.lines, self.task.level, len(self.layout)
         if level.objective == "coverage" and level.limit is not None:
             facility = np.where(cost <= level.limit, facility, -1)
-        return self.task.carried(len(self.layout), row, facility, share).mean(axis=0)
+        carried = self.task.carried(k, row, facility, share)
+        if self.task.points.level:
+            return sums_by(facility + 1, share * self.task.points.weight[row], k + 1)[1:], carried[0]
+        return carried.mean(axis=0), carried.max(axis=0)
 
     def money(self) -> float:
         """Its legs and its fixed costs."""
@@ -108,11 +112,12 @@ class Ladder:
             if level.limit is not None:
                 sites = task.given.places if len(task.given) and not level.anywhere else as_sites(points)
                 prices = onward(sites.take(np.arange(0, len(sites), 1 + len(sites) // 2000)))
-                carried = (points.loads / np.where(points.weight > 0, points.weight, np.inf)).max()
+                carried = paid_loads(points).max()
                 limit = level.limit
                 beyond = 20 * (limit + worth * carried * prices.max(initial=0, where=np.isfinite(prices))) + 1e-300
                 level = replace(level, limit=beyond / 2)
-        return replace(task, level=level, cost=Cost(Priced(task.cost, onward, worth, limit, beyond), points.earth))
+        model = Priced(task.cost, onward, worth, limit, beyond)
+        return replace(task, level=level, cost=(Nearby if Nearby.suits(model) else Cost)(model, points.earth))
 
     def floor(self, task: Task, layout: Layout, onward: Onward | None, budget: Budget) -> tuple[Floor, float]:
         """The points routed to these facilities by the whole cost up; and by how much that breaks the level's rules."""
@@ -145,12 +150,15 @@ class Ladder:
 
 
 def task_above(task: Task, floors: Sequence[Floor]) -> Task:
-    """The task on top of these floors. Even a facility with no load needs a link, so each has a trace of weight."""
+    """The task on top of these floors, whose facilities weigh their mean load and take room for their peak.
+
+    Even one with no load needs a link, so each has a trace of weight.
+    """
     if not floors:
         return task
-    load = floors[-1].loads()
-    weight = np.maximum(load, 1e-12 * (load.max() or 1))
-    points = replace(floors[-1].layout.places, level=len(floors), period=None).weighted(weight, load)
+    mean, peak = floors[-1].loads()
+    weight = np.maximum(mean, 1e-12 * (mean.max() or 1))
+    points = replace(floors[-1].layout.places, level=len(floors), period=None).weighted(weight, peak)
     if task.level.below:
         return replace(task, level=replace(task.level, sites=as_sites(points), anywhere=False), points=points)
     return task.on(points)

@@ -11,6 +11,7 @@ from facilityclust.model.solution import Solution, Tier
 from facilityclust.search.budget import Budget
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.hubs import decide_levels
+from facilityclust.solve.hubs.curve import with_neighbours
 from facilityclust.solve.hubs.network import Floor
 from facilityclust.solve.interrupt import interruptible
 from facilityclust.solve.prepare import Stage
@@ -25,17 +26,21 @@ def solve_levels(
     """`rows` are those of the demand that the first task's points are, or None for all."""
     with interruptible(budget.interrupted):
         found = decide_levels(tasks, [stage.method for stage in stages], budget, rng)
-    worth, first = found.network.worth, found.decisions[0]
+    level, network, first = tasks[0].level, found.network, found.decisions[0]
+    searched = all(stage.method is None and task.level.refine for stage, task in zip(stages, tasks, strict=True))
+    networks = [network]
+    if searched and level.k_min != level.k_max and level.objective == "total" and not budget.interrupted.is_set():
+        networks = with_neighbours(tasks, network, rng)
+        network = min(networks, key=lambda each: each.worth) if level.priced else network
+    curve = tuple((len(each.layouts[0]), abs(each.worth.value)) for each in networks)
     methods = [stage.method.name if stage.method else "auto" for stage in stages]
-    tiers = tiers_of(problem, rows, found.network.floors, found.decisions, methods)
-    objective, value, bound = tasks[0].level.objective, abs(worth.value), found.bound
+    tiers = tiers_of(problem, rows, network.floors, found.decisions, methods)
+    objective, value, bound = level.objective, abs(network.worth.value), found.bound
     if bound is not None:
         bound = max(bound, value) if objective == "coverage" else min(bound, value)
-        # A bound that leaves out most of the legs is true, but says nothing of the plan.
-        bound = None if objective == "total" and bound < value / 2 else bound
     remarks = (first.clustering.remark,) if first.clustering and first.clustering.remark else ()
     return Solution(
-        problem, tiers, objective, value, first.choice.reason, ((len(tiers[0].facilities), value),),
+        problem, tiers, objective, value, first.choice.reason, curve,
         lambda: abs(found.apart), bound, remarks, budget.interrupted.is_set(),
     )  # fmt: skip
 

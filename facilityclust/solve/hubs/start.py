@@ -1,5 +1,6 @@
 """A first network, placed one level at a time from the bottom."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -47,7 +48,7 @@ def level_by_level(
         floor, broken = floor_of(task, layout, *lines[:3], np.zeros(len(layout)), broken)
         if index and refusal:
             # The plan that links most was made without the least load.
-            broken += float((floor.loads() < task.level.min_load * (1 - TOLERANCE)).sum())
+            broken += float((floor.loads()[0] < task.level.min_load * (1 - TOLERANCE)).sum())
         exact = priced.level.limit == task.level.limit or task.level.share_needed == 1
         floors.append(floor)
         decisions.append(decision if exact else replace(decision, bound=None))
@@ -66,7 +67,11 @@ def _alone(
         said = str(error)
         if index + 1 < len(ladder.tasks) and (above := ladder.tasks[index + 1].level).loaded and not above.split:
             said += f" A facility can carry no more than the largest of hubs[{index}], unless that level sets split."
+        if index and level.loaded and ladder.tasks[0].periods:
+            said += " A hub keeps room for the peak load of each of its facilities."
         if index:
+            # Whatever was proved holds only for these facilities below.
+            said = re.sub(r"^(No plan(?: with k = [\d,]+)?) meets", r"\1 was found that meets", said)
             said = f"At the level hubs[{index - 1}], whose rows are the facilities below: {said}"
         refusal = InfeasibleError(said.replace("facilities.", f"hubs[{index - 1}].") if index else said)
     if not index or level.limit is None:

@@ -1,0 +1,176 @@
+"""A small network on given sites as one integer program, which finds a plan wherever there is one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from facilityclust.arrays import Floats, Ints
+from facilityclust.cost.checked import as_sites
+from facilityclust.search.budget import Budget
+from facilityclust.search.mip import Program
+from facilityclust.solve.hubs.legs import leg_costs
+from facilityclust.solve.hubs.network import Floor, Ladder, Network, floor_of
+from facilityclust.solve.limits import most_facilities
+from facilityclust.solve.task import Task
+
+MOST_PAIRS = 2_000
+"""Of a site and a row or a site below, over all levels."""
+
+
+class _Level(NamedTuple):
+    """A level's costs and its variables. Those of pairs are sites × what they serve."""
+
+    costs: Floats
+    opened: Ints
+    part: Ints
+    """The share of a row; or, for hubs, the share of all the load that goes on this leg."""
+    link: Ints
+    loads: list[tuple[Ints, Floats]]
+    """For each period, the variables and factors that sum to each site's share of all the load."""
+
+
+def is_small(ladder: Ladder) -> bool:
+    levels = [task.level for task in ladder.tasks]
+    if any(level.anywhere for level in levels) or (ladder.tasks[0].periods and any(each.loaded for each in levels[1:])):
+        return False
+    sizes = [len(ladder.tasks[0].points), *(len(task.given) for task in _on_all_sites(ladder))]
+    return sum(below * above for below, above in pairwise(sizes)) <= MOST_PAIRS
+
+
+def cheapest(ladder: Ladder, start: Network, budget: Budget) -> tuple[Network, float | None]:
+    """The better of `start` and the network found, which serves every row that a site reaches; and a bound.
+
+    Where fixed costs do not decide k, it is that of `start`; or, if that breaks a rule, the nearest that works.
+    """
+    tasks, counts = _on_all_sites(ladder), [len(layout) for layout in start.layouts]
+    if start.worth.broken:
+        program, levels = _program(tasks, [_allowed(task) for task in tasks], paid=0.0)
+        for level, count in zip(levels, counts, strict=True):
+            off = program.variables(np.ones(2), upper=np.inf)
+            program.require(1, count, count, (0, level.opened, 1.0), (0, off, [1.0, -1.0]))
+        if (values := program.solve(budget.part(0.5)).values) is None:
+            return start, None
+        start, counts = _network(ladder, levels, values), [round(values[level.opened].sum()) for level in levels]
+    by_money = [task.level.priced and task.level.objective == "total" for task in tasks]
+    ranges = [_allowed(task) if free else (k, k) for task, free, k in zip(tasks, by_money, counts, strict=True)]
+    program, levels = _program(tasks, ranges, paid=1.0)
+    values, bound = program.solve(budget)
+    if values is None:
+        return start, None
+    found = min(start, _network(ladder, levels, values), key=lambda each: each.worth)
+    return found, bound if ladder.objective == "total" and bound > 0 else None
+
+
+def _on_all_sites(ladder: Ladder) -> list[Task]:
+    """The tasks, where each level of hubs serves every site below it."""
+    tasks = ladder.tasks[:1]
+    for task in ladder.tasks[1:]:
+        below = tasks[-1].given.places
+        level = replace(task.level, sites=as_sites(below)) if task.level.below else task.level
+        tasks.append(replace(task, level=level, points=below))
+    return tasks
+
+
+def _allowed(task: Task) -> tuple[int, int]:
+    return max(task.level.k_min, task.level.kept), most_facilities(task, task.level.k_max, shared=True)
+
+
+def _program(tasks: Sequence[Task], ranges: Sequence[tuple[int, int]], paid: float) -> tuple[Program, list[_Level]]:
+    """With nothing `paid`, only the rules. Under `coverage` only the weight covered counts."""
+    program, levels, first = Program(), list[_Level](), tasks[0]
+    whole = float(first.points.loads.sum()) or 1.0
+    for task, (fewest, most) in zip(tasks, ranges, strict=True):
+        rules, site = task.level, task.given.site
+        money = paid * (first.level.objective != "coverage")
+        opened = program.variables(money * rules.fixed_costs(site), whole=True)
+        program.require(1, fewest, most, (0, opened, 1.0))
+        program.require(1, rules.kept, np.inf, (0, opened, site < rules.existing))
+        if levels:
+            level = _hubs(program, task, opened, levels[-1], money * whole)
+        else:
+            level = _facilities(program, task, opened, paid, whole)
+        _at_most(program, level.link, opened[:, None])
+        for carried, factors in level.loads if rules.loaded else ():
+            load = site.repeat(carried.shape[1]), carried.ravel(), np.tile(factors, len(site))
+            program.require(len(site), -np.inf, 0, load, (site, opened, -np.minimum(rules.capacities(site) / whole, 1)))
+            program.require(len(site), 0, np.inf, load, (site, opened, -rules.min_load / whole))
+        levels.append(level)
+    return program, levels
+
+
+def _facilities(program: Program, task: Task, opened: Ints, paid: float, whole: float) -> _Level:
+    rules, points, coverage = task.level, task.points, task.level.objective == "coverage"
+    costs = task.cost.matrix(task.given.places, points)
+    within = np.isfinite(costs) & (costs <= (np.inf if rules.limit is None else rules.limit))
+    allowed = within if coverage else np.isfinite(costs)
+    price = paid * points.weight * (-1.0 * allowed if coverage else rules.rate * np.where(allowed, costs, 0))
+    share = program.variables(price.ravel(), whole=not rules.split, upper=allowed.ravel()).reshape(costs.shape)
+    rows = np.tile(np.arange(len(points)), len(costs))
+    program.require(len(points), allowed.any(axis=0) * (not coverage), 1, (rows, share.ravel(), 1.0))
+    periods = (
+        [np.ones(len(points), bool)] if points.period is None else [points.period == p for p in set(points.period)]
+    )
+    for period in periods if rules.share_needed else ():
+        part = points.weight * period / (points.weight[period].sum() or 1)
+        program.require(1, rules.share_needed * part.sum(), np.inf, (0, share.ravel(), (within * part).ravel()))
+    return _Level(costs, opened, share, share, [(share, points.loads * period / whole) for period in periods])
+
+
+def _hubs(program: Program, task: Task, opened: Ints, below: _Level, whole: float) -> _Level:
+    """`whole` is the load that a leg's variable is a share of, as far as it is paid for."""
+    rules, costs = task.level, leg_costs(task.cost, task.given.places, task.points)
+    allowed, site = (
+        np.isfinite(costs) & (costs <= (np.inf if rules.limit is None else rules.limit)),
+        np.arange(len(task.points)),
+    )
+    flow = program.variables((whole * rules.rate * np.where(allowed, costs, 0)).ravel()).reshape(costs.shape)
+    link = program.variables(np.zeros(costs.size), whole=True, upper=allowed.ravel()).reshape(costs.shape)
+    _at_most(program, flow, link)
+    served = np.tile(site, len(costs))
+    program.require(len(site), 0, np.inf if rules.split else 0, (served, link.ravel(), 1.0), (site, below.opened, -1.0))
+    carried, mean = below.part, np.mean([factors for _, factors in below.loads], axis=0)
+    arriving = site.repeat(carried.shape[1]), carried.ravel(), np.tile(-mean, len(site))
+    program.require(len(site), 0, 0, (served, flow.ravel(), 1.0), arriving)
+    if rules.below:
+        _at_most(program, opened, below.opened)
+    return _Level(costs, opened, flow, link, [(flow, np.ones(len(site)))])
+
+
+def _at_most(program: Program, lower: Ints, upper: Ints) -> None:
+    each = np.arange(lower.size)
+    program.require(
+        lower.size, -np.inf, 0, (each, lower.ravel(), 1.0), (each, np.broadcast_to(upper, lower.shape).ravel(), -1.0)
+    )
+
+
+def _network(ladder: Ladder, levels: Sequence[_Level], values: Floats) -> Network:
+    floors, broken, nodes = list[Floor](), 0.0, np.arange(len(ladder.tasks[0].points))
+    for level in levels:
+        task, sites = ladder.above(floors), np.flatnonzero(values[level.opened] > 0.5)
+        pairs = np.ix_(sites, nodes)
+        shares = values[level.part[pairs] if task.level.split else level.link[pairs]]
+        shares = np.where(shares > 1e-9, shares, 0) if task.level.split else shares.round()
+        if floors:
+            # A facility with no load takes one of its links.
+            idle = ~shares.any(axis=0)
+            shares[values[level.link[pairs]].argmax(axis=0)[idle], idle] = 1
+            shares /= shares.sum(axis=0)
+        left = 1 - shares.sum(axis=0)
+        shares = np.vstack([shares, np.where(left > 1e-6, left, 0)])
+        row, facility = np.nonzero(shares.T)
+        share, costs = shares[facility, row] / shares.sum(axis=0)[row], level.costs[pairs]
+        # Under coverage, a row beyond the limit names its cheapest facility all the same.
+        far = (
+            np.isfinite(least := costs.min(axis=0))
+            & (least > (task.level.limit or 0))
+            & (ladder.objective == "coverage")
+        )
+        facility = np.where(facility < len(sites), facility, np.where(far, costs.argmin(axis=0), -1)[row])
+        layout = task.given.take(np.searchsorted(nodes, sites) if task.level.below else sites)
+        floor, broken = floor_of(task, layout, row, facility, share, np.zeros(len(sites)), broken)
+        floors.append(floor)
+        nodes = sites
+    return ladder.network(floors, broken)

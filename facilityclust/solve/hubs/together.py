@@ -1,0 +1,117 @@
+"""All levels placed together, by whichever search suits their size and their rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from facilityclust.errors import InfeasibleError
+from facilityclust.search.budget import Budget
+from facilityclust.solve.decide import Decision
+from facilityclust.solve.hubs.exact import cheapest, is_small
+from facilityclust.solve.hubs.network import Floor, Ladder, Network
+from facilityclust.solve.hubs.search import choices, descended, enumerated, searched
+from facilityclust.solve.hubs.shared import applies, shared
+from facilityclust.solve.hubs.start import level_by_level
+from facilityclust.solve.method import Method
+from facilityclust.solve.summary import summarise
+from facilityclust.solve.task import Task
+
+FOR_HUBS = "This is the nearest k found at which the rules of every level hold."
+TELLING = 0.9
+"""A bound that leaves legs out is true, but says nothing of a plan unless it reaches this share of the value."""
+MENDING = 2e9
+"""The work for a small network that breaks a rule, whatever the effort."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hierarchy:
+    network: Network
+    decisions: tuple[Decision, ...]
+    """Each level's first, which gives the reason for its k and its method's clusters."""
+    bound: float | None
+    apart: float
+    """The value before the levels were placed together; NaN if they then broke a rule."""
+    refusal: InfeasibleError | None
+    """Why a level could not be placed on those below it."""
+
+
+def placed(
+    tasks: Sequence[Task], methods: Sequence[Method | None], budget: Budget, rng: np.random.Generator,
+    if_broken: float = 1.0,
+) -> Hierarchy:  # fmt: skip
+    """Level by level at first; then, unless a level is not to be refined, all together. The result may break rules.
+
+    A start that breaks them gets only the share `if_broken` of the budget.
+    """
+    ladder, refine = Ladder(tasks, rng), all(task.level.refine for task in tasks)
+    full = refine and all(method is None for method in methods)
+    joint, small = full and applies(ladder), is_small(ladder)
+    start, decisions, refusal = level_by_level(ladder, methods, budget.part(0.05 if joint else 0.2 if refine else 1))
+    best, bounds = start, list[float | None]()
+    if best.worth.broken and small:
+        best = cheapest(ladder, best, budget.part(0.5) if budget.timed else Budget(MENDING, False, budget.interrupted))[
+            0
+        ]
+    if best.worth.broken and if_broken < 1:
+        budget = budget.part(if_broken)
+    if joint:
+        best, lowest = shared(ladder, best, budget)
+        bounds.append(lowest)
+    settled = joint and bounds[-1] is not None
+    if not settled and full and small and ladder.objective == "total":
+        best, lowest = cheapest(ladder, best, budget.part(0.4))
+        bounds.append(lowest)
+        settled = lowest is not None and lowest >= best.worth.value * (1 - 1e-7)
+    if not settled and (refine or best.worth.broken):
+        best, lowest = _searched(ladder, best, methods, budget)
+        bounds.append(lowest)
+    if _same_count(start, best):
+        bounds.append(_first_bound(ladder, decisions[0], best))
+    bound = (min if ladder.objective == "coverage" else max)((b for b in bounds if b is not None), default=None)
+    apart = np.nan if start.worth.broken else start.worth.value
+    return Hierarchy(best, tuple(map(_recounted, decisions, best.floors)), bound, apart, refusal)
+
+
+def _searched(
+    whole: Ladder, start: Network, methods: Sequence[Method | None], budget: Budget
+) -> tuple[Network, float | None]:
+    """One level at a time, on a summary if the rows are many; and a bound, if every set of hubs was tried."""
+    level, points, bound = whole.tasks[0].level, whole.tasks[0].points, None
+    exact = level.limit is not None or level.objective != "total" or not level.anywhere
+    ladder = whole.on(summarise(points, 50_000 if exact else max(3000, 40 * len(start.layouts[0])), real=True).points)
+    found = descended(ladder, ladder.routed(start.layouts, budget), budget.part(0.6), thorough=methods[0] is None)
+    if all(method is None for method in methods) or found.worth.broken:
+        if (sets := choices(ladder, found)) is not None:
+            found, bound = enumerated(ladder, found, sets, budget)
+        else:
+            found = searched(ladder, found, budget)
+    if ladder.tasks[0].points is not points:
+        found, bound = whole.routed(found.layouts, budget, found.tolls), None
+    # The sets were judged against the best that was found among them, which has to be a plan.
+    sound = _same_count(start, found) and not found.worth.broken
+    return min(start, found, key=lambda each: each.worth), bound if sound else None
+
+
+def _same_count(one: Network, other: Network) -> bool:
+    level = one.floors[0].task.level
+    return (level.priced and level.objective == "total") or len(one.layouts[0]) == len(other.layouts[0])
+
+
+def _first_bound(ladder: Ladder, first: Decision, best: Network) -> float | None:
+    """The first level's, with every hub site open or the legs above free, plus the least that hubs cost to open."""
+    if first.bound is None or ladder.objective != "total":
+        return first.bound
+    bound = first.bound
+    for level in (task.level for task in ladder.tasks[1:]):
+        given = level.fixed_costs(np.arange(len(level.sites or ())))
+        free = np.full(level.k_min * (level.anywhere or level.below), level.fixed_cost)
+        bound += float(np.sort(np.append(given, free))[: level.k_min].sum())
+    return bound if bound >= TELLING * best.worth.value else None
+
+
+def _recounted(decision: Decision, floor: Floor) -> Decision:
+    """With a new reason for k, where the other levels changed it and fixed costs do not account for that."""
+    if len(floor.layout) == len(decision.layout) or floor.task.level.priced:
+        return decision
+    return replace(decision, choice=replace(decision.choice, k=len(floor.layout), reason=FOR_HUBS))
