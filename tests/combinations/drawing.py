@@ -1,0 +1,138 @@
+"""Small random scenarios, written to the working folder. Positions are drawn in a square of 4 km."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+from pricing import MODELS, Prices, draw_prices
+
+METHODS = ("auto", "kmeans", "isodata", "ga", "mst", "hierarchical", "birch", "cure", "nn")
+OBJECTIVES = ("total", "worst", "coverage")
+LAND = shapely.box(0.2, 0.2, 3.8, 3.8) - shapely.box(1.5, 1.5, 2.5, 4)
+
+
+@dataclass
+class Level:
+    keys: dict
+    prices: Prices
+    sites: pd.DataFrame
+    """Those that may open, the existing ones too, with their `capacity` and `fixed_cost`."""
+    land: shapely.Geometry | None
+
+    @property
+    def counts(self):
+        k = self.keys.get("k", {"min": 1, "max": np.inf})
+        return (k["min"], k["max"]) if isinstance(k, dict) else (k, k)
+
+    @property
+    def kept(self):
+        return self.sites.existing.sum() - self.keys.get("max_closures", 0)
+
+    @property
+    def limit(self):
+        return self.keys.get("limit", np.inf)
+
+
+@dataclass
+class Case:
+    rows: pd.DataFrame
+    levels: list[Level]
+
+    @property
+    def objective(self):
+        return self.levels[0].keys["objective"]
+
+    @property
+    def share_needed(self):
+        first = self.levels[0]
+        binds = "limit" in first.keys and not (self.objective == "coverage" and first.counts[0] == first.counts[1])
+        return first.keys.get("target", float(binds))
+
+
+def draw(seed):
+    """Any 216 seeds in a row have every method with every cost model and objective."""
+    rng = np.random.default_rng(seed)
+    model, depth = MODELS[seed % 8], rng.choice([1, 2, 3], p=[0.6, 0.3, 0.1])
+    prices, size = draw_prices(model, rng), rng.integers(8, 15)
+    rows = prices.places("c", size, rng).assign(period="all")
+    demand = {"file": "rows.csv", "weight": "weight", "load": "load"} | prices.reading
+    if rng.random() < 0.25:
+        rows = pd.concat([rows.assign(period="day"), rows.sample(size - 2, random_state=rng).assign(period="night")])
+        demand["period"] = "period"
+    rows = rows.reset_index(drop=True).assign(weight=rng.integers(0, 9, len(rows)))
+    rows["load"] = rng.integers(1, 6, len(rows)) if rng.random() < 0.5 else rows.weight
+    rows.to_csv("rows.csv", index=False)
+
+    goal = {"objective": OBJECTIVES[seed // 72 % 3], "method": METHODS[seed % 9], "effort": 0.02}
+    load, levels, below = rows.groupby("period").load.sum().max(), [], rows.drop_duplicates("id")
+    for index in range(depth):
+        own = goal if index == 0 else {"method": str(rng.choice(METHODS)) if rng.random() < 0.3 else "auto"}
+        k = int(rng.integers(2, 4)) + (depth > 1) if index == 0 else max(depth - index - int(rng.random() < 0.3), 1)
+        levels.append(_level(index, own, k + (index == depth - 1 > 0 and rng.random() < 0.4), load, below, prices, rng))
+        below = below if levels[-1].keys.get("sites") == "below" else levels[-1].sites
+    if any("fixed_cost" in level.keys for level in levels) and goal["objective"] == "total":
+        levels[0].keys.setdefault("rate", 1.5)
+    scenario = {
+        "seed": seed,
+        "demand": demand,
+        "cost": levels[0].prices.keys,
+        "facilities": levels[0].keys,
+        "hubs": [level.keys | {"cost": level.prices.keys} for level in levels[1:]],
+    }
+    Path("case.toml").write_text("".join(f"{key} = {_toml(value)}\n" for key, value in scenario.items()))
+    return Case(rows, levels)
+
+
+def _level(index, keys, k, load, below, prices, rng):
+    def chance(share):
+        return rng.random() < share
+
+    keys, objective = dict(keys), keys.get("objective", "total")
+    keys |= {"k": int(k)} if chance(0.6) else {"k": {"min": 1, "max": int(k) + 2}} if chance(0.5) else {}
+    keys |= {"refine": False} if chance(0.2) else {}
+    on_below, given = index and chance(0.25), prices.by_id or chance(0.65)
+    old = rng.integers(1, 3) if chance(0.3) and not on_below else 0
+    sites = prices.places(f"s{index}-", 0 if on_below else old + given * (6 - index), rng)
+    sites["existing"] = np.arange(len(sites)) < old
+    prices = prices.between(below if on_below else sites, below, f"costs{index}.csv", rng)
+
+    if chance(0.3):
+        keys["capacity"] = float(np.ceil(load / k * rng.uniform(1, 1.7)))
+    if chance(0.15):
+        keys["min_load"] = float(np.ceil(load / k * rng.uniform(0.2, 0.7)))
+    if keys.keys() & {"capacity", "min_load"} and chance(0.4):
+        keys["split"] = True
+    if chance(0.3):
+        keys["fixed_cost"] = round(prices.typical * rng.uniform(1, 8), 2)
+    if index or "fixed_cost" in keys:
+        keys["rate"] = 0.4 if index else 1.5
+    if objective == "coverage" or chance(0.3):
+        keys["limit"] = round(prices.quantile(rng.uniform(0.35, 0.95)), 3)
+        keys |= {"target": float(rng.choice([0.6, 0.9]))} if not index and objective != "worst" and chance(0.5) else {}
+
+    written = sites.drop(columns="existing")
+    for column, default in (("capacity", np.inf), ("fixed_cost", 0.0)):
+        sites[column] = keys.get(column, default)
+        if column in keys and chance(0.4):
+            written[column] = sites[column] = np.ceil(keys[column] * rng.uniform(0.7, 1.4, len(sites)))
+    for key, which in (("existing", sites.existing), ("sites", ~sites.existing)):
+        if which.any():
+            written[which].to_csv(f"{key}{index}.csv", index=False)
+            keys[key] = f"{key}{index}.csv"
+    keys |= {"sites": "below"} if on_below else {}
+    keys |= {"max_closures": int(rng.integers(1, old + 1))} if old and chance(0.5) else {}
+    land = shapely.transform(LAND, prices.position) if chance(0.2) and not on_below else None
+    if land:
+        Path("land.geojson").write_text(shapely.to_geojson(land))
+        keys["within"] = {"file": "land.geojson"} | prices.reading
+        sites = sites[sites.existing | shapely.intersects_xy(land, sites.x, sites.y)]
+    return Level(keys, prices, sites.reset_index(drop=True), land)
+
+
+def _toml(value):
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_toml(each)}" for key, each in value.items()) + " }"
+    return f"[{', '.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value)
