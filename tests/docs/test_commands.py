@@ -22,6 +22,7 @@ NOT_RUN = {
     "pip install": "needs pip; .ci/run runs the README's lines",
     "--scheduler tcp://": "needs a cluster",
     "--method gmm": "needs pip; test_sklearn_package installs and runs that package",
+    "pytest tests/": "is a test run of its own",
     "python -m benchmarks": "needs pip for the peers, and takes minutes",
 }
 WALK_THROUGH = ROOT / "docs/plugin-tutorial.md"
