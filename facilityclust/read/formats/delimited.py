@@ -10,10 +10,9 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
-from facilityclust.arrow import from_numpy, texts, to_numpy
+from facilityclust.arrow import from_numpy, texts
 from facilityclust.errors import InputError
 from facilityclust.parallel import thread_count
 from facilityclust.progress import tell
@@ -126,7 +125,7 @@ def _regular_columns(data: bytes, start: int, layout: Layout) -> list[pa.Chunked
     """The quick way: None unless each row is one line with a cell for each header."""
     if layout.spaced:
         return None
-    names, quoted = [str(i) for i in range(len(layout.header))], b'"' in data
+    names, quoted = [str(i) for i in range(len(layout.header))], data.find(b'"', start) >= 0
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(_buffer(data)[start:]),
@@ -142,9 +141,15 @@ def _regular_columns(data: bytes, start: int, layout: Layout) -> list[pa.Chunked
     except pa.ArrowInvalid:
         return None
     # Arrow lets a quote that is never closed swallow the rows below it.
-    if quoted and any(to_numpy(pc.match_substring_regex(cells, r"[\r\n]")).any() for cells in table.columns):
+    if quoted and any(_breaks_a_line(chunk) for cells in table.columns for chunk in cells.chunks):
         return None
     return list(table.columns)
+
+
+def _breaks_a_line(cells: pa.Array) -> bool:
+    """A search of all the cells' bytes at once, which is far quicker than a pattern for each."""
+    text = bytes(cells.buffers()[2] or b"")
+    return b"\n" in text or b"\r" in text
 
 
 def _buffer(data: bytes) -> pa.Buffer:

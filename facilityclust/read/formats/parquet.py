@@ -6,18 +6,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet
 
 from facilityclust.arrow import to_numpy
 from facilityclust.errors import InputError
 from facilityclust.files import opened
 from facilityclust.read.geometry.shapes import from_wkb, with_shapes
 from facilityclust.read.table import Geometry, Shapes, Table
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
 
 
 def read_parquet(path: Path) -> Table:
@@ -27,11 +29,13 @@ def read_parquet(path: Path) -> Table:
 
 
 @contextmanager
-def parquet_file(path: Path, name: Path, in_parts: bool = False) -> Iterator[pyarrow.parquet.ParquetFile]:
+def parquet_file(path: Path, name: Path, in_parts: bool = False) -> Iterator["ParquetFile"]:
     """`name` is for messages. `in_parts` reads a page at a time, where Arrow would hold whole row groups."""
+    from pyarrow.parquet import ParquetFile
+
     with opened(path) as stream:
         try:
-            yield pyarrow.parquet.ParquetFile(stream, buffer_size=in_parts << 18, pre_buffer=False)
+            yield ParquetFile(stream, buffer_size=in_parts << 18, pre_buffer=False)
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{name} cannot be read as Parquet: {error} Export it again.") from None
 
@@ -55,8 +59,9 @@ def parquet_table(table: pa.Table, source: str, locate: Callable[[int], str]) ->
         if about["encoding"] == "WKB":
             return Shapes(from_wkb(cells.to_pylist(), plain), _crs(about))
         import geopandas
+        from pyarrow.parquet import write_table
 
-        pyarrow.parquet.write_table(table, copy := io.BytesIO())
+        write_table(table, copy := io.BytesIO())
         return Shapes(geopandas.read_parquet(copy, columns=[primary]).geometry.to_numpy(), _crs(about))
 
     def points() -> Geometry:
