@@ -159,6 +159,16 @@ def test_hopelessly_mingled_rows_get_areas_of_bounded_detail(monkeypatch):
     assert shapely.get_num_coordinates(areas).sum() < 6000
 
 
+def test_too_many_strays_do_not_take_the_ground_from_the_rows_around_them(monkeypatch):
+    monkeypatch.setattr(patches, "FIRST_ROWS", 400)
+    monkeypatch.setattr(patches, "MOST_ROWS", 1000)
+    rng = np.random.default_rng(5)
+    points = disc(rng, 20_000, (8, 50), 50)
+    sites = points.take(slice(20))
+    facility = np.where(rng.random(20_000) < 0.2, rng.integers(20, size=20_000), sites.distances(points).argmin(axis=0))
+    areas_of(points, sites, facility, enclosed=0.5)
+
+
 def test_many_facilities_with_few_rows_each():
     rng = np.random.default_rng(6)
     points = disc(rng, 3000, (180, 60), 500)

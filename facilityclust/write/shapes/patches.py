@@ -54,7 +54,7 @@ def _joined(cells: Shapes) -> shapely.Geometry:
 def _telling_rows(chart: Floats, facility: Ints) -> Ints:
     """Few rows, such that the nearest of them to any row has that row's facility (Hart's condensing).
 
-    If the facilities' rows are so mingled that this takes too many, it stops short.
+    If the facilities' rows are so mingled that this takes too many, it gives the set that misled the fewest.
     """
     if len(chart) <= FIRST_ROWS:
         return np.arange(len(chart))
@@ -67,16 +67,18 @@ def _telling_rows(chart: Floats, facility: Ints) -> Ints:
     rows, facility = tree.order, facility[tree.order]
     added, tree = np.flatnonzero(np.isin(rows, added)), tree._replace(order=np.arange(len(rows)))
     chosen, guide, distance = np.zeros(len(rows), bool), np.zeros(len(rows), np.int64), np.full(len(rows), np.inf)
-    wrong = np.zeros(len(rows), bool)
+    wrong, best, fewest = np.zeros(len(rows), bool), chosen, len(rows)
     while True:
         chosen[added] = True
         (found,), (gap,) = nearest(Norm(squared=True).on(earth=False), tree, tree.points[added])
         nearer = np.flatnonzero(gap < distance)
         guide[nearer], distance[nearer] = added[found[nearer]], gap[nearer]
         wrong[nearer] = facility[guide[nearer]] != facility[nearer]
-        # One stray for each kept row and facility is often enough to bring the others home.
         strays = rng.permutation(np.flatnonzero(wrong & ~chosen))
+        if len(strays) < fewest:
+            best, fewest = chosen.copy(), len(strays)
+        # One stray for each kept row and facility is often enough to bring the others home.
         pairs = guide[strays] * len(one_each) + facility[strays]
         added = strays[np.unique(pairs, return_index=True)[1]]
         if not len(added) or chosen.sum() + len(added) > most:
-            return rows[chosen]
+            return rows[best]
