@@ -16,7 +16,7 @@ from facilityclust.search.rules import Rules
 from facilityclust.solve.limits import memory_share
 from facilityclust.solve.task import SLACK, Cover, Layout, Merit, Task
 from facilityclust.space.nearest import Ranking
-from facilityclust.space.norms import Norm
+from facilityclust.space.reaches import Reaches
 
 KEPT_PAIRS = 40_000_000
 """Up to this many pairs, a plugin's costs are computed once and kept: they may be dear."""
@@ -72,17 +72,15 @@ class Market:
         """For each site, the points that it serves for at most their reach, with cost × weight."""
         norm, points, kept = self.cost.norm, self.points, self._kept
         everyone, weight = np.arange(len(points)), points.weight if weight is None else weight
+        reaches = None if norm is None else Reaches(norm, points.space, reach)
 
         def build(part: slice) -> Lists:
-            if norm is None:
+            if reaches is None:
                 costs = self.cost.matrix(self.sites.take(part), points) if kept is None else kept[part]
                 return listed(costs, everyone, reach, weight)
             own = self.sites.space[part]
-            middle = (own.min(axis=0) + own.max(axis=0))[None] / 2
-            radius = Norm().matrix(middle, own).max()
-            chords = np.maximum(Norm().matrix(middle, points.space)[0] - radius, 0)
-            rows = np.flatnonzero(norm.at_least(chords) <= reach)
-            return listed(norm.matrix(own, points.space[rows]), rows, reach, weight)
+            rows = reaches.near(own)
+            return listed(reaches.norm.matrix(own, points.space.take(rows, axis=0)), rows, reach, weight)
 
         size = 4 * BLOCK // len(points) if norm is None else np.clip(30 * BLOCK // len(points), 8, 96)
         parts = chunks(len(self.sites), int(size))

@@ -12,6 +12,9 @@ PAIRS = 40_000_000
 """Past this many pairs of site and point, a cluster tries only the sites nearest its middle."""
 DENSE = 4_000_000
 """The most pairs of cluster and site that are matched in a full table."""
+EXISTING_PAIRS = 1_000_000
+"""Past this many pairs of cluster and existing facility, a cluster tries only the `NEARBY` nearest, and one more."""
+NEARBY = 32
 
 
 def site_on(
@@ -92,13 +95,35 @@ def _cheapest_matching(choices: Ints, value: Floats, existing: int, kept: int) -
 
 
 def _choices(clusters: Clusters, sites: Places, width: int, existing: int, held: Ints | None) -> Ints:
-    k, points = clusters.k, clusters.points
     parts = [] if held is None else [held]
     if width == len(sites):
-        return np.column_stack([*parts, np.tile(np.arange(width), (k, 1))])
+        return np.column_stack([*parts, np.tile(np.arange(width), (clusters.k, 1))])
+    near = _nearest(sites.space, _middles(clusters), width)
+    return np.column_stack([*parts, existing_choices(clusters, sites, existing), near])
+
+
+def existing_choices(clusters: Clusters, sites: Places, existing: int) -> Ints:
+    """For each cluster, those of the first `existing` sites that it tries. They allow a matching that keeps all."""
+    k, norm = clusters.k, clusters.cost.norm
+    if k * existing <= EXISTING_PAIRS or existing <= NEARBY or norm is None:
+        return np.tile(np.arange(existing), (k, 1))
+    middles, space = _middles(clusters), sites.space[:existing]
+    near = _nearest(space, middles, NEARBY)
+    # A crowded facility may be near no cluster, so each in turn also claims the nearest that is not yet claimed.
+    claimed, taken = near[:, 0].copy(), np.zeros(k, bool)
+    for site in range(min(existing, k)):
+        cluster = np.where(taken, np.inf, norm.matrix(space[site : site + 1], middles)[0]).argmin()
+        claimed[cluster], taken[cluster] = site, True
+    return np.column_stack([near, claimed])
+
+
+def _middles(clusters: Clusters) -> Floats:
+    points = clusters.points
+    norm = clusters.cost.norm or Norm().on(points.earth)
+    return best_centres(norm, points.space, points.weight, clusters.labels, clusters.k, 30)
+
+
+def _nearest(sites: Floats, middles: Floats, count: int) -> Ints:
     from scipy.spatial import KDTree
 
-    norm = clusters.cost.norm or Norm().on(points.earth)
-    middles = best_centres(norm, points.space, points.weight, clusters.labels, k, 30)
-    near = np.sort(KDTree(sites.space).query(middles, width)[1], axis=1)
-    return np.column_stack([*parts, np.tile(np.arange(existing), (k, 1)), near])
+    return np.sort(KDTree(sites).query(middles, count)[1], axis=1)

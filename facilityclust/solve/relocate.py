@@ -10,7 +10,7 @@ from facilityclust.errors import InputError
 from facilityclust.model.places import Places
 from facilityclust.solve.aim import TOTAL, Aim, Clusters
 from facilityclust.solve.anywhere import is_plain, move_anywhere, on_rows, site_anywhere
-from facilityclust.solve.on_sites import PAIRS, matched, site_on
+from facilityclust.solve.on_sites import PAIRS, existing_choices, matched, site_on
 from facilityclust.solve.summary import summarise, summarise_clusters
 from facilityclust.solve.task import Cover, Layout, Task
 from facilityclust.space.medians import settle
@@ -150,9 +150,9 @@ def _sited(task: Task, labels: Ints, k: int, aim: Aim, rough: bool) -> Layout:
     layout = Layout.free(site_anywhere(task.cost, task.points, labels, k, aim, level.land, rough=rough))
     if not level.existing:
         return layout
-    both = given.beside(layout)
-    choices = np.column_stack([np.tile(given.site, (k, 1)), len(given) + np.arange(k)])
-    scores = _clusters(task, labels, k, aim).scores(both.places, choices)
+    both, clusters = given.beside(layout), _clusters(task, labels, k, aim)
+    choices = np.column_stack([existing_choices(clusters, given.places, len(given)), len(given) + np.arange(k)])
+    scores = clusters.scores(both.places, choices)
     scores.total[:] += task.prices(both)[choices]
     return both.take(matched(choices, scores, aim.cap, level.existing, level.kept))
 

@@ -13,6 +13,8 @@ from facilityclust.space.tree import Tree
 
 # Scaling z by this turns a position on the surface into the direction straight up.
 _SQUASH = 1 / (1 - FLATTENING) ** 2
+# With more rows than this, clusters that have come to rest are left out of the steps that others still need.
+_FEW_ROWS = 10_000
 
 
 def best_centres(norm: Norm, points: Floats, weight: Floats, labels: Ints, k: int, steps: int = 500) -> Floats:
@@ -30,14 +32,18 @@ def best_centres(norm: Norm, points: Floats, weight: Floats, labels: Ints, k: in
         return centres
     for step in range(steps):
         stretch = 1.0 if norm.squared or step % 4 == 3 else 1.7
-        if relocate(norm, points, weight, labels, centres, stretch) < 1e-6:
+        moving = relocate(norm, points, weight, labels, centres, stretch) >= 1e-6
+        if not moving.any():
             break
+        if step % 4 == 3 and len(points) > _FEW_ROWS:
+            rows = np.flatnonzero(np.append(moving, False)[labels])
+            points, weight, labels = points.take(rows, axis=0), weight[rows], labels[rows]
     return centres
 
 
 @kernel
-def relocate(norm: Norm, points: Floats, weight: Floats, labels: Ints, centres: Floats, stretch: float) -> float:
-    """Move each centre one step downhill, and return the longest step as a share of its cluster's size.
+def relocate(norm: Norm, points: Floats, weight: Floats, labels: Ints, centres: Floats, stretch: float) -> Floats:
+    """Move each centre one step downhill, and return each step as a share of its cluster's size.
 
     This is Weiszfeld's step, with the point that pulls hardest treated exactly: plain Weiszfeld only
     creeps toward a heavy town, and is undefined on it. A `stretch` between 1 and 2 overshoots, which
@@ -49,11 +55,7 @@ def relocate(norm: Norm, points: Floats, weight: Floats, labels: Ints, centres: 
         for i in range(len(points)):
             j = labels[i]
             if j >= 0 and weight[i] > 0:
-                x, y, z = (
-                    points[i, 0] - centres[j, 0],
-                    points[i, 1] - centres[j, 1],
-                    points[i, 2] - centres[j, 2],
-                )
+                x, y, z = points[i, 0] - centres[j, 0], points[i, 1] - centres[j, 1], points[i, 2] - centres[j, 2]
                 pull = weight[i] * weight[i] / (x * x + y * y + z * z)
                 if pull > anchor[j, 3]:
                     anchor[j, 0], anchor[j, 1], anchor[j, 2], anchor[j, 3] = x, y, z, pull
@@ -76,7 +78,7 @@ def relocate(norm: Norm, points: Floats, weight: Floats, labels: Ints, centres: 
         sums[j, 2] += pull * z
         sums[j, 3] += pull
         sums[j, 4] += pull * chord2
-    longest = 0.0
+    strides = np.zeros(k)
     for j in range(k):
         x, y, z = anchor[j, 0], anchor[j, 1], anchor[j, 2]
         cx, cy, cz, pull = centres[j, 0], centres[j, 1], centres[j, 2], sums[j, 3]
@@ -90,10 +92,10 @@ def relocate(norm: Norm, points: Floats, weight: Floats, labels: Ints, centres: 
                 share = 1 - sums[j, 5] / force
                 x, y, z = (x + share * dx) * stretch, (y + share * dy) * stretch, (z + share * dz) * stretch
             if sums[j, 4] > 0:
-                longest = max(longest, (x * x + y * y + z * z) * pull / sums[j, 4])
+                strides[j] = math.sqrt((x * x + y * y + z * z) * pull / sums[j, 4])
         x, y, z = cx + x, cy + y, cz + z
         centres[j, 0], centres[j, 1], centres[j, 2] = onto_surface(x, y, z) if norm.earth else (x, y, z)
-    return math.sqrt(longest)
+    return strides
 
 
 @kernel
@@ -121,27 +123,26 @@ def settle(
 ) -> float:
     """Assign and relocate in turn (Lloyd; Cooper), until a step saves less than `tolerance` of the total.
 
-    Moves `centres`, leaves their assignment in `ranking`, and returns its total. A centre that serves
-    no weight moves to the costliest point. The first `pinned` centres stay put.
+    Moves `centres`, leaves their assignment in `ranking`, and returns its total. Centres that serve
+    no weight move to the costliest points. The first `pinned` centres stay put.
     """
     labels, cost = ranking.site[0], ranking.cost[0]
     served, held = np.empty(len(centres)), centres.copy()
+    highest, costliest = np.empty(len(centres)), np.empty(len(centres), np.int64)
     before, stretch, step = np.inf, 1.7, 0
     while True:
         rank_below(norm, tree, signed(0), centres, ranking)
-        served[:] = 0
-        total, costliest, highest = 0.0, 0, 0.0
+        served[:], highest[:], total = 0, 0, 0.0
         for i in range(len(points)):
-            own = weight[i] * (cost[i] - norm.offset)
+            own, j = weight[i] * (cost[i] - norm.offset), labels[i]
             total += own
-            served[labels[i]] += weight[i]
-            if own > highest:
-                costliest, highest = i, own
-        idle = -1
+            served[j] += weight[i]
+            if own > highest[j]:
+                costliest[j], highest[j] = i, own
+        idle = False
         for j in range(pinned, len(centres)):
-            if served[j] == 0 and highest > 0:
-                idle = j
-        slow = idle < 0 and before - total <= tolerance * total
+            idle |= served[j] == 0 and total > 0
+        slow = not idle and before - total <= tolerance * total
         if step == steps or (slow and stretch == 1):
             return total + norm.offset * served.sum()
         if slow or step == steps - 1:
@@ -150,8 +151,22 @@ def settle(
         for j in range(pinned):
             for axis in range(3):
                 centres[j, axis] = held[j, axis]
-        if idle >= 0:
-            for axis in range(3):
-                centres[idle, axis] = points[costliest, axis]
+        if idle:
+            _employ(centres[pinned:], served[pinned:], points, costliest, highest)
         before = total
         step += 1
+
+
+@kernel
+def _employ(centres: Floats, served: Floats, points: Floats, costliest: Ints, highest: Floats) -> None:
+    """Move each centre that serves no weight to the costliest point of a different cluster, while there are any."""
+    for j in range(len(centres)):
+        if served[j] == 0:
+            worst = 0
+            for cluster in range(len(highest)):
+                worst = cluster if highest[cluster] > highest[worst] else worst
+            if highest[worst] == 0:
+                return
+            highest[worst] = 0
+            for axis in range(3):
+                centres[j, axis] = points[costliest[worst], axis]
