@@ -20,6 +20,10 @@ from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Cover, Layout, Task
 
 VARIATIONS = 8
+GAIN = 1e-6
+"""The share of the total that a round must save to count as a gain."""
+SUMMARY_GAIN, SUMMARY_PATIENCE = 1e-4, 3
+"""On a summary under plain distance, a smaller share saved is lost in its error; so many such rounds end the search."""
 
 
 def cheapest_anywhere(
@@ -27,7 +31,7 @@ def cheapest_anywhere(
     rng: np.random.Generator, *, thorough: bool,
 ) -> Layout:  # fmt: skip
     """A layout no worse than `start`. Unless `thorough` it is only the descent from there."""
-    k, real = len(start), task.cost.norm is None or cover is not None
+    k, rows, real = len(start), len(task.points), task.cost.norm is None or cover is not None
     fine = summarise(task.points, max(25_000, 60 * k), real=real).points
 
     quick = is_plain(task.cost) and cover is None and task.level.land is None
@@ -35,7 +39,7 @@ def cheapest_anywhere(
     tolerance = 1e-12 if fine is task.points else 3e-5
 
     def roam(few: Task, layout: Layout, cover: Cover | None, budget: Budget) -> Layout:
-        return _Roam(few, layout, cover, budget, ks, rng, quick).run(thorough)
+        return _Roam(few, layout, cover, budget, ks, rng, quick).run(thorough, quick and len(few.points) < rows)
 
     def improve(task: Task, layout: Layout, cover: Cover | None, budget: Budget) -> Layout:
         layout, coarse = settled(task, layout, 1e-5, cover), summarise(task.points, size, real=real).points
@@ -58,20 +62,21 @@ class _Roam:
         # A rugged model's pairs cost about a hundred times a formula's, which makes relocating that much dearer.
         self.settling *= 15 if task.cost.model.rugged else 1
 
-    def run(self, thorough: bool) -> Layout:
+    def run(self, thorough: bool, summarised: bool) -> Layout:
         for _ in range(3 if thorough else 20):
             if not self._choose([self.spots], None) or (self.budget.over and self.task.cost.model.rugged):
                 break
         if not thorough:
             return self.best
         self._choose([self.spots], self._part(0.3))
-        idle, pool, patience = 0, list[Layout](), self.budget.effort * min(4 + len(self.best) / 3, 10)
-        while not self.budget.over and self.merit.total > 0 and (self.budget.timed or idle < patience):
+        gain, rounds = (SUMMARY_GAIN, SUMMARY_PATIENCE) if summarised else (GAIN, min(4 + len(self.best) / 3, 10))
+        budget, idle, pool = self.budget, 0, list[Layout]()
+        while not budget.over and self.merit.total > 0 and (budget.timed or idle < rounds * budget.effort):
             vary = partial(_varied, self.task, self.best, self.spots, self.ks, self.cover)
             varied = farm(vary, self.rng.spawn(VARIATIONS))
-            self.budget.spend(VARIATIONS * self.settling)
+            budget.spend(VARIATIONS * self.settling)
             pool = [each.take(np.flatnonzero(each.site < 0)) for each in varied] + pool[:VARIATIONS]
-            idle = 0 if self._choose(pool, self._part(0.1)) else idle + 1
+            idle = 0 if self._choose(pool, self._part(0.1), gain) else idle + 1
         return self.best
 
     def _part(self, share: float) -> Budget:
@@ -79,8 +84,8 @@ class _Roam:
         work = share * 4e6 * (3 + len(self.best)) ** 2 * self.budget.effort
         return self.budget.part(share if self.budget.timed else min(share, work / max(self.budget.left, 1)))
 
-    def _choose(self, pool: list[Layout], budget: Budget | None) -> bool:
-        """Search the pool, or with no budget descend on it; then relocate. Whether that was a real gain."""
+    def _choose(self, pool: list[Layout], budget: Budget | None, gain: float = GAIN) -> bool:
+        """Search the pool, or with no budget descend on it; then relocate. Whether that saved the share `gain`."""
         task, best, before = self.task, self.best, self.merit
         free = np.flatnonzero(best.site < 0)
         market = Market(task, task.given.beside(best.take(free), *pool), *self.ks)
@@ -97,7 +102,7 @@ class _Roam:
             self.best, self.merit = layout, merit
             if not isinstance(task.cost.model, Derived):
                 doing(f"Searching: total about {task.level.rate * merit.total:,.6g}")
-        return self.merit < before._replace(total=before.total * (1 - 1e-6))
+        return self.merit < before._replace(total=before.total * (1 - gain))
 
 
 def _varied(
