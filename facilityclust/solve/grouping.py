@@ -183,11 +183,7 @@ class _InSpace(Grouping):
         return self.at(seed_rows(self.tree, self.points.weight, k, self.norm.squared, rng))
 
     def settle(self, centres: Centres, steps: int = 100, tolerance: float = 1e-4) -> Fit:
-        centres, points, ranking = (
-            np.array(centres, order="C"),
-            self.points,
-            Ranking.empty(1, len(self.points)),
-        )
+        centres, points, ranking = np.array(centres, order="C"), self.points, Ranking.empty(1, len(self.points))
         total = settle(self.norm, self.tree, points.space, points.weight, centres, steps, float(tolerance), ranking)
         return Fit(centres, ranking.site[0], ranking.cost[0] * points.weight, total)
 
@@ -199,7 +195,8 @@ class _InSpace(Grouping):
 
     def finish(self, centres: Centres) -> Ints:
         if self.points is not self.everyone:
-            finer = _InSpace(self.everyone, min(6 * len(self.points), max(100_000, 2 * len(self.points))), self.norm)
+            size = max(min(6 * len(self.points), 100_000), 80 * len(centres))
+            finer = _InSpace(self.everyone, size, self.norm)
             centres = finer.settle(centres, 30, 2e-5).centres
         return self.labels(centres)
 

@@ -16,7 +16,9 @@ class Genetic(Method):
     name = "ga"
 
     population: Annotated[int, Field(ge=2, description="The clusterings kept, and bred in each generation.")] = 12
-    generations: Annotated[int, Field(ge=0, description="The most generations.")] = 30
+    generations: Annotated[
+        int | None, Field(ge=0, description="The most generations; by default 6,000 / k, kept between 2 and 30.")
+    ] = None
     patience: Annotated[
         int, Field(ge=1, description="Stop after this many generations in a row with no better best.")
     ] = 6
@@ -30,12 +32,14 @@ class Genetic(Method):
     ] = 3
 
     def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
-        grouping = Grouping.of(points, k, cost)
+        grouping = Grouping.of(points, k, cost, detail=int(np.clip(40_000 // k, 8, 40)))
+        # Many centres average out the luck of a start, and the first crossovers gain nearly all there is.
+        most = int(np.clip(6000 // k, 2, 30)) if self.generations is None else self.generations
         seeds = rng.spawn(self.population * self.islands)
         founders = farm(lambda own: grouping.settle(grouping.seed(k, own), self.steps), seeds)
         islands = [self._survivors(founders[index :: self.islands]) for index in range(self.islands)]
         best, stale = _fittest(islands), 0
-        for epoch in chunks(self.generations, self.migration if self.islands > 1 else 1):
+        for epoch in chunks(most, self.migration if self.islands > 1 else 1):
             if stale >= self.patience or best.total == 0:
                 break
             breed = partial(self._bred, grouping, generations := epoch.stop - epoch.start)

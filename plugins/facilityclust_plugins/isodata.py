@@ -34,12 +34,13 @@ class Isodata(Method):
     ] = None
 
     def cluster(self, points: Places, k: int, cost: Cost, rng: np.random.Generator) -> Clustering:
-        grouping = Grouping.of(points, k, cost, detail=80)
+        grouping = Grouping.of(points, k, cost, detail=int(np.clip(80_000 // k, 8, 80)))
 
         def start(own: np.random.Generator) -> Fit:
             fit = grouping.settle(grouping.seed(k, own), tolerance=1e-3)
             count, failures = max(k // 6, 1), 0
-            while failures < self.patience and k > 1 and fit.total > 0:
+            # Fewer splits than one in 500 clusters cannot save enough to count.
+            while failures < self.patience and 1 < k <= 500 * count and fit.total > 0:
                 # Failures reach further down the ranking, or the same cluster would be split for ever.
                 grown = grouping.settle(grouping.split(fit, count, own, skip=failures // 2), tolerance=2e-3)
                 merged = grouping.settle(_merge(grouping, grown, len(grown.centres) - k), tolerance=3e-4)
