@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score as agreement
 
 from facilityclust import Cost, Places
 from facilityclust_plugins.birch import Birch
-from facilityclust_plugins.birch.features import DISTANCES, squared_distance, sums
+from facilityclust_plugins.birch.features import DISTANCES, features_of_runs, squared_distance, sums
 from facilityclust_plugins.birch.tree import CFTree
 
 
@@ -144,3 +144,10 @@ def test_large_demand_is_shared_among_trees_and_loses_no_group(rng):
     truth = rng.integers(36, size=300_000)
     xy = np.column_stack(divmod(truth, 6)) * 30.0 + rng.normal(size=(len(truth), 2))
     assert agreement(truth, clustered(Places.at(*xy.T), 36).labels) == 1
+
+
+def test_runs_of_neighbours_are_summed_as_their_points_would_be():
+    space = 1e7 + np.array([[0.0, 0, 0], [3, 4, 0], [1, 0, 0], [9, 0, 0], [50, 0, 0]])
+    first, second = features_of_runs(space, np.array([1.0, 3, 0, 2, 0]), 5.0)
+    assert first.tolist() == [4, 1e7 + 2.25, 1e7 + 3, 1e7, 6.75, 12, 0]
+    assert second.tolist() == [2, 1e7 + 9, 1e7, 1e7, 0, 0, 0]

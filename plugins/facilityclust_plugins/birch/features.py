@@ -16,11 +16,33 @@ DISTANCES = ("D0", "D1", "D2", "D3", "D4")
 Row = int | np.unsignedinteger[Any]
 
 
-def features_of(space: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """A feature for each point."""
-    features = np.zeros((len(space), COLUMNS))
-    features[:, WEIGHT], features[:, MEAN] = weight, space
-    return features
+def features_of_runs(space: np.ndarray, weight: np.ndarray, radius: float) -> np.ndarray:
+    """A feature for each run of points that lie within `radius` of its first. Those of no weight are left out."""
+    features = np.empty((len(space), COLUMNS))
+    return features[: _sum_runs(np.ascontiguousarray(space, float), np.array(weight, float), radius, features)]
+
+
+@kernel
+def _sum_runs(space: np.ndarray, weight: np.ndarray, radius: float, features: np.ndarray) -> int:
+    count = i = 0
+    while i < len(space):
+        x, y, z = space[i, 0], space[i, 1], space[i, 2]
+        mass = sx = sy = sz = sxx = syy = szz = 0.0
+        while i < len(space):
+            # Sums of offsets from the run's first point are small, and so lose nothing to rounding.
+            dx, dy, dz, own = space[i, 0] - x, space[i, 1] - y, space[i, 2] - z, weight[i]
+            if dx * dx + dy * dy + dz * dz > radius * radius:
+                break
+            mass, i = mass + own, i + 1
+            sx, sy, sz = sx + own * dx, sy + own * dy, sz + own * dz
+            sxx, syy, szz = sxx + own * dx * dx, syy + own * dy * dy, szz + own * dz * dz
+        if mass > 0:
+            features[count, 0] = mass
+            for axis, origin, linear, square in ((1, x, sx, sxx), (2, y, sy, syy), (3, z, sz, szz)):
+                features[count, axis] = origin + linear / mass
+                features[count, axis + 3] = max(square - linear * linear / mass, 0.0)
+            count += 1
+    return count
 
 
 def sums(feature: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:

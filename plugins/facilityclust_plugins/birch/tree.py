@@ -3,7 +3,7 @@
 import numpy as np
 
 from facilityclust import chunks
-from facilityclust_plugins.birch.features import COLUMNS, DISTANCES, MEAN, WEIGHT, features_of
+from facilityclust_plugins.birch.features import COLUMNS, DISTANCES, MEAN, WEIGHT, features_of_runs
 from facilityclust_plugins.birch.nodes import Nodes, insert, merging_thresholds
 
 ENTRY_BYTES = 8 * (COLUMNS + 1)
@@ -49,9 +49,12 @@ class CFTree:
         return self.nodes.entries[self._leaf_rows()]
 
     def add_points(self, space: np.ndarray, weight: np.ndarray) -> None:
-        """Insert positions of shape (n, 3). Those of no weight leave no trace."""
+        """Insert positions of shape (n, 3). Those of no weight leave no trace.
+
+        Neighbours that follow each other, and that one entry could hold, go in together.
+        """
         for batch in chunks(len(space), BATCH):
-            self.add(features_of(space[batch], weight[batch]))
+            self.add(features_of_runs(space[batch], weight[batch], 0.7 * self.threshold))
 
     def add(self, features: np.ndarray) -> None:
         """Insert features, rebuilding whenever memory runs out."""
