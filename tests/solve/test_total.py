@@ -3,6 +3,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
 from facilityclust import CostModel, InfeasibleError, place
@@ -66,6 +67,15 @@ def test_the_value_is_brute_forces_and_the_bound_never_excludes_it(seed, sparse,
     assert plan.summary["unserved"] == unserved and plan.value == pytest.approx(best)
     assert plan.bound <= best * (1 + 1e-9)
     assert sparse or plan.bound == pytest.approx(best, rel=1e-3)
+
+
+def test_a_rival_plan_that_moves_many_rows_far_is_found():
+    rng = np.random.default_rng(44)
+    costs = dijkstra(rng.integers(1, 100, (300, 300)) * (rng.random((300, 300)) < 0.025), directed=False)
+    nodes = scatter(rng, 300, "c")
+    plan = place(nodes, crs="planar", sites=nodes, cost=Table(costs), k=5, effort=0.2)
+    # On short lists the search ends at 6,666, with three other sites.
+    assert plan.value <= costs[[55, 170, 235, 240, 250]].min(axis=0).sum() == 6658
 
 
 def towns(n, seed=0):
