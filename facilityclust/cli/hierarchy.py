@@ -10,7 +10,7 @@ from facilityclust.cli.text import UNBOUNDED, console, printable, say, show_tabl
 from facilityclust.plan import Plan
 from facilityclust.write.levels import arriving, linked, parents
 from facilityclust.write.tables import facility_columns
-from facilityclust.write.words import figure, level_name
+from facilityclust.write.words import figure, label, level_name
 
 MOST_BRANCHES = 30
 MOST_LEAVES = 4
@@ -31,18 +31,17 @@ def show_hierarchy(plan: Plan) -> None:
         own = np.flatnonzero(above[index] == hub)
         return own[np.argsort(-columns[index]["load"][own], kind="stable")]
 
-    def label(index: int, at: int) -> str:
+    def named(index: int, at: int) -> str:
         own = columns[index]
-        name = own["name"][at] if "name" in own else None
-        return f"{name} ({own['id'][at]})" if isinstance(name, str) and name else own["id"][at]
+        return label(own["name"][at] if "name" in own else None, own["id"][at])
 
     def branch(index: int, at: int) -> Tree:
-        title = f"{solution.problem.levels[index].name or ('hub' if index else '')} {label(index, at)}".lstrip()
+        title = f"{solution.problem.levels[index].name or ('hub' if index else '')} {named(index, at)}".lstrip()
         text = f"{title}, load {figure(columns[index]['load'][at])}"
         below = under(index - 1, at) if index else np.empty(0, np.int64)
         if index == lowest and len(below):
             more = f" and {len(below) - MOST_LEAVES:,} more" if len(below) > MOST_LEAVES else ""
-            text += f": {', '.join(label(index - 1, each) for each in below[:MOST_LEAVES])}{more}"
+            text += f": {', '.join(named(index - 1, each) for each in below[:MOST_LEAVES])}{more}"
         tree = Tree(printable(text))
         tree.children = [branch(index - 1, each) for each in below] if index > lowest else []
         return tree

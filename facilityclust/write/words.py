@@ -36,5 +36,9 @@ def weight_name(scenario: Mapping[str, Any]) -> str | None:
     return "trips" if demand.get("vehicle_capacity") else demand.get("weight")
 
 
+def label(name: object, identifier: object) -> str:
+    return f"{name} ({identifier})" if isinstance(name, str) and name not in ("", identifier) else str(identifier)
+
+
 def level_name(number: int, name: str | None) -> str:
     return name or ("facilities" if number == 1 else "hubs" if number == 2 else f"level {number} hubs")

@@ -12,12 +12,9 @@ from facilityclust.model.columns import LazyColumns
 from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
 from facilityclust.write.maps.palette import facility_colours
+from facilityclust.write.words import label
 
 LONGEST_NAME = 22
-
-
-def label(name: object, identifier: object) -> str:
-    return f"{name} ({identifier})" if isinstance(name, str) and name not in ("", identifier) else str(identifier)
 
 
 def labels_of(places: Places) -> list[str]:

@@ -8,10 +8,10 @@ import numpy as np
 from facilityclust.model.solution import Solution
 from facilityclust.write.contents import Contents
 from facilityclust.write.lines import without_facility
-from facilityclust.write.report.facilities import Facilities, label, labels_of
+from facilityclust.write.report.facilities import Facilities, labels_of
 from facilityclust.write.report.headline import Summary, value_unit
 from facilityclust.write.report.page import MOST_ROWS, Section
-from facilityclust.write.words import figure, level_name, weight_name
+from facilityclust.write.words import figure, label, level_name, weight_name
 
 MOST_EXAMPLES = 20
 
