@@ -11,6 +11,7 @@ import numpy as np
 from facilityclust.arrays import Bools, Floats, Ints, signed
 from facilityclust.compiled import tight_kernel
 from facilityclust.search.pairs import Lists
+from facilityclust.search.queue import Queue, clear, offer, take
 
 
 class Shares(NamedTuple):
@@ -43,10 +44,12 @@ class _Network(NamedTuple):
     rise: Floats
     bounds: Ints
     stale: Bools
-    far: Floats
     trail: Ints
-    """For each node: the node before it on its path, the pair left, the pair entered, a spare, and the path's steps."""
-    seen: Ints
+    """For each node: the node before it on its path, the pair left, and the pair entered."""
+    slot: Ints
+    """Where each facility stands among the exits that are being found; else -1."""
+    settled: Ints
+    queue: Queue
 
 
 def transport(options: Lists, load: Floats, least: Floats, most: Floats, price: Floats) -> Shares:
@@ -61,8 +64,8 @@ def transport(options: Lists, load: Floats, least: Floats, most: Floats, price: 
     network = _Network(
         options._replace(cost=options.cost / unit), owner, load, least, most, price, np.zeros(len(owner)), np.empty(k),
         np.zeros(k + 1), np.empty_like(owner), np.empty_like(owner), np.empty((exits.sum(), 3), np.int64),
-        np.empty(exits.sum()), bounds, np.ones(k, bool), np.full(k + 1, np.inf), np.full((k + 1, 5), -1),
-        np.empty(k + 1, np.int64),
+        np.empty(exits.sum()), bounds, np.ones(k, bool), np.full((k + 1, 3), -1), np.full(k, -1),
+        np.empty(k + 1, np.int64), Queue.empty(k + 1),
     )  # fmt: skip
     tiny = 1e-14 * float(load.sum())
     work = _route(network, tiny) + 25 * len(owner) + 60_000
@@ -109,7 +112,7 @@ def _use(network: _Network, pair: int) -> None:
 @tight_kernel
 def _find_exits(network: _Network, f: int) -> int:
     """They do not depend on the prices, so they hold until a row comes or goes."""
-    (start, facility, cost), exits, rise, slot = network.options, network.exits, network.rise, network.trail[:, 3]
+    (start, facility, cost), exits, rise, slot = network.options, network.exits, network.rise, network.slot
     end, work = network.bounds[f, 2], 0
     for own in network.used[network.bounds[f, 0] : network.bounds[f, 1]]:
         i = network.owner[own]
@@ -130,54 +133,47 @@ def _find_exits(network: _Network, f: int) -> int:
 @tight_kernel
 def _shortest(network: _Network, source: int, tiny: float) -> tuple[int, int]:
     """Dijkstra's search to the nearest node that lacks load, or -1; and its work. It raises the prices on the way."""
-    far, seen, price, k = network.far, network.seen, network.price, len(network.most)
-    seen[0], far[source], steps = source, 0.0, network.trail[:, 4]
-    steps[source] = 0
-    settled, count, end, work = 0, 1, -1, 0
-    while settled < count and end < 0:
-        near = settled
-        for at in range(settled + 1, count):
-            one, other = seen[at], seen[near]
-            near = at if far[one] < far[other] or (far[one] == far[other] and steps[one] < steps[other]) else near
-        node = seen[near]
-        seen[near], seen[settled] = seen[settled], node
-        settled += 1
-        work += count - settled + 30
+    queue, price, trail, k = network.queue, network.price, network.trail, len(network.most)
+    taken, exits, far = network.taken, network.exits, network.queue.far
+    offer(queue, source, 0.0, signed(0))
+    count, end, work = 0, -1, 0
+    while queue.size[0] and end < 0:
+        node = take(queue)
+        network.settled[count] = node
+        count += 1
+        work += min(queue.size[0], 60) + 30
         if network.excess[node] < -tiny:
             end = node
         elif node == k:
+            work += 5 * k
             for other in range(k):
-                if network.taken[other] - network.least[other] > tiny:
-                    count = _reach(network, node, other, 0.0, signed(-1), signed(-1), count)
+                if taken[other] - network.least[other] > tiny:
+                    _reach(queue, price, trail, node, other, 0.0, signed(-1), signed(-1))
         else:
-            if network.most[node] - network.taken[node] > tiny:
-                count = _reach(network, node, k, 0.0, signed(-1), signed(-1), count)
+            if network.most[node] - taken[node] > tiny:
+                _reach(queue, price, trail, node, k, 0.0, signed(-1), signed(-1))
             work += _find_exits(network, node) if network.stale[node] else 0
             for at in range(network.bounds[node, 2], network.bounds[node, 3]):
-                other, left, entered = network.exits[at, 0], network.exits[at, 1], network.exits[at, 2]
-                count = _reach(network, node, other, network.rise[at], left, entered, count)
-    reached = far[seen[settled - 1]]
-    for node in seen[:count]:
+                _reach(queue, price, trail, node, exits[at, 0], network.rise[at], exits[at, 1], exits[at, 2])
+    reached = far[network.settled[count - 1]]
+    for node in network.settled[:count]:
         price[node] += max(reached - far[node], 0.0)
         far[node] = np.inf
+    clear(queue)
     return end, work
 
 
 @tight_kernel
-def _reach(network: _Network, node: int, other: int, rise: float, left: int, entered: int, count: int) -> int:
+def _reach(
+    queue: Queue, price: Floats, trail: Ints, node: int, other: int, rise: float, left: int, entered: int
+) -> None:
     """Among equally cheap paths the fewest steps win, or a sliver of a row could be passed round for ever."""
-    far, steps, here, there = network.far, network.trail[:, 4], network.price[node], network.price[other]
-    through = far[node]
+    here, there, through, steps = price[node], price[other], queue.far[node], queue.steps[node] + 1
     if rise + there - here > 1e-13 * (abs(here) + abs(there)):
         through += rise + there - here
-    if through < far[other] or (through == far[other] and steps[node] + 1 < steps[other]):
-        steps[other] = steps[node] + 1
-        if far[other] == np.inf:
-            network.seen[count] = other
-            count += 1
-        far[other] = through
-        network.trail[other, 0], network.trail[other, 1], network.trail[other, 2] = node, left, entered
-    return count
+    if through < queue.far[other] or (through == queue.far[other] and steps < queue.steps[other]):
+        offer(queue, other, through, steps)
+        trail[other, 0], trail[other, 1], trail[other, 2] = node, left, entered
 
 
 @tight_kernel
