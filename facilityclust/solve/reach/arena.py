@@ -12,6 +12,7 @@ from facilityclust.model.places import Places
 from facilityclust.search.budget import Budget
 from facilityclust.search.cover.covering import Covering
 from facilityclust.solve.cheapest import PLUGIN_PAIRS, affordable_pairs, market_for, opened_in
+from facilityclust.solve.limits import memory_share
 from facilityclust.solve.market import Market
 from facilityclust.solve.reach.between import between
 from facilityclust.solve.relocate import spots
@@ -65,14 +66,13 @@ class Arena:
         task = self.task
         if task.level.anywhere:
             return None
-        pairs, enough = len(task.points) * len(task.given), max(k, 1)
-        if pairs > PAIRS and task.points.located and task.given.places.located:
+        pairs, enough, room = len(task.points) * len(task.given), max(k, 1), listed_pairs()
+        if pairs > room and task.points.located and task.given.places.located:
             listed = len(task.points) * self.pairs_a_row(radius)
             enough = max(enough, int(pairs / max(listed, 1)))
             # Short lists mean many facilities, which stand-ins serve worst and steps of the search handle fastest.
-            if listed > PAIRS * (2.5 if listed < 200 * len(task.points) else 1) or pairs > affordable_pairs(
-                task, enough
-            ):
+            room *= 2.5 if listed < 200 * len(task.points) else 1
+            if listed > room or pairs > affordable_pairs(task, enough):
                 return None
         return market_for(task, None, (k, k), enough)[0]
 
@@ -121,14 +121,15 @@ class Arena:
         if task.level.anywhere:
             free = np.flatnonzero(layout.site < 0)
             midway = between(small, layout, radius, count // 10 if task.cost.model.rugged else count, self.rng)
-            pool = spots(small, count), Layout.free(midway)
-            market = Market(small, given.beside(layout.take(free), *pool), k, k)
+            pool = spots(small, count).beside(Layout.free(midway))
+            market = Market(small, given.beside(layout.take(free), _thinned(small, pool, radius, self.rng)), k, k)
             opened = market.position[np.append(layout.site[layout.site >= 0], len(given) + np.arange(len(free)))]
         else:
             if len(given) > 2 * count:
                 wanted = summarise(few, count, real=True).points, between(small, layout, radius, count, self.rng)
-                near = [self._site_tree.query(each.space)[1] for each in wanted]
-                given = given.take(np.unique(np.concatenate([*near, layout.site, range(max(k, task.level.existing))])))
+                given = given.take(np.union1d(*(self._site_tree.query(each.space)[1] for each in wanted)))
+            given = _thinned(small, given, radius, self.rng)
+            given = task.given.take(np.union1d(given.site, np.append(layout.site, range(max(k, task.level.existing)))))
             market = Market(small, given, k, k)
             opened = opened_in(market, layout)
         self.budget.spend(1e7 + len(few) * len(market.sites) * (min(1, 10 / k) if task.cost.norm else 5))
@@ -166,6 +167,26 @@ class Arena:
         else:
             market, opened = self.around(layout, self.stand_ins(k), limit, k)
         return market.layout(covering_of(market, limit).resized(opened))
+
+
+def listed_pairs() -> float:
+    return PAIRS * memory_share()
+
+
+def _thinned(few: Task, sites: Layout, radius: float, rng: np.random.Generator) -> Layout:
+    """Fewer sites where each has many rows within the radius, if their pairs would be too many for a covering."""
+    rows, room = len(few.points), listed_pairs()
+    if rows * len(sites) <= 2 * room or not sites.places.located:
+        return sites
+    sample, order = few.points.take(few.points.order[:: 1 + rows // 100]), sites.places.order
+    lengths = rows * (few.cost.matrix(sites.places, sample) <= radius).mean(axis=1)[order]
+    if lengths.sum() <= room:
+        return sites
+    # A site with a list longer than this stays in proportion, which leaves crowded rows about as many sites each.
+    ranked = np.sort(lengths)
+    longest = np.interp(room, ranked.cumsum() + ranked * np.arange(len(ranked))[::-1], ranked)
+    staying = np.floor((longest / np.maximum(lengths, longest)).cumsum() + rng.random())
+    return sites.take(np.sort(order[np.diff(staying, prepend=0) > 0]))
 
 
 def _size(k: int) -> int:

@@ -27,6 +27,12 @@ def between(task: Task, layout: Layout, radius: float, count: int, rng: np.rando
     return found
 
 
+def length_at(norm: Norm, cost: float) -> float:
+    """The distance that costs this much."""
+    length = max(cost - norm.offset, 0) / max(norm.scale, 1e-300)
+    return float(min(length**0.5 if norm.squared else length, 1e100))
+
+
 def _pairs(task: Task, layout: Layout, radius: float, count: int, rng: np.random.Generator) -> Ints:
     """Shape (2, n): every pair of rows if they are few, else pairs that share a facility or border on one."""
     rows = np.flatnonzero(task.points.weight > 0)
@@ -50,8 +56,7 @@ def _crossings(norm: Norm, a: Floats, b: Floats, radius: float) -> Floats:
     middle = (a + b) / 2
     across = np.cross(b - a, middle if norm.earth else [0.0, 0.0, 1.0])
     across /= np.maximum(np.linalg.norm(across, axis=1, keepdims=True), 1e-300)
-    length = max(radius - norm.offset, 0) / max(norm.scale, 1e-300)
-    step = min(length**0.5 if norm.squared else length, 1e100)
+    step = length_at(norm, radius)
     for _ in range(30):
         farther = middle + step * across
         # The margin survives the round trip through longitude and latitude.

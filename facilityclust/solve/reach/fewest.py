@@ -10,13 +10,32 @@ from facilityclust.search.cover.relaxed import Relaxed
 from facilityclust.solve.cheapest import opened_in
 from facilityclust.solve.market import Market
 from facilityclust.solve.reach.arena import FEW, Arena, covering_of
-from facilityclust.solve.reach.coverage import allowance, meet, required
+from facilityclust.solve.reach.coverage import allowance, meet, missed_by, required
+from facilityclust.solve.reach.honeycomb import honeycomb
 from facilityclust.solve.relocate import spots
 from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Layout, Task
 
+LATTICE_FROM = 50
+"""With fewer facilities, the search does better than a lattice, most of whose cells would be on the edge."""
+
 
 def plenty(arena: Arena) -> Layout:
+    """Facilities that meet the target if any are found: a greedy choice, or a lattice if that needs fewer."""
+    task, limit, spare = arena.task, required(arena.task).limit, allowance(arena.task)
+    greedy, norm = _greedy(arena), task.cost.norm
+    if len(greedy) < LATTICE_FROM or not task.level.anywhere or task.level.land or norm is None or norm.p < 2:
+        return greedy
+    existing = task.given.take(np.arange(task.level.existing))
+    beyond = (arena.paid(existing) > limit) & (task.points.weight > 0)
+    lattice = honeycomb(task.points.take(beyond), norm, limit, spare) if beyond.any() else None
+    if lattice is None or len(existing) + len(lattice) >= len(greedy):
+        return greedy
+    layout = existing.beside(lattice)
+    return layout if missed_by(arena, layout) <= spare else greedy
+
+
+def _greedy(arena: Arena) -> Layout:
     """The existing facilities, and greedily more until the target is met or no site brings it nearer."""
     task, limit, spare = arena.task, required(arena.task).limit, allowance(arena.task)
     points, layout = task.points, task.given.take(np.arange(task.level.existing))

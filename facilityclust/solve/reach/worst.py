@@ -12,7 +12,7 @@ from facilityclust.search.cover.missed import Attempt, Report
 from facilityclust.search.cover.radius import Radius
 from facilityclust.solve.cheapest import opened_in
 from facilityclust.solve.market import KEPT_PAIRS, Market
-from facilityclust.solve.reach.arena import PAIRS, Arena
+from facilityclust.solve.reach.arena import Arena, listed_pairs
 from facilityclust.solve.relocate import tightened
 from facilityclust.solve.summary import summarise
 from facilityclust.solve.task import Layout
@@ -128,7 +128,7 @@ def _bound(arena: Arena, layout: Layout, paid: Floats, budget: Budget) -> float 
         return None
     radius = Worst.of(paid, task.points.weight, None).radius
     affordable = np.inf if task.cost.norm else KEPT_PAIRS
-    count = int(min(PAIRS / 3 / max(arena.pairs_a_row(radius), 1), affordable / len(task.given)))
+    count = int(min(listed_pairs() / 3 / max(arena.pairs_a_row(radius), 1), affordable / len(task.given)))
     if count <= k:
         return None
     few = summarise(arena.stand_ins(k), count, real=True).points
