@@ -18,6 +18,9 @@ from facilityclust.search.pairs import Lists
 from facilityclust.search.rules import Rules
 from facilityclust.search.walk import Walk
 
+CELLS = 3_500_000
+"""About the most rows × sites of the longest list, since a walk's table gives every row the room for that."""
+
 
 class Start(NamedTuple):
     """A plan, where site m leaves a row out; and the first heat, in the unit of the costs."""
@@ -35,7 +38,7 @@ def anneal(
 
     `pinned` keeps the facilities where they are. A walk that met no allowed plan returns none.
     """
-    seeds = rng.integers(1 << 61, size=len(starts)).tolist()
+    lists, seeds = _shortened(lists, len(beyond), starts), rng.integers(1 << 61, size=len(starts)).tolist()
     walks = spread(
         lambda each: Walk.of(lists, beyond, loads, rules, *each[0][:2], each[1]), zip(starts, seeds, strict=True)
     )
@@ -61,3 +64,16 @@ def anneal(
         if done >= 1:
             break
     return [(np.flatnonzero(walk.best_open), walk.best_site) for walk in walks if np.isfinite(walk.now["best"][0])]
+
+
+def _shortened(lists: Lists, n: int, starts: Sequence[Start]) -> Lists:
+    """Where a row's list is too long, only its cheapest sites and those that it starts at."""
+    lengths, longest = np.bincount(lists.other, minlength=n), max(CELLS // n, 40)
+    if lengths.max() <= longest:
+        return lists
+    by_row, row = lists.by_row(n), np.repeat(np.arange(n), lengths)
+    kept = np.arange(len(row)) - by_row.start[row] < longest
+    for start in starts:
+        kept |= by_row.other == start.site[row]
+    short = Lists(np.searchsorted(row[kept], np.arange(n + 1)), by_row.other[kept], by_row.cost[kept])
+    return short.transposed(lists.size)

@@ -59,6 +59,11 @@ class PackingSearch:
     def proved(self) -> bool:
         return not self.best.standing.excess and self.bound >= self.best.standing.total * (1 - 1e-7)
 
+    @property
+    def worth_rounding(self) -> bool:
+        """With hundreds of facilities, prices that are still far off point to plans that are poor and slow to price."""
+        return self.dual.stage > 0 and (len(self.best.opened) < 300 or self.bound > 0.8 * self.best.standing.total)
+
     def adopt(self, opened: Ints, site: Ints) -> None:
         """Offer a plan with whole rows, where site m leaves a row out."""
         lists, beyond = self.instance.lists.among(opened), self.instance.beyond
@@ -80,7 +85,8 @@ class PackingSearch:
             dual.climb(self.best.opened, budget)
             self._offer(None, dual.bound)
             stalled = dual.stage > 12 and dual.bound - dual.history[-4] < 0.02 * (self.best.standing.total - dual.bound)
-            if rounding and not self.whole_rows and (dual.stage % 6 == 0 or stalled or budget.over):
+            due = dual.stage % 6 == 0 or stalled or budget.over
+            if rounding and due and not self.whole_rows and self.worth_rounding:
                 self._offer(self._finished(self._rounded()))
             if stalled:
                 break
@@ -155,7 +161,7 @@ class PackingSearch:
     def _anneal(self, turn: int) -> None:
         """One walk starts from the best plan, and one from a fresh rounding of the prices."""
         instance, best, n, m = self.instance, self.best, len(self.instance.beyond), self.instance.lists.size
-        other = self._finished(self._rounded()) if self.dual.stage else best
+        other = self._finished(self._rounded()) if self.worth_rounding else best
         core = np.union1d(self.dual.promising(best.opened, 25, self.rng), other.opened)
         slot = np.searchsorted(core, np.arange(m + 1))
         served = best.allotment.facility < len(best.opened)
@@ -180,7 +186,7 @@ class PackingSearch:
 
     def _swap(self, turn: int) -> None:
         """Descend by swaps, from the best plan at first, and then from fresh roundings of the prices."""
-        now = self._rounded() if turn and self.dual.stage else self.best
+        now = self._rounded() if turn and self.worth_rounding else self.best
         self._focus((4, 8, 16)[turn % 3])
         part, failures, seen = (
             self.budget.part(0.5 if self.budget.left > 0.2 * self.budget.size else 1),

@@ -1,29 +1,39 @@
 """Facilities with a capacity, or a least load. The plan that ignores them is the start, and often a bound."""
 
+from contextlib import suppress
 from dataclasses import replace
+from decimal import ROUND_CEILING
 
 import numpy as np
 
 from facilityclust.errors import InfeasibleError
 from facilityclust.search.budget import WORK_PER_SECOND, Budget
+from facilityclust.search.cover.radius import radius_of
 from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity.allocate import Allocation, allocate, loads_of
+from facilityclust.solve.capacity.balance import balanced
 from facilityclust.solve.capacity.goals import Goals, Outcome, fewest_fitting
 from facilityclust.solve.capacity.grow import grown, roomy
 from facilityclust.solve.capacity.pack import resited
 from facilityclust.solve.capacity.refusal import last_resort
-from facilityclust.solve.capacity.room import allowed_counts
+from facilityclust.solve.capacity.room import allowed_counts, usable
 from facilityclust.solve.choose.groups import HIGHEST, Choice
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.limits import most_facilities
 from facilityclust.solve.method import Method
 from facilityclust.solve.periods import decide_over_periods
-from facilityclust.solve.task import Lines, Task
+from facilityclust.solve.reach.refusal import rounded
+from facilityclust.solve.task import Lines, Task, lines_of
 
 
 def decide_within_loads(task: Task, method: Method | None, budget: Budget, rng: np.random.Generator) -> Decision:
     """As `decide`, with no facility over its capacity or under the least load."""
-    level, (fewest, most, load) = task.level, allowed_counts(task)
+    fewest, most, load = allowed_counts(task)
+    # A refusal must name the capacity as it was given, so it is left to the search.
+    with suppress(InfeasibleError):
+        if (snug := usable(task)) is not task:
+            (fewest, most, load), task = allowed_counts(snug), snug
+    level = task.level
     k_is_open, by_data = level.k_min != level.k_max, not level.priced and level.limit is None
     ks = fewest, max(most_facilities(task, most, shared=True), fewest)
     # Several facilities on one place are of use only for their room, so the plan without loads may have fewer.
@@ -35,14 +45,17 @@ def decide_within_loads(task: Task, method: Method | None, budget: Budget, rng: 
     try:
         first = decide_over_periods(free, method, budget.part(share), rng)
     except InfeasibleError as error:
-        raise InfeasibleError(f"{error} That is before any capacity or min_load, which may ask for more.") from None
+        cure = _limit_that_fits(task, _afresh(budget), rng)
+        raise InfeasibleError(
+            f"{error} That is before any capacity or min_load, which may ask for more.{cure}"
+        ) from None
     if some == fewest and _fits(task, first):
         again = decide_over_periods(free, method, budget.part(0.7), rng)
         if _fits(task, again):
             return _explained(again, again.choice, level.k_min, fewest, k_is_open)
     goals, layout = Goals(task, rng, method is None and level.refine), first.layout
     counts = ks if level.priced and k_is_open else (max(len(layout), fewest),) * 2
-    layout = roomy(task, layout, load, counts[1])
+    layout = roomy(task, balanced(task, layout) if level.refine else layout, load, counts[1])
     if len(layout) < fewest:
         layout = grown(
             task, allocate(task, layout, goals.terms(layout), budget, rng, split=True), fewest - len(layout), rng
@@ -101,6 +114,23 @@ def _explained(decision: Decision, choice: Choice, asked: int, needed: int, k_is
 def _afresh(budget: Budget) -> Budget:
     """A little more work, for a search that has spent its own and has no plan to show."""
     return Budget(2e9, interrupted=budget.interrupted)
+
+
+def _limit_that_fits(task: Task, budget: Budget, rng: np.random.Generator) -> str:
+    """A sentence with a limit from a plan that keeps the loads too, if one is found for the most facilities allowed."""
+    level, cover = task.level, task.cover
+    if cover is None or level.k_max is None:
+        return ""
+    k, spare = most_facilities(task, level.k_max, shared=True), cover.spare if cover.each is None else 0.0
+    unlimited = replace(level, limit=None, target=None, objective="total" if spare else "worst", k_min=k, k_max=k)
+    try:
+        plan = decide_within_loads(replace(task, level=replace(unlimited, refine=True)), None, budget, rng)
+    except InfeasibleError:
+        return ""
+    lines = plan.lines or lines_of(task, plan.layout, plan.labels)
+    # The search with that limit may not find the same plan again, so it is left some room.
+    limit = 1.03 * radius_of(lines.cost, lines.share * task.points.weight[lines.row], spare)
+    return f" With them, a limit of {rounded(limit, ROUND_CEILING)} is enough." if limit < np.inf else ""
 
 
 def _fits(task: Task, decision: Decision) -> bool:

@@ -21,6 +21,8 @@ from facilityclust.solve.task import Layout, Lines, Task
 
 ROWS_EACH = 100
 """Past this many rows to a facility, tolls are first found on a summary, and only rows near a border may move."""
+COOLED_ROWS = 6000
+"""Among more rows a hot walk has no time to cool, so it is a slow way to make them fit."""
 
 
 class Rank(NamedTuple):
@@ -143,18 +145,27 @@ def _shuffled(
     lists = options.transposed(k + 1).among(np.arange(k))
     served = found.facility < k
     usual = max(found.cost[served].mean() if served.any() else 0.0, 1e-12 * offer.beyond.mean())
-    hard = found.misfit or (offer.terms.leave is None and not served[np.diff(options.start) > 1].all())
-    size = min(n * (1e6 if hard else 1e4), 2e9 if hard else 2e8) * budget.effort
+
+    def annealed(heats: list[float], size: float) -> Allotment:
+        starts, best = [Start(np.arange(k), found.facility, heat) for heat in heats], found
+        work, rules = Budget(size, interrupted=budget.interrupted), Rules.exactly(k, k)
+        for _, site in anneal(lists, offer.beyond, loads, rules, starts, min(heats) / 20, work, rng, pinned=True):
+            pair = np.searchsorted(offer.keys, np.arange(n) * (k + 1) + site).clip(max=len(offer.keys) - 1)
+            other = found._replace(facility=site, cost=np.where(site < k, offer.costs[pair], offer.beyond), misfit=0.0)
+            best = min(best, other, key=lambda each: (each.misfit, each.total))
+        budget.spend(work.spent)
+        return best
+
+    def unfit(allotment: Allotment) -> bool:
+        left = allotment.facility[np.diff(options.start) > 1] == k
+        return bool(allotment.misfit or (offer.terms.leave is None and left.any()))
+
+    brief = min(n * 1e4, 2e8) * budget.effort
+    if unfit(found):
+        if n > COOLED_ROWS and not unfit(mild := annealed([0.01 * usual, 0.05 * usual], 3 * brief)):
+            return mild
+        return annealed([0.5 * usual, 0.02 * offer.beyond.mean()], min(n * 1e6, 2e9) * budget.effort)
     # A warm walk among many rows only pays if it has the work to cool slowly.
     ample = min(min(n * 1.5e6, 1.2e9) * budget.effort, budget.work_left)
-    slow = not hard and found.total > lowest * (1 + 3e-4) and ample >= max(4e5 * n, size)
-    heats = [0.5 * usual, 0.02 * offer.beyond.mean()] if hard else [(0.2 if slow or n < 60 * k else 0.003) * usual] * 2
-    starts = [Start(np.arange(k), found.facility, heat) for heat in heats]
-    work = Budget(ample if slow else size, interrupted=budget.interrupted)
-    plans = anneal(lists, offer.beyond, loads, Rules.exactly(k, k), starts, min(heats) / 20, work, rng, pinned=True)
-    budget.spend(work.spent)
-    for _, site in plans:
-        cost = offer.costs[np.searchsorted(offer.keys, np.arange(n) * (k + 1) + site).clip(max=len(offer.keys) - 1)]
-        other = found._replace(facility=site, cost=np.where(site < k, cost, offer.beyond), misfit=0.0)
-        found = min(found, other, key=lambda each: (each.misfit, each.total))
-    return found
+    slow = found.total > lowest * (1 + 3e-4) and ample >= max(4e5 * n, brief)
+    return annealed([(0.2 if slow or n < 60 * k else 0.003) * usual] * 2, ample if slow else brief)

@@ -3,12 +3,9 @@
 import numpy as np
 
 from facilityclust.arrays import Floats, Ints
-from facilityclust.compiled import kernel
-from facilityclust.cost.checked import BLOCK
-from facilityclust.cost.sending import sent
-from facilityclust.parallel import chunks, spread
 from facilityclust.search.allot import Allotment
 from facilityclust.search.pairs import Lists
+from facilityclust.solve.capacity.shortlist import Shortlister
 from facilityclust.solve.capacity.terms import Terms
 from facilityclust.solve.task import Layout, Task
 
@@ -20,26 +17,9 @@ class Offers:
     """The facilities that each row may take. They grow until the tolls make no other one cheaper."""
 
     def __init__(self, task: Task, layout: Layout, terms: Terms, home: Ints | None) -> None:
-        self.task, self.layout, self.terms, self.home = task, layout, terms, home
+        self.task, self.layout, self.terms = task, layout, terms
+        self.shortlister = Shortlister(task, layout, terms, home)
         self.keys, self.costs, self.radius = np.empty(0, np.int64), np.empty(0), 0.0
-        self.parts = chunks(len(task.points), max(BLOCK // len(layout), 256))
-        self.kept: dict[int, Floats] = {}
-
-    def _block(self, part: slice, plain: Floats | None) -> Floats:
-        """Rows × facilities. `plain` is the cost's own matrix, if a worker has made it."""
-        if part.start in self.kept:
-            return self.kept[part.start]
-        plain = self.task.cost.matrix(self.layout.places, self.task.points.take(part)) if plain is None else plain
-        costs = self.terms.charged(plain, self.task.points.weight[part]).T.copy()
-        if self.home is not None:
-            own = np.flatnonzero(self.home[part] >= 0)
-            own = own[np.isfinite(costs[own, self.home[part][own]])]
-            at_home = costs[own, self.home[part][own]]
-            costs[own] += (1.001 * (at_home - costs[own].min(axis=1)) + 1e-6 * at_home + 1e-300)[:, None]
-            costs[own, self.home[part][own]] = at_home
-        if len(self.task.points) * len(self.layout) <= 30_000_000:
-            self.kept[part.start] = costs
-        return costs
 
     def widen(self, toll: Floats, shared: Allotment | None, band: float) -> bool:
         """Add each row's cheapest at these tolls; all but a `band` of the rows get one. False if none is better.
@@ -49,18 +29,7 @@ class Offers:
         """
         points, k = self.task.points, len(self.layout)
         n, load, width = len(points), points.loads, min(max(CHOICES, 6000 // len(points)), k)
-        facility, cost, dearest = np.empty((n, width), np.int64), np.empty((n, width)), np.empty(n)
-
-        def fill(part: slice, plain: Floats | None = None) -> None:
-            _cheapest(self._block(part, plain), load[part], toll, facility[part], cost[part], dearest[part])
-
-        sites, parts = self.layout.places, self.parts
-        if len(parts) > 1 and not self.kept and (seconds := self.task.cost.worth_sending(sites, points, n * k)):
-            blocks = ((sites, points.take(part)) for part in parts)
-            for part, plain in zip(parts, sent(self.task.cost.matrix, blocks, len(parts), seconds), strict=True):
-                fill(part, plain)
-        else:
-            spread(fill, parts)
+        facility, cost, dearest = self.shortlister.at(toll, width)
         priced = cost + load[:, None] * toll[facility]
         if shared is None:
             self.beyond = self.terms.left_out(points, dearest, 0.0)
@@ -94,22 +63,3 @@ class Offers:
         row, facility = np.divmod(self.keys, len(self.layout) + 1)
         costs = np.where(facility == len(self.layout), out[row], self.costs)
         self.options = Lists(np.searchsorted(row, np.arange(len(out) + 1)), facility.astype(np.uint32), costs)
-
-
-@kernel
-def _cheapest(costs: Floats, load: Floats, toll: Floats, facility: Ints, cost: Floats, dearest: Floats) -> None:
-    """Each row's few cheapest facilities with the tolls, and their costs without; and its dearest finite cost."""
-    width = facility.shape[1]
-    priced = np.empty(width)
-    for i in range(len(costs)):
-        dearest[i] = 0.0
-        for at in range(width):
-            priced[at], cost[i, at], facility[i, at] = np.inf, np.inf, 0
-        for j in range(len(toll)):
-            own, at = costs[i, j] + load[i] * toll[j], width - 1
-            dearest[i] = max(dearest[i], costs[i, j] if costs[i, j] < np.inf else 0.0)
-            if own < priced[at]:
-                while at and own < priced[at - 1]:
-                    priced[at], cost[i, at], facility[i, at] = priced[at - 1], cost[i, at - 1], facility[i, at - 1]
-                    at -= 1
-                priced[at], cost[i, at], facility[i, at] = own, costs[i, j], j

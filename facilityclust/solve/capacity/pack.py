@@ -12,7 +12,7 @@ from facilityclust.search.budget import Budget
 from facilityclust.search.instance import Instance, Quota
 from facilityclust.search.packing import FEW_ROWS, PackingSearch
 from facilityclust.solve.aim import Aim
-from facilityclust.solve.capacity.allocate import Allocation, allocate, judged, loads_of
+from facilityclust.solve.capacity.allocate import COOLED_ROWS, Allocation, allocate, judged, loads_of
 from facilityclust.solve.capacity.terms import Terms
 from facilityclust.solve.cheapest import affordable_pairs, market_for, thinned
 from facilityclust.solve.market import Market
@@ -35,7 +35,7 @@ def pack(
 ) -> tuple[Allocation, float | None]:
     """The best allocation found, and a bound on its total by the terms. Unless `thorough` it stays near `start`."""
     level, k, n = task.level, len(start), len(task.points)
-    whole_rows = not level.split and n <= max(min(FEW_ROWS * k, 6000), 12 * k, 400)
+    whole_rows = not level.split and n <= max(min(FEW_ROWS * k, COOLED_ROWS), 12 * k, 400)
     size = int(np.clip(40 * k, 2000, max(5000, 8 * k)))
     exact = whole_rows or n <= (size if level.anywhere else max(size, 10_000)) or not task.cost.model.uses_positions
     # A summary's rows are no customers, and so may be split.
@@ -43,6 +43,8 @@ def pack(
     shared, best, bound = allocate(few, start, terms, budget, rng, split=True), None, None
     if level.anywhere or not whole_rows:
         shared = relocated(few, shared, terms, budget.part(0.15 if thorough else 0.5), rng, True)
+    if whole_rows and n > COOLED_ROWS:
+        shared = allocate(few, shared.layout, terms, budget, rng, shared.toll, near=True)
     if level.anywhere:
         best = None if whole_rows else shared
         for turn in count():
@@ -145,7 +147,7 @@ def _searched(
     instance = _instance(market, opened, start.toll, terms)
     budget.spend(10 * len(instance.lists.cost))
     search = PackingSearch(instance, opened, start.toll, whole_rows, budget, rng, report)
-    if whole_rows and len(start.lines.row) == len(task.points):
+    if adopted := whole_rows and len(start.lines.row) == len(task.points):
         search.adopt(opened, np.append(opened, m)[start.lines.facility][market.rows])
     if thorough:
         search.climb(30, rounding=True)
@@ -160,6 +162,7 @@ def _searched(
     order = np.argsort(market.rows[row], kind="stable")
     facility = np.where(facility < len(layout), facility, -1)[order]
     found = judged(task, layout, terms, market.rows[row][order], facility, share[order], toll)
+    found = min(found, start, key=_rank) if adopted else found
     if found.crowded.any() or found.rank.misfit:
         found = min(found, allocate(task, layout, terms, budget, rng, split=not whole_rows), key=_rank)
     # What the search charged for rows that no facility reaches is no part of the total.

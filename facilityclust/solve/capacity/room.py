@@ -1,6 +1,7 @@
 """Whether the facilities have room for the load at all, and what would give it to them."""
 
 import heapq
+from dataclasses import replace
 
 import numpy as np
 
@@ -74,6 +75,21 @@ def allowed_counts(task: Task) -> tuple[int, int | None, float]:
             f"facilit{'y' if most == 1 else 'ies'} is {room.sum():,.7g} in all. {_cures(task, load, most)}"
         )
     return max(fewest, int(np.searchsorted(room.cumsum(), total * (1 - TOLERANCE))) + 1), highest, total
+
+
+def usable(task: Task) -> Task:
+    """The task without the last fraction of each capacity, where whole rows of whole loads could never fill it."""
+    level, load = task.level, task.points.loads
+    if level.split or not 0 < load.max() < 2**53 or (load != np.rint(load)).any():
+        return task
+    unit = float(np.gcd.reduce(load.astype(np.int64)))
+
+    def floored(room: Floats) -> Floats:
+        return np.minimum(np.floor(room * (1 + TOLERANCE) / unit) * unit, room)
+
+    rooms = None if level.site_capacities is None else floored(level.site_capacities)
+    capacity = float(floored(np.array(level.capacity)))
+    return replace(task, level=replace(level, capacity=capacity, site_capacities=rooms)) if capacity else task
 
 
 def rounded(value: float, *, up: bool = True) -> str:
