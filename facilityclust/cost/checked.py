@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from facilityclust.arrays import Floats, Ints
+from facilityclust.compiled import kernel
 from facilityclust.cost.distance import Distance
 from facilityclust.cost.model import CostModel
 from facilityclust.cost.sending import pace_of, repays, sent
@@ -250,12 +251,20 @@ def members(labels: Ints, k: int) -> list[Ints]:
 
 
 def rank(costs: Floats, ranks: int) -> Ranking:
-    """The cheapest sites of each point, from an array of sites × points."""
-    ranking, every = Ranking.empty(ranks, costs.shape[1]), np.arange(costs.shape[1])
-    costs = costs.T.copy()
-    for index, cost in zip(*ranking, strict=True):
-        index[:] = costs.argmin(axis=1)
-        cost[:] = costs[every, index]
-        costs[every, index] = np.inf
-        index[np.isinf(cost)] = -1
+    """The cheapest one or two sites of each point, from an array of sites × points."""
+    shape = ranks, costs.shape[1]
+    ranking = Ranking(np.full(shape, -1, np.int64), np.full(shape, np.inf))
+    _rank_into(ranking, np.ascontiguousarray(costs, float))
     return ranking
+
+
+@kernel
+def _rank_into(ranking: Ranking, costs: Floats) -> None:
+    site, cost = ranking
+    for j in range(len(costs)):
+        for i in range(costs.shape[1]):
+            if costs[j, i] < cost[-1, i]:
+                at = 0 if costs[j, i] < cost[0, i] else 1
+                # The cheapest so far becomes the last, unless the newcomer takes that place.
+                site[-1, i], cost[-1, i] = site[0, i], cost[0, i]
+                site[at, i], cost[at, i] = j, costs[j, i]

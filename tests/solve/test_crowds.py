@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from facilityclust import InfeasibleError, place
-from facilityclust.cost.checked import Cost
+from facilityclust.cost.checked import Cost, rank
 from facilityclust.memory import memory
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
@@ -92,3 +92,11 @@ def test_dense_demand_is_covered_about_as_thinly_as_a_plane_can_be(rng, earth):
     layout = plenty(Arena(task, Budget(1e9), rng))
     assert task.cost.nearest(layout.places, task.points).cost[0].max() <= limit
     assert len(layout) < 1.1 / (1.5 * 3**0.5 * 0.02**2)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_plugins_sites_rank_as_a_stable_sort_does_and_unreachable_ones_not_at_all(rng, ranks):
+    costs = rng.choice([0, 1, 2, np.inf], (3, 200))
+    site, cost = rank(costs, ranks)
+    np.testing.assert_array_equal(cost, np.sort(costs, axis=0)[:ranks])
+    np.testing.assert_array_equal(site, np.where(cost < np.inf, costs.argsort(axis=0, kind="stable")[:ranks], -1))
