@@ -12,10 +12,10 @@ from facilityclust.cost.checked import Cost, as_sites, members, rank
 from facilityclust.model.places import Places
 from facilityclust.parallel import Shared
 from facilityclust.solve.summary import summarise
-from facilityclust.space.medians import settle
 from facilityclust.space.nearest import Ranking, nearest
 from facilityclust.space.norms import Norm
 from facilityclust.space.seeding import seed_rows, trials_for
+from facilityclust.space.settling import settle
 
 Centres = NDArray[Any]
 """One centre along the first axis. Index and concatenate them; what each holds is the grouping's affair."""

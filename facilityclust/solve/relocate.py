@@ -13,8 +13,8 @@ from facilityclust.solve.anywhere import is_plain, move_anywhere, on_rows, site_
 from facilityclust.solve.on_sites import PAIRS, existing_choices, matched, site_on
 from facilityclust.solve.summary import summarise, summarise_clusters
 from facilityclust.solve.task import Cover, Layout, Task
-from facilityclust.space.medians import settle
 from facilityclust.space.nearest import Ranking
+from facilityclust.space.settling import settle
 
 ROUNDS = 40
 PATIENCE = 5
