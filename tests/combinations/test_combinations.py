@@ -15,7 +15,9 @@ from pricing import Uphill
 import facilityclust
 from facilityclust import InfeasibleError, InputError
 
-SEEDS = range(*map(int, os.environ.get("COMBINATIONS", "0:216:5").split(":")))
+SEEDS = range(*map(int, os.environ.get("COMBINATIONS", "0:450:5").split(":")))
+HARD = (43, 131, 218)
+"""Networks whose levels, placed one after another, break a rule or mislead the bound."""
 REFUSED = (
     r"is more than the \d+ (facilities below|sites)",
     r"is fewer than the \d+ existing",
@@ -26,7 +28,7 @@ REFUSED = (
 """The keys that the draw can set against each other."""
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sorted({*SEEDS, *HARD}))
 def test_a_random_scenario_ends_in_a_sound_plan_or_a_true_refusal(seed, put):
     check(seed)
 
@@ -45,7 +47,8 @@ def check(seed):
         assert not on_sites or optimum(case) is None, f"a plan exists: {error}"
         return
     judge(case, plan)
-    assert facilityclust.evaluate("case.toml", plan, plugins=[Uphill]).value == pytest.approx(plan.value), "evaluate"
+    plan.write("plan")
+    assert facilityclust.evaluate("case.toml", "plan", plugins=[Uphill]).value == pytest.approx(plan.value), "evaluate"
     if on_sites and plan.bound is not None and not plan.summary["unserved"]:
         best = optimum(case, plan.facilities.groupby("level").size().tolist())
         sign = -1 if case.objective == "coverage" else 1

@@ -3,10 +3,11 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
 from facilityclust import InfeasibleError, InputError, Places, place
-from facilityclust.solve.hubs import exact, nearby, search
+from facilityclust.solve.hubs import nearby, search, sweep, together
 from facilityclust.solve.reach.arena import Arena
 from facilityclust.solve.task import Task
 
@@ -64,16 +65,15 @@ def best_two_levels(demand, sites, tops, ks, rate, limit=np.inf, below=False):
 
 @pytest.fixture
 def as_if_large(monkeypatch):
-    """Leaves small networks to the searches that large ones get."""
-    monkeypatch.setattr(exact, "MOST_PAIRS", 0)
+    """Leaves a small network that breaks a rule to the search, as a large one is."""
+    monkeypatch.setattr(together, "MENDED_PAIRS", 0)
 
 
 @pytest.mark.parametrize("way", ["program", "enumerated", "shaken"])
 @pytest.mark.parametrize("seed", range(6))
 def test_two_levels_are_optimal_together(seed, way, monkeypatch):
-    if way != "program":
-        monkeypatch.setattr(exact, "MOST_PAIRS", 0)
-    if way == "shaken":
+    monkeypatch.setattr(together, "PROVED_PAIRS", 1000 * (way == "program"))
+    if way != "enumerated":
         monkeypatch.setattr(search, "MOST_CHOICES", 0)
     rng, limit = np.random.default_rng(seed), 45.0 if seed % 2 else np.inf
     demand, sites, tops = customers(rng, 40), scatter(rng, 9, "s"), scatter(rng, 5, "h")
@@ -85,7 +85,7 @@ def test_two_levels_are_optimal_together(seed, way, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_hubs_below_stand_on_open_facilities_at_the_best_total(seed, as_if_large):
+def test_hubs_below_stand_on_open_facilities_at_the_best_total(seed):
     rng = np.random.default_rng(seed)
     demand, sites = customers(rng, 40), scatter(rng, 8, "s")
     plan = place(demand, k=4, sites=sites, hubs=[{"k": 2, "sites": "below", "rate": 0.4}], **KEYS)
@@ -187,7 +187,7 @@ def test_a_limit_that_the_first_level_cannot_meet_is_named_as_it_was_given():
 
 @pytest.mark.parametrize("most_pairs, reason", [(0, "reach a hub"), (100, "every level")])
 def test_an_open_k_grows_until_the_relays_that_reach_the_gateway_meet_the_target(most_pairs, reason, monkeypatch):
-    monkeypatch.setattr(exact, "MOST_PAIRS", most_pairs)
+    monkeypatch.setattr(together, "MENDED_PAIRS", most_pairs)
     # p and s alone would cover 9 of 13, but no gateway reaches both.
     demand = pd.DataFrame({"id": list("abcde"), "x": [0, 0, 10, 20, 90], "y": 0, "w": [2, 2, 2, 2, 5], "l": 1})
     sites = pd.DataFrame({"id": list("pqrs"), "x": [0, 10, 20, 90], "y": 0})
@@ -255,6 +255,19 @@ def test_rows_take_their_cheapest_way_up_though_far_facilities_are_not_priced(rn
     plan = place(demand, k=60, sites=sites, hubs=[{"k": 1, "sites": top, "rate": 0.4}], effort=0.02, **KEYS)
     ways = distances(sites, demand) * demand.w.to_numpy() + 0.4 * distances(sites, top) * demand.l.to_numpy()
     assert list(plan.assignments.facility) == list(sites.id[ways.argmin(axis=0)])
+
+
+def test_each_of_many_depots_stands_at_the_median_of_its_rows_and_its_hub(rng, monkeypatch):
+    monkeypatch.setattr(sweep, "MANY_PAIRS", 0)
+    monkeypatch.setattr(sweep, "SEARCH_WORK", np.inf)
+    demand, top = customers(rng, 60), scatter(rng, 1, "h")
+    plan = place(demand, k=4, hubs=[{"k": 1, "sites": top, "rate": 0.2}], effort=0.05, **KEYS)
+
+    def least(rows):
+        ends, pull = pd.concat([rows, top])[["x", "y"]], np.append(rows.w, 0.2 * rows.l.sum())
+        return minimize(lambda at: cdist([at], ends)[0] @ pull, ends.mean(), method="Nelder-Mead").fun
+
+    assert plan.value == pytest.approx(sum(least(rows) for _, rows in demand.groupby(plan.assignments.facility)), 1e-3)
 
 
 def test_a_refusal_offers_hubs_no_target():

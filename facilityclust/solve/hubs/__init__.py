@@ -8,6 +8,7 @@ import numpy as np
 from facilityclust.errors import InfeasibleError
 from facilityclust.search.budget import Budget
 from facilityclust.solve.fewest import fewest_from
+from facilityclust.solve.hubs.legs import allowed
 from facilityclust.solve.hubs.network import Network
 from facilityclust.solve.hubs.together import Hierarchy, placed
 from facilityclust.solve.limits import most_facilities
@@ -71,7 +72,7 @@ def _with_more(
 
 def _unlinked(network: Network) -> InfeasibleError:
     for index, (task, _, (row, _, _, cost), _) in enumerate(network.floors[1:]):
-        if (lost := np.isinf(cost) | (cost > (task.level.limit or np.inf))).any():
+        if (lost := ~allowed(cost, task.level)).any():
             ids = ", ".join(map(task.points.describe, np.unique(row[lost])[:3]))
             return InfeasibleError(
                 f"No plan was found in which every facility reaches a hub of hubs[{index}]: in the nearest, {ids} "

@@ -11,13 +11,10 @@ from facilityclust.arrays import Floats, Ints
 from facilityclust.cost.checked import as_sites
 from facilityclust.search.budget import Budget
 from facilityclust.search.mip import Program
-from facilityclust.solve.hubs.legs import leg_costs
+from facilityclust.solve.hubs.legs import allowed, leg_costs
 from facilityclust.solve.hubs.network import Floor, Ladder, Network, floor_of
 from facilityclust.solve.limits import most_facilities
 from facilityclust.solve.task import Task
-
-MOST_PAIRS = 2_000
-"""Of a site and a row or a site below, over all levels."""
 
 
 class _Level(NamedTuple):
@@ -32,12 +29,13 @@ class _Level(NamedTuple):
     """For each period, the variables and factors that sum to each site's share of all the load."""
 
 
-def is_small(ladder: Ladder) -> bool:
+def is_within(ladder: Ladder, pairs: int) -> bool:
+    """Whether the program can state the network, in so many pairs of a site and a row or a site below."""
     levels = [task.level for task in ladder.tasks]
     if any(level.anywhere for level in levels) or (ladder.tasks[0].periods and any(each.loaded for each in levels[1:])):
         return False
     sizes = [len(ladder.tasks[0].points), *(len(task.given) for task in _on_all_sites(ladder))]
-    return sum(below * above for below, above in pairwise(sizes)) <= MOST_PAIRS
+    return sum(below * above for below, above in pairwise(sizes)) <= pairs
 
 
 def cheapest(ladder: Ladder, start: Network, budget: Budget) -> tuple[Network, float | None]:
@@ -104,12 +102,14 @@ def _program(tasks: Sequence[Task], ranges: Sequence[tuple[int, int]], paid: flo
 def _facilities(program: Program, task: Task, opened: Ints, paid: float, whole: float) -> _Level:
     rules, points, coverage = task.level, task.points, task.level.objective == "coverage"
     costs = task.cost.matrix(task.given.places, points)
-    within = np.isfinite(costs) & (costs <= (np.inf if rules.limit is None else rules.limit))
-    allowed = within if coverage else np.isfinite(costs)
-    price = paid * points.weight * (-1.0 * allowed if coverage else rules.rate * np.where(allowed, costs, 0))
-    share = program.variables(price.ravel(), whole=not rules.split, upper=allowed.ravel()).reshape(costs.shape)
+    within = allowed(costs, rules)
+    usable = within if coverage else np.isfinite(costs)
+    # Under coverage, a row of no weight still takes any room that is left.
+    worth = np.maximum(points.weight, 1e-3 * points.weight[points.weight > 0].min())
+    price = paid * (-worth * usable if coverage else points.weight * rules.rate * np.where(usable, costs, 0))
+    share = program.variables(price.ravel(), whole=not rules.split, upper=usable.ravel()).reshape(costs.shape)
     rows = np.tile(np.arange(len(points)), len(costs))
-    program.require(len(points), allowed.any(axis=0) * (not coverage), 1, (rows, share.ravel(), 1.0))
+    program.require(len(points), usable.any(axis=0) * (not coverage), 1, (rows, share.ravel(), 1.0))
     periods = (
         [np.ones(len(points), bool)] if points.period is None else [points.period == p for p in set(points.period)]
     )
@@ -122,12 +122,9 @@ def _facilities(program: Program, task: Task, opened: Ints, paid: float, whole: 
 def _hubs(program: Program, task: Task, opened: Ints, below: _Level, whole: float) -> _Level:
     """`whole` is the load that a leg's variable is a share of, as far as it is paid for."""
     rules, costs = task.level, leg_costs(task.cost, task.given.places, task.points)
-    allowed, site = (
-        np.isfinite(costs) & (costs <= (np.inf if rules.limit is None else rules.limit)),
-        np.arange(len(task.points)),
-    )
-    flow = program.variables((whole * rules.rate * np.where(allowed, costs, 0)).ravel()).reshape(costs.shape)
-    link = program.variables(np.zeros(costs.size), whole=True, upper=allowed.ravel()).reshape(costs.shape)
+    usable, site = allowed(costs, rules), np.arange(len(task.points))
+    flow = program.variables((whole * rules.rate * np.where(usable, costs, 0)).ravel()).reshape(costs.shape)
+    link = program.variables(np.zeros(costs.size), whole=True, upper=usable.ravel()).reshape(costs.shape)
     _at_most(program, flow, link)
     served = np.tile(site, len(costs))
     program.require(len(site), 0, np.inf if rules.split else 0, (served, link.ravel(), 1.0), (site, below.opened, -1.0))
@@ -162,13 +159,12 @@ def _network(ladder: Ladder, levels: Sequence[_Level], values: Floats) -> Networ
         shares = np.vstack([shares, np.where(left > 1e-6, left, 0)])
         row, facility = np.nonzero(shares.T)
         share, costs = shares[facility, row] / shares.sum(axis=0)[row], level.costs[pairs]
-        # Under coverage, a row beyond the limit names its cheapest facility all the same.
-        far = (
-            np.isfinite(least := costs.min(axis=0))
-            & (least > (task.level.limit or 0))
-            & (ladder.objective == "coverage")
-        )
-        facility = np.where(facility < len(sites), facility, np.where(far, costs.argmin(axis=0), -1)[row])
+        named = np.full(len(nodes), -1)
+        if task.level.objective == "coverage":
+            # A row beyond the limit names its cheapest facility all the same.
+            far = np.isfinite(least := costs.min(axis=0)) & ~allowed(least, task.level)
+            named[far] = costs.argmin(axis=0)[far]
+        facility = np.where(facility < len(sites), facility, named[row])
         layout = task.given.take(np.searchsorted(nodes, sites) if task.level.below else sites)
         floor, broken = floor_of(task, layout, row, facility, share, np.zeros(len(sites)), broken)
         floors.append(floor)

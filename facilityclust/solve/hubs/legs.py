@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facilityclust.arrays import Floats
+from facilityclust.arrays import Bools, Floats
 from facilityclust.cost.checked import BLOCK, Cost
 from facilityclust.cost.derived import Derived
 from facilityclust.model.places import Places
+from facilityclust.model.problem import Level
 from facilityclust.parallel import chunks
 
 
@@ -19,6 +20,16 @@ def leg_costs(cost: Cost, hubs: Places, below: Places) -> Floats:
     if hubs.records is below.records:
         return np.where(hubs.row_numbers[:, None] == below.row_numbers, 0.0, costs)
     return costs
+
+
+def allowed(costs: Floats, level: Level) -> Bools:
+    """Which of these pairs exist, and keep the level's limit."""
+    return np.isfinite(costs) if level.limit is None else costs <= level.limit
+
+
+def is_straight(cost: Cost) -> bool:
+    """Whether the cost is the straight-line distance, or that scaled and shifted."""
+    return cost.norm is not None and cost.norm.p == 2 and not cost.norm.squared and cost.norm.scale > 0
 
 
 def paid_loads(points: Places) -> Floats:
@@ -42,10 +53,14 @@ class Onward:
         """For each site below, the money for a unit of load by its best hub; infinite if none is within the limit."""
         if len(sites) > (size := max(8 * BLOCK // max(len(self.hubs), 1), 1)):
             return np.concatenate([self(sites.take(part)) for part in chunks(len(sites), size)])
+        return self.by_hub(sites).min(axis=0)
+
+    def by_hub(self, sites: Places) -> Floats:
+        """Hubs × sites: that money by way of each hub."""
         costs = leg_costs(self.cost, self.hubs, sites)
         if self.limit is not None:
             costs = np.where(costs <= self.limit, costs, np.inf)
-        return (self.rate * costs + self.prices[:, None]).min(axis=0)
+        return self.rate * costs + self.prices[:, None]
 
 
 class Priced(Derived):

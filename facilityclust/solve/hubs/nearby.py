@@ -6,7 +6,7 @@ from facilityclust.arrays import Ints
 from facilityclust.cost.checked import Cost, as_sites, members, rank
 from facilityclust.model.places import Places
 from facilityclust.parallel import spread
-from facilityclust.solve.hubs.legs import Priced, paid_loads
+from facilityclust.solve.hubs.legs import Priced, is_straight, paid_loads
 from facilityclust.solve.summary import summarise
 from facilityclust.space.nearest import Ranking
 
@@ -23,8 +23,7 @@ class Nearby(Cost):
 
     @staticmethod
     def suits(priced: Priced) -> bool:
-        norm = priced.cost.norm
-        return norm is not None and norm.p == 2 and not norm.squared and priced.limit is None
+        return is_straight(priced.cost) and priced.limit is None
 
     def nearest(self, sites: Places, points: Places, ranks: int = 1) -> Ranking:
         """The rows of a compact cell are within its radius of one of them, which bounds their cost from each site."""

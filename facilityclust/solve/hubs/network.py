@@ -14,7 +14,7 @@ from facilityclust.search.budget import Budget
 from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity.allocate import allocate
 from facilityclust.solve.capacity.goals import Goals
-from facilityclust.solve.hubs.legs import Onward, Priced, leg_costs, paid_loads
+from facilityclust.solve.hubs.legs import Onward, Priced, allowed, leg_costs, paid_loads
 from facilityclust.solve.hubs.nearby import Nearby
 from facilityclust.solve.limits import most_facilities
 from facilityclust.solve.market import KEPT_PAIRS
@@ -171,9 +171,7 @@ def floor_of(
     points, k = task.points, len(layout)
     if points.level:
         cost = np.where(facility >= 0, leg_costs(task.cost, layout.places, points)[facility, row], np.inf)
-        broken += float(
-            (share * (np.isinf(cost) | (cost > (np.inf if task.level.limit is None else task.level.limit)))).sum()
-        )
+        broken += float((share * ~allowed(cost, task.level)).sum())
     else:
         cost = task.cost.paired(layout.places, np.arange(k)[:, None], points.take(row), facility)[:, 0]
         if cover := task.cover:

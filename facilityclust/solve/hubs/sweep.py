@@ -12,10 +12,14 @@ from facilityclust.model.places import Places
 from facilityclust.search.budget import Budget
 from facilityclust.solve.capacity.goals import Goals
 from facilityclust.solve.decide import improved
+from facilityclust.solve.hubs.lean import can_lean, leaned
 from facilityclust.solve.hubs.legs import Onward, leg_costs
 from facilityclust.solve.hubs.network import Floor, Ladder, Network
 from facilityclust.solve.limits import most_facilities
 from facilityclust.solve.task import Layout, Task
+
+MANY_PAIRS, SEARCH_WORK = 1_000_000, 1000
+"""Past so many rows × facilities that may stand anywhere, swaps are tried only with this much work for each pair."""
 
 
 def swept(
@@ -88,6 +92,11 @@ def _improved(
     if level.priced and level.k_min != level.k_max:
         ks = max(level.k_min, level.kept), max(most_facilities(priced, level.k_max), len(start))
     budget.spend(1e7)
+    if (pairs := len(task.points) * k) > MANY_PAIRS and can_lean(priced):
+        start = leaned(priced, start)
+        budget.spend(10 * pairs)
+        if ks[0] == ks[1] and budget.work_left < SEARCH_WORK * pairs:
+            return start, None
     try:
         if level.loaded:
             outcome = Goals(priced, ladder.rng, thorough).best(start, ks, budget, None)

@@ -8,7 +8,7 @@ import numpy as np
 from facilityclust.errors import InfeasibleError
 from facilityclust.search.budget import Budget
 from facilityclust.solve.decide import Decision
-from facilityclust.solve.hubs.exact import cheapest, is_small
+from facilityclust.solve.hubs.exact import cheapest, is_within
 from facilityclust.solve.hubs.network import Floor, Ladder, Network
 from facilityclust.solve.hubs.search import choices, descended, enumerated, searched
 from facilityclust.solve.hubs.shared import applies, shared
@@ -20,7 +20,9 @@ from facilityclust.solve.task import Task
 FOR_HUBS = "This is the nearest k found at which the rules of every level hold."
 TELLING = 0.9
 """A bound that leaves legs out is true, but says nothing of a plan unless it reaches this share of the value."""
-MENDING = 2e9
+MENDED_PAIRS, PROVED_PAIRS = 2_000, 300
+"""The largest networks for an integer program: where the search broke a rule, and where it only left a gap."""
+MENDING = 1e9
 """The work for a small network that breaks a rule, whatever the effort."""
 
 
@@ -46,25 +48,21 @@ def placed(
     """
     ladder, refine = Ladder(tasks, rng), all(task.level.refine for task in tasks)
     full = refine and all(method is None for method in methods)
-    joint, small = full and applies(ladder), is_small(ladder)
+    joint = full and applies(ladder)
     start, decisions, refusal = level_by_level(ladder, methods, budget.part(0.05 if joint else 0.2 if refine else 1))
-    best, bounds = start, list[float | None]()
-    if best.worth.broken and small:
-        best = cheapest(ladder, best, budget.part(0.5) if budget.timed else Budget(MENDING, False, budget.interrupted))[
-            0
-        ]
-    if best.worth.broken and if_broken < 1:
-        budget = budget.part(if_broken)
-    if joint:
-        best, lowest = shared(ladder, best, budget)
-        bounds.append(lowest)
-    settled = joint and bounds[-1] is not None
-    if not settled and full and small and ladder.objective == "total":
-        best, lowest = cheapest(ladder, best, budget.part(0.4))
-        bounds.append(lowest)
-        settled = lowest is not None and lowest >= best.worth.value * (1 - 1e-7)
-    if not settled and (refine or best.worth.broken):
-        best, lowest = _searched(ladder, best, methods, budget)
+    budget = budget.part(if_broken) if start.worth.broken and if_broken < 1 else budget
+    best, lowest = shared(ladder, start, budget) if joint else (start, None)
+    if lowest is None and (refine or best.worth.broken):
+        best, lowest = _searched(ladder, best, methods, budget.part(0.7) if start.worth.broken else budget)
+    bounds = [lowest]
+    unproved = full and ladder.objective == "total" and (lowest or 0) < best.worth.value * (1 - 1e-4)
+    if best.worth.broken and is_within(ladder, MENDED_PAIRS):
+        best, lowest = cheapest(ladder, best, budget if budget.timed else Budget(MENDING, False, budget.interrupted))
+        bounds = [lowest]
+        if ladder.objective != "total" and not best.worth.broken:
+            best = _searched(ladder, best, methods, budget)[0]
+    elif unproved and not budget.interrupted.is_set() and is_within(ladder, PROVED_PAIRS):
+        best, lowest = cheapest(ladder, best, budget)
         bounds.append(lowest)
     if _same_count(start, best):
         bounds.append(_first_bound(ladder, decisions[0], best))
