@@ -8,11 +8,12 @@ import numpy as np
 
 from facilityclust.errors import InfeasibleError, InputError
 from facilityclust.search.budget import Budget
-from facilityclust.search.loads import TOLERANCE
+from facilityclust.solve.capacity.allocate import loads_of
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.hubs.network import Floor, Ladder, Network, floor_of
 from facilityclust.solve.hubs.sweep import linked
 from facilityclust.solve.level import decide_level
+from facilityclust.solve.limits import most_facilities
 from facilityclust.solve.method import Method
 from facilityclust.solve.task import Task, lines_of
 
@@ -47,8 +48,8 @@ def level_by_level(
         layout = decision.layout if task.level.anywhere else task.given.take(sites[decision.layout.site])
         floor, broken = floor_of(task, layout, *lines[:3], np.zeros(len(layout)), broken)
         if index and refusal:
-            # The plan that links most was made without the least load.
-            broken += float((floor.loads()[0] < task.level.min_load * (1 - TOLERANCE)).sum())
+            # The nearest plan may have been made without the bounds on its loads.
+            broken += float(np.count_nonzero(loads_of(task, layout).misfit(floor.loads()[1][None])))
         exact = priced.level.limit == task.level.limit or task.level.share_needed == 1
         floors.append(floor)
         decisions.append(decision if exact else replace(decision, bound=None))
@@ -59,7 +60,7 @@ def level_by_level(
 def _alone(
     task: Task, method: Method | None, budget: Budget, ladder: Ladder
 ) -> tuple[Decision, InfeasibleError | None]:
-    """The level's own plan; or, for hubs that cannot link all below, the plan that links most, and why."""
+    """The level's own plan; or, for hubs that cannot keep their rules, a plan that comes near, and why."""
     level, index = task.level, task.points.level
     try:
         return decide_level(task, method, budget, ladder.rng), None
@@ -74,8 +75,14 @@ def _alone(
             said = re.sub(r"^(No plan(?: with k = [\d,]+)?) meets", r"\1 was found that meets", said)
             said = f"At the level hubs[{index - 1}], whose rows are the facilities below: {said}"
         refusal = InfeasibleError(said.replace("facilities.", f"hubs[{index - 1}].") if index else said)
-    if not index or level.limit is None:
+    if not index:
         raise refusal
+    if level.limit is None:
+        # Only hubs that share facilities may outnumber them.
+        if level.k_min > most_facilities(task, level.k_min):
+            raise refusal
+        roomy = replace(level, capacity=np.inf, site_capacities=None, min_load=0.0)
+        return decide_level(replace(task, level=roomy), method, budget, ladder.rng), refusal
     k = min(
         level.k_max or len(task.points),
         len(task.points) + level.kept,
