@@ -100,3 +100,10 @@ def test_a_plugins_sites_rank_as_a_stable_sort_does_and_unreachable_ones_not_at_
     site, cost = rank(costs, ranks)
     np.testing.assert_array_equal(cost, np.sort(costs, axis=0)[:ranks])
     np.testing.assert_array_equal(site, np.where(cost < np.inf, costs.argsort(axis=0, kind="stable")[:ranks], -1))
+
+
+def test_a_limit_and_a_crowded_town_each_get_the_facilities_that_they_need():
+    # Each of 30 farms needs its own facility, and the 400 rows of the town need 40.
+    xy = np.vstack([np.indices((20, 20)).reshape(2, -1).T / 20, [(100 * i, 0) for i in range(1, 31)]])
+    plan = place(pd.DataFrame(xy, columns=["x", "y"]), crs="planar", limit=5, capacity=10, effort=0.02)
+    assert len(plan.facilities) == 70 and plan.facilities.load.max() == 10 and plan.assignments.cost.max() <= 5

@@ -11,7 +11,7 @@ from facilityclust.search.budget import WORK_PER_SECOND, Budget
 from facilityclust.search.cover.radius import radius_of
 from facilityclust.solve.assign import assign
 from facilityclust.solve.capacity.allocate import Allocation, allocate, loads_of
-from facilityclust.solve.capacity.balance import balanced
+from facilityclust.solve.capacity.balance import balanced, is_crowded, reinforced
 from facilityclust.solve.capacity.goals import Goals, Outcome, fewest_fitting
 from facilityclust.solve.capacity.grow import grown, roomy
 from facilityclust.solve.capacity.pack import resited
@@ -54,8 +54,18 @@ def decide_within_loads(task: Task, method: Method | None, budget: Budget, rng: 
         if _fits(task, again):
             return _explained(again, again.choice, level.k_min, fewest, k_is_open)
     goals, layout = Goals(task, rng, method is None and level.refine), first.layout
+    if is_crowded(task, layout):
+        if level.limit is None:
+            layout = balanced(task, layout)
+        elif k_is_open and not level.priced:
+            # Facilities that the limit does not need may stand far from the load, and k only rises from here.
+            sparse = replace(task, level=replace(relaxed, k_min=level.k_min))
+            layout = (
+                decide_over_periods(sparse, None, budget.part(share), rng).layout if len(layout) == some else layout
+            )
+            layout = reinforced(task, layout, ks[1])
     counts = ks if level.priced and k_is_open else (max(len(layout), fewest),) * 2
-    layout = roomy(task, balanced(task, layout) if level.refine else layout, load, counts[1])
+    layout = roomy(task, layout, load, counts[1])
     if len(layout) < fewest:
         layout = grown(
             task, allocate(task, layout, goals.terms(layout), budget, rng, split=True), fewest - len(layout), rng
