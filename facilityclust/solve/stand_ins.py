@@ -31,7 +31,7 @@ def stand_ins(task: Task, few: Places, start: Layout, cover: Cover | None, budge
             start, best = found, merit
         if not merit.excess or (cover.each is None and merit.excess <= best.excess):
             return start
-        if task.on(few).merit(found, asked).excess:
+        if (turn and budget.over) or task.on(few).merit(found, asked).excess:
             return start
         if cover.spare:
             asked = asked.stricter(1.5 * cover.excesses(paid, points.weight, points.period))
