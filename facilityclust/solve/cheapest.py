@@ -25,16 +25,24 @@ PLUGIN_PAIRS = 1_000_000_000
 _MARKETS: WeakKeyDictionary[Task, tuple[int, Market]] = WeakKeyDictionary()
 
 
-def affordable_pairs(task: Task, k: int) -> float:
-    """The most sites × points for a search. A point lists about 3.5 / k of the sites."""
-    pairs = LISTED_PAIRS * memory_share() * max(1, k / 3.5)
+def affordable_pairs(task: Task, k: int, start: Layout | None = None) -> float:
+    """The most sites × points for a search. A point lists about 3.5 / k of the sites, unless they crowd together."""
+    points, sites, listed = task.points, task.given.places, LISTED_PAIRS * memory_share()
+    share = 1 / k
+    if start is not None and len(points) * len(sites) > listed and points.located and sites.located:
+        # A limit spreads facilities evenly, and so may leave a whole city, with its sites, to one of them.
+        near = (task.cost.in_space(points.earth).nearest(start.places, each).site[0] for each in (points, sites))
+        own_points, own_sites = (np.bincount(each, minlength=len(start)) / len(each) for each in near)
+        share = max(share, own_points @ own_sites / 3)
+    pairs = listed * max(1, 1 / share / 3.5)
     return pairs if task.cost.norm is not None else min(pairs, PLUGIN_PAIRS)
 
 
 def market_for(task: Task, start: Layout | None, ks: tuple[int, int], k: int) -> tuple[Market, bool]:
     """The market of the given sites for about k facilities, and whether it is whole or summarised."""
-    points, given, rows = task.points, task.given, _rows(task, k)
-    whole, width = rows == len(points), max(int(affordable_pairs(task, k) / 8 / rows), 3 * k)
+    points, given, pairs = task.points, task.given, affordable_pairs(task, k, start)
+    rows = _rows(task, k, pairs)
+    whole, width = rows == len(points), max(int(pairs / 8 / rows), 3 * k)
     if whole or width >= len(given):
         # One market serves every step of a task, since it keeps a plugin's costs.
         if task not in _MARKETS or _MARKETS[task][0] != rows:
@@ -54,9 +62,9 @@ def thinned(task: Task, width: int, ks: tuple[int, int], start: Layout | None) -
     return given.take(np.unique(np.concatenate(needed)))
 
 
-def _rows(task: Task, k: int) -> int:
+def _rows(task: Task, k: int, pairs: float) -> int:
     """How many rows the search for about k facilities works on."""
-    points, sites, pairs = task.points, task.given.places, affordable_pairs(task, k)
+    points, sites = task.points, task.given.places
     fits = len(points) * len(sites) <= pairs and len(points) <= max(MOST_ROWS, 20 * k)
     if fits or not task.cost.model.uses_positions:
         return len(points)
@@ -106,16 +114,16 @@ def cheapest_on_sites(
     layout = stand_ins(task, own.source, start, cover, budget.part(0.8), improve)
     fine = task.on(summarise(task.points, max(100_000, 20 * len(layout)), real=True).points)
     layout = min(settled(fine, layout, 1e-6), layout, key=lambda each: task.merit(each, cover))
-    if cover or len(own.sites) < len(task.given) or (error := _summary_error(task, len(start))) is None:
+    if cover or len(own.sites) < len(task.given) or (error := _summary_error(task, start)) is None:
         return layout, None
     return layout, max(bounds[0] * (0.999 if task.points.earth else 1) - error, 0.0)
 
 
-def _summary_error(task: Task, k: int) -> float | None:
+def _summary_error(task: Task, start: Layout) -> float | None:
     """The most that any plan's total can differ on the summary, where the triangle inequality tells."""
     norm, points = task.cost.norm, task.points
     if norm is None or norm.squared or (norm.earth and norm.p != 2):
         return None
-    summary = summarise(points, _rows(task, k), real=True)
+    summary = summarise(points, _rows(task, len(start), affordable_pairs(task, len(start), start)), real=True)
     moved = norm._replace(offset=0.0).paired(summary.points.space, summary.cell[:, None], points.space)[:, 0]
     return float((moved * points.weight).sum())

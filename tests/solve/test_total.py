@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
 from facilityclust import CostModel, InfeasibleError, place
-from facilityclust.solve import discrete, market
+from facilityclust.solve import cheapest, discrete, market
 
 
 class Table(CostModel):
@@ -122,3 +122,20 @@ def test_under_fixed_costs_the_curve_shows_the_dearer_plans_on_either_side(rules
     curve = {step["k"]: step["value"] for step in plan.summary["curve"]}
     assert list(curve) == [1, 2, 3, 4, 5] and min(curve, key=curve.get) == plan.k == 3
     assert curve[3] == 30 + 6 and curve[4] >= 40 + 5 and curve[1] >= 10 + 302
+
+
+def test_a_city_that_one_facility_serves_does_not_list_every_pair(monkeypatch):
+    rng, longest = np.random.default_rng(0), []
+    x, y = np.vstack([rng.normal(0, 0.1, (900, 2)), rng.uniform(-100, 100, (100, 2))]).T
+    monkeypatch.setattr(cheapest, "LISTED_PAIRS", 100_000)
+    monkeypatch.setattr(market.Market, "instance", counting(market.Market.instance, longest))
+    plan = place(pd.DataFrame({"x": x, "y": y}), crs="planar", sites="demand", limit=10, effort=0.02)
+    assert plan.assignments.cost.max() <= 10 and 0 < max(longest) < 900 * 900 / 2
+
+
+def counting(instance, lengths):
+    def counted(*arguments):
+        lengths.append(len((found := instance(*arguments)).lists.cost))
+        return found
+
+    return counted
