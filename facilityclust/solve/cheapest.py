@@ -28,7 +28,7 @@ _MARKETS: WeakKeyDictionary[Task, tuple[int, Market]] = WeakKeyDictionary()
 def affordable_pairs(task: Task, k: int, start: Layout | None = None) -> float:
     """The most sites × points for a search. A point lists about 3.5 / k of the sites, unless they crowd together."""
     points, sites, listed = task.points, task.given.places, LISTED_PAIRS * memory_share()
-    share = 1 / k
+    share = 1 / max(k, 1)
     if start is not None and len(points) * len(sites) > listed and points.located and sites.located:
         # A limit spreads facilities evenly, and so may leave a whole city, with its sites, to one of them.
         near = (task.cost.in_space(points.earth).nearest(start.places, each).site[0] for each in (points, sites))

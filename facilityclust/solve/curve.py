@@ -29,7 +29,7 @@ NEIGHBOUR_PAIRS = 5_000_000
 """The most rows × facilities for which the plans around a priced one are made."""
 
 
-def neighbours(task: Task, layout: Layout, rng: np.random.Generator) -> list[tuple[Layout, Lines]]:
+def neighbours(task: Task, layout: Layout, effort: float, rng: np.random.Generator) -> list[tuple[Layout, Lines]]:
     """Where fixed costs decided k: quick plans with a few more and fewer facilities, which keep every rule.
 
     They are judged on all the rows, so there are none where that would take long.
@@ -37,7 +37,7 @@ def neighbours(task: Task, layout: Layout, rng: np.random.Generator) -> list[tup
     level, k, rows = task.level, len(layout), len(task.points)
     if rows * k > NEIGHBOUR_PAIRS / (100 if level.loaded or task.cost.norm is None else 1) or task.cost.model.rugged:
         return []
-    return [plan for count in counts_around(task, k) if (plan := _quick(task, layout, count, rng))]
+    return [plan for count in counts_around(task, k) if (plan := _quick(task, layout, count, effort, rng))]
 
 
 def counts_around(task: Task, k: int) -> list[int]:
@@ -48,10 +48,10 @@ def counts_around(task: Task, k: int) -> list[int]:
     return [count for count in (k - 2 * step, k - step, k + step, k + 2 * step) if fewest <= count <= most]
 
 
-def _quick(task: Task, near: Layout, k: int, rng: np.random.Generator) -> tuple[Layout, Lines] | None:
-    budget = Budget(1e7, effort=0.01)
+def _quick(task: Task, near: Layout, k: int, effort: float, rng: np.random.Generator) -> tuple[Layout, Lines] | None:
+    budget = Budget(1.5e8 * min(effort, 1), effort=0.02)
     if task.level.loaded:
-        goals = Goals(task, rng, False)
+        goals = Goals(task, rng, True)
         now = allocate(task, near, goals.terms(near), budget, rng, split=True)
         start = shrunk(task, now, k) if k < len(near) else grown(task, now, k - len(near), rng)
         outcome = goals.feasible(start, (k, k), budget)

@@ -83,9 +83,9 @@ def _solve_level(
     level, others = task.level, list[tuple[Layout, Lines]]()
     searched = stage.method is None and level.refine and not budget.interrupted.is_set()
     if searched and level.priced and level.k_min != level.k_max and level.objective == "total":
-        served = np.unique(lines.row[lines.facility >= 0])
-        others = [(decision.layout, lines), *neighbours(task, decision.layout, rng)]
-        others = [each for each in others if np.array_equal(np.unique(each[1].row[each[1].facility >= 0]), served)]
+        left = lines.row[lines.facility < 0]
+        others = [(decision.layout, lines), *neighbours(task, decision.layout, budget.effort, rng)]
+        others = [(each, own) for each, own in others if np.array_equal(own.row[own.facility < 0], left)]
         layout, lines = min(others, key=lambda each: value_of(task, *each))
         choice = replace(decision.choice, k=len(layout))
         decision = replace(decision, layout=layout, lines=decision.lines and lines, choice=choice)

@@ -19,7 +19,7 @@ MOST_ASSIGNED, MOST_ASSIGNED_RUGGED = 1_000_000_000_000, 100_000_000_000
 MOST_UNSUMMARISED = 20_000_000_000
 """Rows × sites, where there are no positions to summarise by."""
 MOST_EXISTING = 100_000_000
-"""Existing facilities × all facilities. Matching the two takes about 120 bytes for each pair."""
+"""Existing facilities × all facilities. Matching the two takes up to 120 bytes for each pair."""
 MOST_LOADS = 50_000_000
 """Periods × facilities."""
 MOST_LEGS = 500_000_000

@@ -16,8 +16,8 @@ import facilityclust
 from facilityclust import InfeasibleError, InputError
 
 SEEDS = range(*map(int, os.environ.get("COMBINATIONS", "0:450:5").split(":")))
-HARD = (43, 131, 218, 1503)
-"""Networks whose levels, placed one after another, break a rule or mislead the bound."""
+HARD = (43, 131, 218, 1059, 1503)
+"""Cases in which the first search breaks a rule or misleads the bound."""
 REFUSED = (
     r"is more than the \d+ (facilities below|sites)",
     r"is fewer than the \d+ existing",

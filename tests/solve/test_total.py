@@ -139,3 +139,11 @@ def counting(instance, lengths):
         return found
 
     return counted
+
+
+def test_a_limit_is_met_where_the_rows_are_summarised_but_the_sites_are_few(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows, sites = (pd.DataFrame(rng.uniform(0, 100, (count, 2)), columns=["x", "y"]) for count in (6000, 120))
+    monkeypatch.setattr(cheapest, "MOST_ROWS", 300)
+    plan = place(rows, crs="planar", sites=sites, limit=22, effort=0.02)
+    assert cdist(rows, plan.facilities[["x", "y"]]).min(axis=1).max() <= 22

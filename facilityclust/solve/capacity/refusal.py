@@ -1,14 +1,21 @@
 """Saying why no plan was found within the loads, and what would work."""
 
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
 import numpy as np
 
 from facilityclust.errors import InfeasibleError
 from facilityclust.search.budget import Budget
 from facilityclust.solve.assign import assign
-from facilityclust.solve.capacity.allocate import Allocation, loads_of
+from facilityclust.solve.capacity.allocate import Allocation, allocate, loads_of
 from facilityclust.solve.capacity.goals import Goals, Outcome, fewest_fitting
 from facilityclust.solve.capacity.room import rounded
 from facilityclust.solve.limits import most_facilities
+
+ENUMERATED = 5000
+"""The most rows × choices of sites that are all tried before a refusal."""
 
 
 def last_resort(goals: Goals, nearest: Allocation, budget: Budget) -> Outcome:
@@ -17,9 +24,23 @@ def last_resort(goals: Goals, nearest: Allocation, budget: Budget) -> Outcome:
     most = k if goals.level.min_load else most_facilities(goals.task, 4 * k + 10, shared=True)
     more = fewest_fitting(goals, nearest.layout, (k, most), budget)
     enough = None if more.shortfall else len(more.allocation.layout)
-    if enough != k:
-        raise _refusal(goals, nearest, enough)
-    return more._replace(bound=None)
+    if enough == k:
+        return more._replace(bound=None)
+    fitting = (each for each in _every_choice(goals, k, budget) if not goals.shortfall(each))
+    if found := next(fitting, None):
+        return Outcome(found, None, 0.0)
+    raise _refusal(goals, nearest, enough)
+
+
+def _every_choice(goals: Goals, k: int, budget: Budget) -> Iterator[Allocation]:
+    """An allocation for each k of the given sites, if the problem is small enough to try them all."""
+    task, level = goals.task, goals.level
+    if level.anywhere or math.comb(len(task.given), k) * len(task.points) > ENUMERATED:
+        return
+    for sites in map(np.array, combinations(range(len(task.given)), k)):
+        if (sites < level.existing).sum() >= level.kept:
+            layout, work = task.given.take(sites), Budget(2e6, interrupted=budget.interrupted, effort=0.02)
+            yield allocate(task, layout, goals.terms(layout), work, goals.rng, split=level.split)
 
 
 def _refusal(goals: Goals, nearest: Allocation, enough: int | None) -> InfeasibleError:

@@ -74,7 +74,8 @@ class Arena:
             room *= 2.5 if listed < 200 * len(task.points) else 1
             if listed > room or pairs > affordable_pairs(task, enough):
                 return None
-        return market_for(task, None, (k, k), enough)[0]
+        market, whole = market_for(task, None, (k, k), enough)
+        return market if whole else None
 
     def paid(self, layout: Layout) -> Floats:
         """What each row pays at its cheapest facility."""
