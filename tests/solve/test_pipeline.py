@@ -96,7 +96,7 @@ def test_a_method_that_finds_too_few_clusters_still_gives_k_facilities(refined):
 
 @pytest.mark.parametrize("labels", [np.zeros(3, int), np.zeros(5), np.arange(5), np.full(5, -1), None])
 def test_a_method_that_breaks_its_contract_is_named(labels):
-    with pytest.raises(InputError, match="The method 'fixed' (returned|found no cluster)"):
+    with pytest.raises(InputError, match=r"The method 'fixed' (returned|found no cluster)"):
         planar(scatter(0, 5), k=2, method=Fixed(labels))
 
 
