@@ -33,7 +33,7 @@ def affordable_pairs(task: Task, k: int, start: Layout | None = None) -> float:
         # A limit spreads facilities evenly, and so may leave a whole city, with its sites, to one of them.
         near = (task.cost.in_space(points.earth).nearest(start.places, each).site[0] for each in (points, sites))
         own_points, own_sites = (np.bincount(each, minlength=len(start)) / len(each) for each in near)
-        share = max(share, own_points @ own_sites / 3)
+        share = max(share, float(own_points @ own_sites) / 3)
     pairs = listed * max(1, 1 / share / 3.5)
     return pairs if task.cost.norm is not None else min(pairs, PLUGIN_PAIRS)
 
