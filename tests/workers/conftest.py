@@ -6,7 +6,6 @@ import pytest
 from distributed import Client, LocalCluster
 
 from facilityclust.cost import checked, sending
-from facilityclust.solve.capacity import offers
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +37,6 @@ def errands(client):
 def eager(monkeypatch):
     """Blocks are small, and go to the workers however cheap they are."""
     monkeypatch.setattr(checked, "BLOCK", 8192)
-    monkeypatch.setattr(offers, "BLOCK", 2048)
     monkeypatch.setattr(sending, "TRIP_S", 1e-6)
     monkeypatch.setattr(sending, "TRIP_PER_PAIR_S", 0.0)
 
