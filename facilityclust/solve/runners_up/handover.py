@@ -54,20 +54,21 @@ def handovers(
     facility, paid, other, other_paid, weight, load, period = rows
     found = np.zeros((len(costs), len(replaced), 6))
     tight, room = np.isfinite(rules.room).any() or np.isfinite(capacity).any(), rules.room.copy()
-    held, missed, highest = np.zeros(len(room)), np.zeros(len(room)), np.zeros(len(rules.price))
+    held, missed = np.zeros(len(room)), np.zeros(len(room))
     drawn, regret = np.empty(len(paid), np.int64), np.empty(len(paid))
     for s, cost in enumerate(costs):
-        count, highest[:] = 0, 0
+        # Among the rows that stay: the highest cost, its facility, and the highest at any other.
+        count, first, top, second = 0, 0.0, -1, 0.0
         for i in range(len(paid)):
             change = _dearer(cost[i], prices[s, 0], paid[i], rules.price[facility[i]], weight[i], load[i], rules.limit)
             if rules.free and change < 0:
                 drawn[count], regret[count], count = i, change / max(load[i], 1e-100), count + 1
-            elif weight[i] > 0 and highest[facility[i]] < paid[i] < np.inf:
-                highest[facility[i]] = paid[i]
+            elif weight[i] > 0 and paid[i] < np.inf:
+                if facility[i] != top:
+                    second = max(second, min(first, paid[i]))
+                if paid[i] > first:
+                    first, top = paid[i], facility[i]
         keen = drawn[np.argsort(regret[:count])] if tight else drawn[:count]
-        top = highest.argmax()
-        first, highest[top] = highest[top], 0
-        second = highest.max()
         for j, old in enumerate(replaced):
             own, price, out = order[starts[j] : starts[j + 1]], prices[s, j], found[s, j]
             out[WORST], held[:], missed[:] = second if top == old else first, 0, 0

@@ -10,6 +10,8 @@ from facilityclust.solve.runners_up.swaps import Swaps
 
 DISTANCES = 5_000_000
 """The most that are measured from facilities to sites outside their own ground."""
+UNSAMPLED = 64
+"""So few rows are quicker to try whole than to sample first."""
 
 
 def shortlisted(swaps: Swaps, sites: Ints, replaced: Ints, count: int, pairs: float) -> list[np.ndarray]:
@@ -25,10 +27,11 @@ def shortlisted(swaps: Swaps, sites: Ints, replaced: Ints, count: int, pairs: fl
         pools = _nearest(places, sites, opened.take(replaced), size)
     near = members(swaps.rows.other, len(opened))
     sizes = np.array([len(swaps.own[each]) + len(near[each]) for each in replaced])
-    allowed = np.maximum(sizes * min(pairs / max(count * sizes.sum(), 1), 1), 64).astype(int)
+    allowed = np.maximum(sizes * min(pairs / max(count * sizes.sum(), 1), 1), UNSAMPLED).astype(int)
 
     def best_of(at: int) -> np.ndarray:
         facility, few = int(replaced[at]), max(int(pairs / 4 / k / len(pools[at])), 8)
+        few = UNSAMPLED if sizes[at] <= UNSAMPLED else few
         best = np.sort(swaps.of_one(pools[at], facility, near[facility], few))[:count]
         if count * k * len(swaps.points) <= pairs / 2:
             return np.sort(swaps.of_all(best["site"], replaced[at : at + 1])[:, 0])
