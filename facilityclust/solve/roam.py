@@ -45,9 +45,13 @@ def cheapest_anywhere(
         layout, coarse = settled(task, layout, 1e-5, cover), summarise(task.points, size, real=real).points
         return settled(task, stand_ins(task, coarse, layout, cover, budget, roam), tolerance, cover)
 
-    if cover is None:
-        return improve(task.on(fine), start, None, budget)
-    return stand_ins(task, fine, start, cover, budget, improve)
+    if cover is not None:
+        return stand_ins(task, fine, start, cover, budget, improve)
+    layout = improve(task.on(fine), start, None, budget)
+    if quick and thorough and rows > 6 * len(fine):
+        # On even demand the search fits the grain of its summary, which a descent on a finer one smooths out.
+        return settled(task.on(summarise(task.points, 4 * len(fine), real=False).points), layout, 1e-5)
+    return layout
 
 
 class _Roam:
