@@ -8,7 +8,7 @@ import numpy as np
 from facilityclust.constraints.constraint import Constraint
 from facilityclust.formulation.mip import Term
 from facilityclust.formulation.model import LevelModel
-from facilityclust.model.problem import LOAD_TOLERANCE
+from facilityclust.model.problem import LOAD_TOLERANCE, fewest_holding
 from facilityclust.model.violation import Easing, Violation
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
@@ -38,6 +38,9 @@ class Capacity(Constraint):
         room = np.minimum(self.capacity[model.site] / model.load_unit, model.most_load)
         for load in model.loads:
             model.program.require(len(each), load, Term(each, model.open, -room), upper=0, soft=True)
+        if not model.program.elastic:
+            # Implied for whole facilities, but the relaxation would open a fraction of the last one.
+            model.program.require(1, Term(0, model.open), lower=fewest_holding(np.sort(room)[::-1], model.least_load))
 
     def waived(self, subproblem: Subproblem) -> Subproblem:
         return replace(subproblem, level=replace(subproblem.level, capacity=np.inf, site_capacities=None))

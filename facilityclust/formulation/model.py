@@ -116,6 +116,11 @@ class LevelModel(ABC):
 
     @property
     @abstractmethod
+    def least_load(self) -> float:
+        """What the level's sites carry between them in the busiest period, whichever points are left out."""
+
+    @property
+    @abstractmethod
     def loads(self) -> list[Term]:
         """For each period that a capacity must hold in, each site's load, with the site as the row."""
 
@@ -162,6 +167,10 @@ class FirstLevel(LevelModel):
         self.program.require(self.point_count, reaching, Term(each, covered, -1), lower=0)
         return Term(each, covered)
 
+    @property
+    def least_load(self) -> float:
+        return float(sums_by(self.period, np.where(self.points.optional, 0, self.load), self.points.periods).max())
+
     @cached_property
     def loads(self) -> list[Term]:
         site, point, _ = self.pairs
@@ -194,6 +203,8 @@ class HubLevel(LevelModel):
         self.below = below
         self.first = first
         self._routed: Ints | None = None
+        self.link_loads: list[Ints] = []
+        """The variables of load made so far, each with one for every pair."""
 
     @cached_property
     def flow(self) -> Ints:
@@ -202,6 +213,10 @@ class HubLevel(LevelModel):
         self.program.require(self.point_count, sent, self.below.mean_load.times(-1), lower=0, upper=0)
         self._routed = flow
         return flow
+
+    @property
+    def least_load(self) -> float:
+        return self.first.least_load
 
     @cached_property
     def loads(self) -> list[Term]:
@@ -237,8 +252,12 @@ class HubLevel(LevelModel):
         sent = self.below.most_load[site]
         most = np.minimum(sent, self.most_load[hub])
         load = self.program.variables(len(most), most * self.data.usable)
+        self.link_loads.append(load)
         # A share of a large facility may fill a small hub, so only a whole one is bounded by the hub's size.
         self.program.at_most(load, self.serve, most if self.data.single_source else sent, lazy=True)
+        if not self.data.single_source:
+            small = most < sent
+            self.program.at_most(load[small], self.open[hub[small]], most[small], lazy=True)
         return load
 
     def _require_service(self, served: Term) -> None:

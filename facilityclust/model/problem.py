@@ -19,6 +19,11 @@ LOAD_TOLERANCE = 1e-9
 """The share of a capacity, or of a least load, by which rounding alone may miss it."""
 
 
+def fewest_holding(capacities: Floats, load: float) -> int:
+    """How many of these, taken in order, add up to the load; one more than there are, if all fall short."""
+    return int(np.searchsorted(np.append(0.0, capacities.cumsum()), load * (1 - LOAD_TOLERANCE)))
+
+
 @dataclass(frozen=True, eq=False)
 class Demand:
     """Every row of the demand file, in order."""
@@ -115,10 +120,13 @@ class Level:
 
     def fewest_to_hold(self, load: float) -> int | None:
         """The fewest facilities whose capacities add up to this load; None if all the sites fall short."""
-        room, needed = np.append(0.0, self._roomiest().cumsum()), load * (1 - 1e-12)
-        if room[-1] >= needed:
-            return max(int(np.searchsorted(room, needed)), self.kept, 1)
-        return len(room) - 1 + max(math.ceil((needed - room[-1]) / self.capacity), 1) if self.anywhere else None
+        rooms = self._roomiest()
+        if (count := fewest_holding(rooms, load)) <= len(rooms):
+            return max(count, self.kept, 1)
+        if not self.anywhere:
+            return None
+        short = load * (1 - LOAD_TOLERANCE) - rooms.sum()
+        return len(rooms) + max(math.ceil(short / self.capacity), 1)
 
     def most_room(self) -> float:
         """The most load that the facilities can take between them, at the highest k."""

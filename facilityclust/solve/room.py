@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from facilityclust.model.facilities import Facilities
-from facilityclust.model.problem import LOAD_TOLERANCE
+from facilityclust.model.problem import LOAD_TOLERANCE, fewest_holding
 from facilityclust.network.limits import most_facilities
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Bools, Floats
@@ -77,7 +77,7 @@ class Room:
         """That hold the load, or else the most allowed. Under coverage no load has to be held."""
         if self.subproblem.level.objective == "coverage":
             return self.asked
-        needed = int(np.searchsorted(self.capacities.cumsum(), self.totals.max() * (1 - LOAD_TOLERANCE))) + 1
+        needed = max(fewest_holding(self.capacities, self.totals.max()), 1)
         return min(max(needed, self.asked), self.most)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from facilityclust.model.problem import LOAD_TOLERANCE, section_of
+from facilityclust.model.problem import LOAD_TOLERANCE, fewest_holding, section_of
 from facilityclust.network.limits import MOST_FACILITIES
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Floats
@@ -147,7 +147,7 @@ def _cures(room: Room, k: int, given: bool) -> str:
     if level.min_load:
         return f"Raise {cure}"
     rooms = level.rooms(min(MOST_FACILITIES, len(loads) + int(loads.sum() / level.capacity) + k))
-    more = int(np.searchsorted(rooms.cumsum(), loads.sum() * (1 - LOAD_TOLERANCE))) + 1
+    more = fewest_holding(rooms, loads.sum())
     while more <= len(rooms) and _room_left(rooms[:more], largest).min() < -LOAD_TOLERANCE * rooms[0]:
         more = int(more * REFUSAL.count_growth) + 1
     if more <= len(rooms):

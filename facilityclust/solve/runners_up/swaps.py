@@ -8,6 +8,7 @@ import numpy as np
 
 from facilityclust.cost.checked import members
 from facilityclust.model.places import Places
+from facilityclust.model.problem import LOAD_TOLERANCE
 from facilityclust.model.service_level import SLACK
 from facilityclust.network.legs import Onward, leg_costs
 from facilityclust.network.solution import LevelSolution
@@ -32,9 +33,6 @@ SWAP = np.dtype(
 It keeps the rules, then loses the least weight, then the fewest rows, then costs least in value, then in money. Both
 losses are zero without `Fault.UNSERVED`, and the weight is net of any that only the new site can serve.
 """
-
-MIN_LOAD_TOLERANCE = 1e-9
-"""The share by which a load may fall short of the least through rounding alone."""
 
 
 class Fault(IntFlag):
@@ -155,7 +153,7 @@ class Swaps:
             carrier = np.where(coverage & beyond, -1, assignment.facility)
             carried = self.subproblem.carried(k, assignment.row, carrier, assignment.share)
             room = level.capacities(self.facilities.site) * (1 + SLACK) - carried
-        min_load = level.min_load * (1 - MIN_LOAD_TOLERANCE)
+        min_load = level.min_load * (1 - LOAD_TOLERANCE)
         return SwapRules(self.limit, allowance, room, prices, min_load, coverage, self.free)
 
     def _outcomes(self, sites: Ints, replaced: Ints, scope: _Scope) -> np.ndarray:

@@ -38,8 +38,10 @@ class Relaxed:
         self.solved = relaxation.solved
         self.bound = relaxation.bound if groups is None else -np.inf
         reduced_cost = relaxation.reduced_cost.clip(min=0)
-        pair_costs = np.full(level.costs.shape, np.inf)
-        pair_costs[site, row] = reduced_cost[serve if groups is None else serve[groups.merged_pair]]
+        pair_costs = [np.full(each.costs.shape, np.inf) for each in problem.levels]
+        pair_costs[0][site, row] = reduced_cost[serve if groups is None else serve[groups.merged_pair]]
+        for link_costs, hubs in zip(pair_costs[1:], restricted.model.hubs, strict=True):
+            link_costs[hubs.pairs.site, hubs.pairs.point] = reduced_cost[[hubs.serve, *hubs.link_loads]].sum(axis=0)
         opens = [each.open for each in restricted.model.levels]
         self.guide = Guide(
             [relaxation.values[each] for each in opens], [reduced_cost[each] for each in opens], pair_costs
@@ -58,7 +60,7 @@ class Relaxed:
         pairs[np.setdiff1d(np.arange(len(pairs)), site_sets[0])] = False
         # A small share of a dear pair adds little, so split rows rule out sites but no pairs.
         if not problem.subproblems[0].level.split:
-            pairs &= self.guide.pair_costs + self.guide.site_costs[0][:, None] <= gap
+            pairs &= self.guide.pair_costs[0] + self.guide.site_costs[0][:, None] <= gap
         link_count = sum(len(below) * len(above) for below, above in pairwise(site_sets))
         if pairs.sum() + link_count > most_pairs or np.isinf(self.bound):
             return Neighbourhoods(problem, incumbent, rng, self.guide).disagreement(), False

@@ -30,20 +30,25 @@ def neighbourhood_search(
     HiGHS runs on one thread, so each round solves two neighbourhoods side by side, on any number of cores.
     """
     size = NEIGHBOURHOOD.facilities
+    last_gain = 0
 
     def one_round(best: DiscretePlan, turn: int) -> DiscretePlan:
-        nonlocal size
+        nonlocal size, last_gain
+        # A search that outlasts its usual patience has time for the smallest gains too.
+        gap = SEARCH.step_gap if turn - last_gain <= PATIENCE.rounds else SEARCH.proved_gap
         neighbourhoods = Neighbourhoods(problem, best, rng, guide)
         other = neighbourhoods.region if guide is None else neighbourhoods.doubts
         restrictions = [_relaxed(neighbourhoods.region(size), turn), _relaxed(other(size), turn + 1)]
         parts = [budget.aside(SEARCH.step_work) for _ in restrictions]
 
         def solve(lane: tuple[Restriction, Budget, np.random.Generator]) -> Step:
-            return solve_restricted(problem, best, lane[0], goal, *lane[1:])
+            return solve_restricted(problem, best, lane[0], goal, *lane[1:], gap)
 
         steps = spread(solve, zip(restrictions, parts, rng.spawn(len(parts)), strict=True))
         budget.spend(sum(part.spent for part in parts))
         found = min((step.incumbent for step in steps), key=by_score)
+        if found.score.beats(best.score, PATIENCE.gain):
+            last_gain = turn
         if not any(step.finished for step in steps):
             size = max(size - 1, NEIGHBOURHOOD.facilities - 1)
         elif found is best and all(step.finished for step in steps):

@@ -47,8 +47,8 @@ class Guide(NamedTuple):
     """For each level: how far it opens each candidate."""
     site_costs: list[Floats]
     """The reduced costs of opening them."""
-    pair_costs: Floats
-    """Those of the first level's pairs."""
+    pair_costs: list[Floats]
+    """And of using each pair."""
 
 
 class Neighbourhoods:
@@ -217,8 +217,6 @@ class Neighbourhoods:
             free = free[np.argsort(per_load, kind="stable")[:room]]
         free = np.append(free, np.flatnonzero(must_move))
         pairs[:, free] |= self._choices(0, sites, free)
-        if self.guide is not None:
-            pairs[:, free] |= cheapest(self.guide.pair_costs[np.ix_(sites, free)], NEIGHBOURHOOD.open_choices)
         if hint is not None:
             pairs[np.searchsorted(sites, hint[0]), hint[1]] = True
         if not self.problem.covers:
@@ -234,6 +232,12 @@ class Neighbourhoods:
         is_open = np.isin(sites, self.incumbent.opened[index])
         pairs = cheapest(prices, NEIGHBOURHOOD.choices) | cheapest(costs, NEIGHBOURHOOD.open_choices)
         pairs[is_open] |= cheapest(costs[is_open], NEIGHBOURHOOD.open_choices)
+        if self.guide is not None:
+            # Only the relaxation's prices know which sites are full.
+            reduced_costs = self.guide.pair_costs[index][block]
+            pairs |= cheapest(reduced_costs, NEIGHBOURHOOD.open_choices)
+            if index:
+                pairs[is_open] |= cheapest(reduced_costs[is_open], NEIGHBOURHOOD.open_choices)
         return pairs
 
     def _prices(self, index: int, sites: Ints, columns: Ints) -> Floats:

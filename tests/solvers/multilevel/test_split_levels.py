@@ -129,3 +129,15 @@ def test_counted_work_repeats_whatever_the_threads_and_the_unit_of_money():
     one, other = placed(demand, levels, effort=0.05, threads=2), placed(demand, scaled, effort=0.05, threads=1)
     assert one.value == pytest.approx(other.value / scale, rel=1e-9)
     assert list(one.facilities.id) == list(other.facilities.id)
+
+
+def test_the_search_links_to_far_plants_where_the_near_ones_are_full(monkeypatch):
+    monkeypatch.setattr(minimise, "_ways", lambda *_: ())
+    rng = np.random.default_rng(0)
+    demand = scattered(rng, 30, weight=1.0, load=rng.integers(5, 30, 30) * 1.0)
+    whole = demand.load.sum()
+    depots = scattered(rng, 18, capacity=whole / 15.5, fixed_cost=300.0)
+    # All far to the east, so that every depot ranks them alike.
+    plants = scattered(rng, 16, capacity=whole / 15.5).assign(x=100.0 + 30 * np.arange(16))
+    levels = [{"sites": depots, "split": True, "rate": 1}, {"sites": plants, "split": True, "rate": 1, "k": 16}]
+    assert placed(demand, levels).value == pytest.approx(optimum(demand, levels))

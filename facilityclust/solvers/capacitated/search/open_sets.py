@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facilityclust.model.problem import fewest_holding
 from facilityclust.network.sparse_costs import SparseCosts
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.budget import Budget
@@ -91,7 +92,7 @@ def _most_open(incumbent: Incumbent, load: float) -> Ints:
     """The sites that the relaxation opens furthest, as many as hold this load and the rules allow."""
     relaxation = incumbent.relaxation
     order = _ranked_sites(incumbent)
-    holding = np.searchsorted(incumbent.loads.room[order].cumsum(), load) + 1
+    holding = max(fewest_holding(incumbent.loads.room[order], load), 1)
     value = np.empty(len(order))
     value[order] = max(holding, round(relaxation.share.sum())) - np.arange(len(order))
     return incumbent.instance.rules.best(value)
