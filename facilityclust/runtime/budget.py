@@ -8,6 +8,8 @@ from facilityclust.runtime.compiled import compile_seconds
 
 WORK_PER_SECOND = 1e9
 """A unit of work is about one pair visited: a nanosecond of one core."""
+WORK_PER_EFFORT = 3e9
+"""What the tuned solvers may spend at an effort of 1: about three seconds of one core."""
 OVERTIME_SHARE = 0.1
 OVERTIME_SECONDS = 0.3
 """Under a time limit, a step that must be taken may have this share of it on top, or these seconds if they are more."""
@@ -31,6 +33,10 @@ class Budget:
     """Scales how long a search with work to spare goes on after its last gain."""
     spent: float = 0.0
     started: float = field(default_factory=clock)
+
+    @staticmethod
+    def for_effort(effort: float, interrupted: Event | None = None) -> "Budget":
+        return Budget(effort * WORK_PER_EFFORT, False, interrupted or Event(), effort=effort)
 
     def spend(self, work: float) -> None:
         self.spent += work

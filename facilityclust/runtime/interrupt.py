@@ -8,6 +8,10 @@ from contextlib import contextmanager
 from facilityclust.runtime.progress import tell
 
 
+def interrupted_without_plan() -> KeyboardInterrupt:
+    return KeyboardInterrupt("No plan that meets the constraints had been found yet.")
+
+
 @contextmanager
 def interruptible(interrupted: threading.Event) -> Iterator[None]:
     """In the block, the first Ctrl-C sets the event, and a second raises KeyboardInterrupt as usual."""

@@ -14,7 +14,7 @@ from facilityclust.runtime.parallel import spread
 from facilityclust.runtime.progress import doing
 from facilityclust.scoring.evaluator import Network, by_score, evaluate_nearest, evaluate_under
 from facilityclust.solve.dispatch import Outcome, search
-from facilityclust.solve.params import CURVE, DISPATCH
+from facilityclust.solve.params import CURVE
 from facilityclust.solve.room import Room
 from facilityclust.solvers.covering.curve import coverage_curve
 
@@ -85,7 +85,7 @@ def _neighbours(outcome: Outcome, plain: bool, budget: Budget, rng: np.random.Ge
     def at(lane: tuple[int, np.random.Generator]) -> Network:
         k, own_rng = lane
         level = replace(first.level, k_min=k, k_max=k)
-        own = Budget(effort * DISPATCH.work, interrupted=budget.interrupted, effort=effort)
+        own = Budget.for_effort(effort, budget.interrupted)
         if budget.timed:
             own = Budget(min(CURVE.time_share * budget.size, own.size / WORK_PER_SECOND), True, budget.interrupted)
         found = search(

@@ -81,7 +81,7 @@ def search(
     To `insist` is to look for a plan that keeps them beyond the budget, as is due before a refusal.
     """
     refine = all(subproblem.level.refine for subproblem in subproblems)
-    thorough = refine and not any(methods)
+    thorough = is_thorough(subproblems, methods)
     general = thorough and suits_general(subproblems, budget)
     tuned = budget.part(_tuned_share(subproblems, budget.timed) if general else 1)
     several = len(subproblems) > 1
@@ -101,6 +101,11 @@ def search(
     if general or (not searched.network.feasible and _worth_repairing(subproblems)):
         searched = search_generally(hierarchy, searched, budget, improve=refine, insist=insist)
     return Outcome(searched, start, plan.decisions, hierarchy.subproblems)
+
+
+def is_thorough(subproblems: Sequence[Subproblem], methods: Sequence[Method | None]) -> bool:
+    """Whether the full search runs. A method's clusters are only refined."""
+    return all(subproblem.level.refine for subproblem in subproblems) and not any(methods)
 
 
 def suits_general(subproblems: Sequence[Subproblem], budget: Budget) -> bool:

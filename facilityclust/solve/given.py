@@ -18,7 +18,7 @@ from facilityclust.runtime.progress import doing
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_nearest, evaluate_under
 from facilityclust.solve.dispatch import search, search_generally, suits_general
 from facilityclust.solve.flows import flows_subproblem, route_flows
-from facilityclust.solve.params import DISPATCH, GIVEN_SHARE
+from facilityclust.solve.params import GIVEN_SHARE
 from facilityclust.solve.prepare import LevelPlugins, first_subproblem, hub_subproblems
 from facilityclust.solve.refusal.counting import check_room
 from facilityclust.solve.refusal.cures import cures
@@ -84,7 +84,7 @@ def solve_given(
 
 
 def _budget(effort: float) -> Budget:
-    return Budget(effort * GIVEN_SHARE * DISPATCH.work, effort=effort)
+    return Budget.for_effort(effort).extra(GIVEN_SHARE)
 
 
 def _pinned(subproblem: Subproblem, level: Level, sites: Ints | None) -> Subproblem:

@@ -25,10 +25,8 @@ class LevelParams:
 
 @dataclass(frozen=True)
 class DispatchParams:
-    work: float = 3e9
-    """What the tuned solvers may spend at an effort of 1: about three seconds of one core."""
     general_work: float = 3.0
-    """What the general solver may spend, as a multiple of that. It runs on two threads, and mostly stops far sooner."""
+    """What the general solver may spend, as a multiple of the tuned solvers' work. It mostly stops far sooner."""
     last_word: float = 6e9
     """The least that it spends on finding any plan before a refusal, however low the effort."""
     general_rows: int = 5000

@@ -16,15 +16,14 @@ from facilityclust.model.solution import Solution
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.budget import Budget
-from facilityclust.runtime.interrupt import interruptible
+from facilityclust.runtime.interrupt import interrupted_without_plan, interruptible
 from facilityclust.scoring.evaluator import evaluate_nearest
 from facilityclust.siting.locate import locate_clusters
 from facilityclust.solve.baseline import baselines
 from facilityclust.solve.claims import bound_holds_for, reason_for_k
 from facilityclust.solve.curve import curve_of
-from facilityclust.solve.dispatch import Outcome, search
+from facilityclust.solve.dispatch import Outcome, is_thorough, search
 from facilityclust.solve.flows import flows_subproblem, solve_flows
-from facilityclust.solve.params import DISPATCH
 from facilityclust.solve.prepare import LevelPlugins, first_subproblem, hub_subproblems
 from facilityclust.solve.refusal.counting import check_room
 from facilityclust.solve.refusal.searched import rescue_or_refuse, short_of_room
@@ -76,8 +75,9 @@ def _prepared(problem: Problem, level_plugins: Sequence[LevelPlugins]) -> tuple[
 
 
 def _budget(problem: Problem) -> Budget:
-    timed = problem.time_limit is not None
-    return Budget(problem.time_limit or problem.effort * DISPATCH.work, timed, effort=problem.effort)
+    if problem.time_limit is None:
+        return Budget.for_effort(problem.effort)
+    return Budget(problem.time_limit, timed=True, effort=problem.effort)
 
 
 def feasible_outcome(
@@ -92,7 +92,7 @@ def feasible_outcome(
             return outcome
         failed = wider
     if budget.interrupted.is_set():
-        raise KeyboardInterrupt("No plan that meets the constraints had been found yet.")
+        raise interrupted_without_plan()
     if failed.network.feasible:
         return outcome.improved_to(failed.network)
     return outcome.improved_to(rescue_or_refuse(subproblems, failed, budget, rng))
@@ -108,7 +108,7 @@ def _searched(
     budget = _budget(problem)
     methods = [plugins.method for plugins in level_plugins]
     refine = all(level.refine for level in problem.levels)
-    thorough = refine and not any(methods)
+    thorough = is_thorough(subproblems, methods)
     outcome = feasible_outcome(subproblems, methods, budget, rng)
     with interruptible(budget.interrupted):
         outcome, values, shares = curve_of(outcome, thorough, budget, rng)

@@ -9,6 +9,7 @@ import numpy as np
 from facilityclust.model.problem import Problem
 from facilityclust.model.solution import Baseline, Solution
 from facilityclust.runtime.errors import InfeasibleError
+from facilityclust.runtime.interrupt import interrupted_without_plan
 from facilityclust.solve import pipeline
 from facilityclust.solve.baseline import baselines
 from facilityclust.solve.prepare import LevelPlugins
@@ -40,7 +41,7 @@ def solve_streamed(survey: DemandSurvey, problem: Problem, level_plugins: Sequen
             raise
         interrupted = True
     if best is None and interrupted:
-        raise KeyboardInterrupt("No plan that meets the constraints had been found yet.")
+        raise interrupted_without_plan()
     if best is None:
         raise refusal_after_last_round(latest.evaluation)
     k_reason = reason_for_k(first, best.plan, survey.source)

@@ -14,7 +14,7 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.errors import InfeasibleError
 from facilityclust.scoring.wording import offered
 from facilityclust.solve.decide import decide
-from facilityclust.solve.params import DISPATCH, REFUSAL
+from facilityclust.solve.params import REFUSAL
 from facilityclust.solve.room import Room
 
 
@@ -44,7 +44,7 @@ def _reached_by_a_plan(room: Room) -> Room:
         return room
     plain = replace(subproblem.level.without_loads(), objective="total", limit=None, target=None, refine=True)
     relaxed = replace(subproblem, level=replace(plain, k_min=room.most, k_max=room.most))
-    budget = Budget(REFUSAL.effort * DISPATCH.work, effort=REFUSAL.effort)
+    budget = Budget.for_effort(REFUSAL.effort)
     assignment = decide(relaxed, None, budget, np.random.default_rng(0)).assignment(relaxed)
     return Room(subproblem, assignment.facility >= 0)
 

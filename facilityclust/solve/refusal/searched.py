@@ -15,7 +15,7 @@ from facilityclust.scoring.evaluator import Network, by_score, evaluate_nearest,
 from facilityclust.scoring.wording import described, setting
 from facilityclust.siting.candidates import candidate_positions
 from facilityclust.solve.dispatch import Outcome, search
-from facilityclust.solve.params import DISPATCH, REFUSAL
+from facilityclust.solve.params import REFUSAL
 from facilityclust.solve.refusal.counting import check_room
 from facilityclust.solve.refusal.cures import Cure, cures
 from facilityclust.solve.room import PRICED_PAIRS
@@ -115,8 +115,7 @@ def given_refusal(nearest: Network, found: Sequence[Cure]) -> InfeasibleError:
 def _cure_budget(budget: Budget) -> Budget:
     if budget.timed:
         return Budget(REFUSAL.effort * budget.size, True, budget.interrupted)
-    effort = REFUSAL.effort * min(budget.effort, 1)
-    return Budget(effort * DISPATCH.work, interrupted=budget.interrupted, effort=effort)
+    return Budget.for_effort(REFUSAL.effort * min(budget.effort, 1), budget.interrupted)
 
 
 def _at_fault(subproblems: Sequence[Subproblem], nearest: Network, found: Sequence[Cure]) -> list[tuple[int, str]]:
