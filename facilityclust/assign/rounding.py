@@ -1,6 +1,6 @@
 """From an allocation with split rows to one with a single source for each: iterated rounding."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,7 @@ NOISE = 1e-9
 """The share by which two costs, or a row's share and 1, may differ through rounding alone."""
 
 
-@dataclass(frozen=True)
-class RoundingParams:
+class RoundingParams(NamedTuple):
     rounds: int = 25
     """The most transportation problems solved. Each fixes about as many rows as there are facilities."""
     split_lines: tuple[int, float] = (20, 1.07)

@@ -1,10 +1,9 @@
 """The tuning numbers of what the clustering methods share."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class GroupingParams:
+class GroupingParams(NamedTuple):
     """How finely the demand is aggregated for centres that move. Finer is slower, and closer to the true cost."""
 
     detail: int = 40
@@ -41,8 +40,7 @@ class GroupingParams:
         return max(min(wanted, self.matrix_max_points), 2 * k)
 
 
-@dataclass(frozen=True)
-class LocateAllocateParams:
+class LocateAllocateParams(NamedTuple):
     """When `Grouping.settle` stops, unless told."""
 
     steps: int = 100
@@ -51,8 +49,7 @@ class LocateAllocateParams:
     """The share of the total that a step must save. Smaller gains are lost in the error of aggregation."""
 
 
-@dataclass(frozen=True)
-class BreathingParams:
+class BreathingParams(NamedTuple):
     """Breathing k-means, which adds centres and then removes as many."""
 
     tolerance: float = 1e-3
@@ -74,8 +71,7 @@ class BreathingParams:
         return max(1, count * numerator // denominator)
 
 
-@dataclass(frozen=True)
-class AutoParams:
+class AutoParams(NamedTuple):
     """The core's own clustering. Time grows in proportion to both numbers, while the gain dwindles."""
 
     restarts: int = 4
@@ -84,16 +80,14 @@ class AutoParams:
     """Tries of breathing k-means in each."""
 
 
-@dataclass(frozen=True)
-class SummariseParams:
+class SummariseParams(NamedTuple):
     """Aggregating demand."""
 
     periods_per_cell: int = 3
     """Each cell parts into a point for each of its periods, so there are this many times fewer cells."""
 
 
-@dataclass(frozen=True)
-class AgglomerationParams:
+class AgglomerationParams(NamedTuple):
     """Complete and average linkage under a formula of distance."""
 
     matrix_clusters: int = 1500
@@ -102,8 +96,7 @@ class AgglomerationParams:
     """Places that are measured against all later clusters at once, which bounds the memory of that matrix's making."""
 
 
-@dataclass(frozen=True)
-class SpanningParams:
+class SpanningParams(NamedTuple):
     """The minimum spanning tree."""
 
     max_exact_points: int = 20_000

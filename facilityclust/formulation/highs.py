@@ -1,6 +1,5 @@
 """Branch and cut by HiGHS, held to a budget."""
 
-from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -11,8 +10,7 @@ from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.budget import Budget
 
 
-@dataclass(frozen=True)
-class HighsParams:
+class HighsParams(NamedTuple):
     """HiGHS's seconds do not repeat, so work is counted by its nodes, pivots and checks for an interrupt."""
 
     work_per_pivot: float = 6e4

@@ -5,7 +5,8 @@ broken, and the columns whose reduced cost is negative (sifting). The duals of a
 relaxation that is cut short still proves something.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,7 @@ from facilityclust.runtime.arrays import Bools, Floats
 from facilityclust.runtime.budget import Budget
 
 
-@dataclass(frozen=True)
-class SiftingParams:
+class SiftingParams(NamedTuple):
     pivots_per_look: int = 500
     """The budget is looked at after so many steps of the simplex method."""
     work_per_line: float = 150

@@ -1,10 +1,9 @@
 """The tuning numbers of the geometry. Those that a kernel reads stand in the kernel's own module."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class TreeParams:
+class TreeParams(NamedTuple):
     """The shape of a k-d tree."""
 
     smallest_leaf: int = 12
@@ -22,8 +21,7 @@ class TreeParams:
         return min(max(n_points // self.leaves, self.smallest_leaf), self.largest_leaf)
 
 
-@dataclass(frozen=True)
-class JobSizes:
+class JobSizes(NamedTuple):
     """Points in one thread's job: enough to repay handing it over, so the cheaper the loop, the more."""
 
     projection: int = 100_000
@@ -36,8 +34,7 @@ class JobSizes:
     """Looking through neighbours that are already listed."""
 
 
-@dataclass(frozen=True)
-class CellParams:
+class CellParams(NamedTuple):
     """Cutting a tree into cells."""
 
     zero_weight: float = 1e-12
@@ -46,8 +43,7 @@ class CellParams:
     """A cut with too few cells is repeated for one in this many more, so that the repeats stay few."""
 
 
-@dataclass(frozen=True)
-class WeiszfeldParams:
+class WeiszfeldParams(NamedTuple):
     """Finding the geometric medians of given clusters."""
 
     max_steps: int = 500
@@ -60,8 +56,7 @@ class WeiszfeldParams:
     """With more rows, those of converged clusters are dropped after each cycle. Fewer do not repay the copy."""
 
 
-@dataclass(frozen=True)
-class ChainParams:
+class ChainParams(NamedTuple):
     """Nearest-neighbour chains. These change the order in which merges are found, and so the time."""
 
     leaf_size: int = 16
@@ -75,16 +70,14 @@ class ChainParams:
     """
 
 
-@dataclass(frozen=True)
-class BoruvkaParams:
+class BoruvkaParams(NamedTuple):
     """The Euclidean minimum spanning tree."""
 
     listed_neighbours: int = 4
     """Found in advance for each point. They answer most of the early rounds with no search."""
 
 
-@dataclass(frozen=True)
-class ReachParams:
+class ReachParams(NamedTuple):
     """Finding the points that some sites might serve."""
 
     block: int = 64

@@ -1,10 +1,9 @@
 """The tuning numbers of siting."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class ClusterSampleParams:
+class ClusterSampleParams(NamedTuple):
     """How far large clusters are aggregated before they are sited. More rows are truer, and slower to cost."""
 
     rows_anywhere: int = 50_000
@@ -21,8 +20,7 @@ class ClusterSampleParams:
         return max(self.rows_on_sites, self.rows_per_cluster * k)
 
 
-@dataclass(frozen=True)
-class BlockParams:
+class BlockParams(NamedTuple):
     """How many pairs of site and row are costed in one call of the model."""
 
     most_pairs: int = 2_000_000
@@ -31,8 +29,7 @@ class BlockParams:
     """A plugin is asked for several clusters at once up to this many pairs, which cost about as much as a call."""
 
 
-@dataclass(frozen=True)
-class AnywhereParams:
+class AnywhereParams(NamedTuple):
     """The search for one cluster's position. A precision is a share of the cluster's radius."""
 
     precision: float = 1e-7
@@ -59,8 +56,7 @@ class AnywhereParams:
     """A round position is tried with this many digits beyond the first of the cluster's radius."""
 
 
-@dataclass(frozen=True)
-class PatternParams:
+class PatternParams(NamedTuple):
     """The searches that need no derivatives."""
 
     most_steps: int = 200
@@ -81,8 +77,7 @@ class PatternParams:
     """The step of a finite difference, as a share of the square: small, but well above rounding."""
 
 
-@dataclass(frozen=True)
-class OnSitesParams:
+class OnSitesParams(NamedTuple):
     """How many sites each cluster tries. More find a better site, and take longer."""
 
     pairs: int = 40_000_000
@@ -101,8 +96,7 @@ class OnSitesParams:
     """The most pairs of cluster and site that are matched in a full table, which is quicker but takes more memory."""
 
 
-@dataclass(frozen=True)
-class RelocateParams:
+class RelocateParams(NamedTuple):
     """Locate-allocate with each row at its cheapest facility."""
 
     rounds: int = 40

@@ -1,10 +1,9 @@
 """How the pipeline shares out its budget, and when each step is worth taking."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class LevelParams:
+class LevelParams(NamedTuple):
     """One level's first plan."""
 
     count_share: float = 0.7
@@ -23,8 +22,7 @@ class LevelParams:
     """Of what is left, for the first of several levels and for each above it."""
 
 
-@dataclass(frozen=True)
-class DispatchParams:
+class DispatchParams(NamedTuple):
     general_work: float = 3.0
     """What the general solver may spend, as a multiple of the tuned solvers' work. It mostly stops far sooner."""
     last_word: float = 6e9
@@ -54,8 +52,7 @@ class DispatchParams:
     """The share of the value that such a round must save for another to follow."""
 
 
-@dataclass(frozen=True)
-class NeighbourParams:
+class NeighbourParams(NamedTuple):
     steps: int = 2
     """So many values of k are tried on each side of the plan's."""
     facilities_per_step: int = 12
@@ -72,8 +69,7 @@ class NeighbourParams:
     """Under a time limit each gets no more than this share of it, on top."""
 
 
-@dataclass(frozen=True)
-class RefusalParams:
+class RefusalParams(NamedTuple):
     effort: float = 0.2
     """For each search for a cure, as a share of the run's effort, and never more than at an effort of 1."""
     margin: float = 1.03

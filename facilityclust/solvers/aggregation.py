@@ -1,7 +1,7 @@
 """Row generation on aggregated demand: solve for a few rows, check the plan on all, add those violated, and again."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ TRACE = 1e-9
 """The weight of an added row, as a share of the mean. A limit then binds it, and no total is changed by it."""
 
 
-@dataclass(frozen=True)
-class AggregationParams:
+class AggregationParams(NamedTuple):
     rounds: int = 8
     """The most plans that are checked. Each check visits every row."""
     added_each: int = 10

@@ -1,10 +1,9 @@
 """The tuning numbers of a streamed run."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class SizingParams:
+class SizingParams(NamedTuple):
     """When the demand is streamed, and how the memory is divided."""
 
     always_from_rows: int = 20_000_000
@@ -35,8 +34,7 @@ class SizingParams:
     """The summary may take the spare memory over this, since a few times its rows pile up between merges."""
 
 
-@dataclass(frozen=True)
-class SummaryParams:
+class SummaryParams(NamedTuple):
     """How rows are merged."""
 
     part_summary_divisor: int = 8
@@ -55,8 +53,7 @@ class SummaryParams:
     """Where costs jump with position, rows merge only if their costs are within about this share of each other."""
 
 
-@dataclass(frozen=True)
-class RowGenerationParams:
+class RowGenerationParams(NamedTuple):
     """How the summary and its constraints are changed between searches."""
 
     max_rounds: int = 8
@@ -79,8 +76,7 @@ class RowGenerationParams:
     """A row that is beyond the limit by a larger share shows a jump in cost, which no margin would mend."""
 
 
-@dataclass(frozen=True)
-class StreamRefusalParams:
+class StreamRefusalParams(NamedTuple):
     """How the cures of a refusal are measured."""
 
     max_open_sites: int = 5000

@@ -1,10 +1,9 @@
 """The tuning numbers of work on Dask."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class WorkersParams:
+class WorkersParams(NamedTuple):
     """The waits trade a quick error against a false one on a slow network."""
 
     connect_timeout_s: float = 5.0

@@ -1,6 +1,5 @@
 """Runner-up sites, against trying every swap."""
 
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -122,7 +121,7 @@ def test_split_rows_within_capacity(put, rows):
 
 @pytest.mark.parametrize("keys", ["", 'objective = "coverage"\nlimit = 30', 'objective = "worst"'])
 def test_without_a_fresh_assignment_no_figure_is_better_than_loads_allow(put, monkeypatch, keys):
-    monkeypatch.setattr(runners_up.reroute, "REROUTE", replace(runners_up.reroute.REROUTE, work=0))
+    monkeypatch.setattr(runners_up.reroute, "REROUTE", runners_up.reroute.REROUTE._replace(work=0))
     capacity = np.array([16, 9, 18, 14, 3, 17])
     town = Town(put, 2, rows=9, sites=6, capacity=capacity)
     table, ways = town.run(f"k = 2\n{keys}"), np.array(list(product(range(2 + ("coverage" in keys)), repeat=9)))

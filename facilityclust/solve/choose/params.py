@@ -1,12 +1,11 @@
 """The tuning numbers of choosing k."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from facilityclust.cost.checked import Cost
 
 
-@dataclass(frozen=True)
-class RangeParams:
+class RangeParams(NamedTuple):
     """Which values of k are tried."""
 
     highest: int = 150
@@ -24,8 +23,7 @@ class RangeParams:
         return highest + highest // self.overshoot_divisor + self.overshoot
 
 
-@dataclass(frozen=True)
-class SeriesParams:
+class SeriesParams(NamedTuple):
     """Finding centres for each k from those of its neighbours."""
 
     first_moves: int = 10
@@ -34,8 +32,7 @@ class SeriesParams:
     """Of the descent after a split. It is rough, since the way down repeats it at the usual tolerance."""
 
 
-@dataclass(frozen=True)
-class ValidityParams:
+class ValidityParams(NamedTuple):
     """The indices that tell how well each k fits the groups in the data."""
 
     restarts: int = 2
@@ -75,8 +72,7 @@ class ValidityParams:
         return self.reference_detail * max(k, self.reference_min_centres)
 
 
-@dataclass(frozen=True)
-class QuickPlanParams:
+class QuickPlanParams(NamedTuple):
     """The quick plans whose totals give the knee."""
 
     detail: int = 10
@@ -101,8 +97,7 @@ class QuickPlanParams:
         return max(rows, self.detail * k)
 
 
-@dataclass(frozen=True)
-class CurveParams:
+class CurveParams(NamedTuple):
     """The curve that a user sees. It only informs, so it should take a small part of a run."""
 
     neighbours: int = 2

@@ -1,7 +1,8 @@
 """Swaps valued by assigning all rows afresh, which finds the chains of moves that loads and hubs call for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,7 @@ from facilityclust.solve.runners_up.swaps import Doubt, Fault
 from facilityclust.solvers.multilevel.routing import Hierarchy
 
 
-@dataclass(frozen=True)
-class RerouteParams:
+class RerouteParams(NamedTuple):
     work: float = 1e8
     """For all the swaps of a level: a small part of a search."""
     most_tries: int = 12

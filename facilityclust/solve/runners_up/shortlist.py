@@ -1,6 +1,6 @@
 """Which sites are worth trying for each facility, where there are too many to try them all on every row."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from facilityclust.runtime.parallel import spread
 from facilityclust.solve.runners_up.swaps import Swaps
 
 
-@dataclass(frozen=True)
-class ShortlistParams:
+class ShortlistParams(NamedTuple):
     """How the allowed pairs of site and row are spent."""
 
     pairs_per_site: int = 1000

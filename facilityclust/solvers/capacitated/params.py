@@ -1,12 +1,11 @@
 """The tuning numbers of capacitated location, outside the search and the allocation, which have their own."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from facilityclust.siting.alternate import Convergence
 
 
-@dataclass(frozen=True)
-class BalanceParams:
+class BalanceParams(NamedTuple):
     fewest_facilities: int = 30
     """With fewer, the search moves them to the load itself, soon enough."""
     crowded_share: float = 0.2
@@ -23,8 +22,7 @@ class BalanceParams:
     """A row that needs a whole facility is cut into so many, so that the parts can come out even."""
 
 
-@dataclass(frozen=True)
-class LocationParams:
+class LocationParams(NamedTuple):
     single_source_rows_per_facility: int = 60
     """Up to this, how whole rows pack decides the sites. With more, the split allocation prices sites well."""
     single_source_rows: tuple[int, int] = (400, 6000)
@@ -67,8 +65,7 @@ class LocationParams:
     """For a search on some of the given sites. The rest moves facilities among all of them."""
 
 
-@dataclass(frozen=True)
-class ListReachParams:
+class ListReachParams(NamedTuple):
     complete_pairs: int = 200_000
     """Up to this many pairs, the lists hold them all."""
     priced_complete_pairs: int = 2_500_000
@@ -87,9 +84,8 @@ class ListReachParams:
     """What listing a pair costs the budget."""
 
 
-@dataclass(frozen=True)
-class RelocationParams:
-    convergence: Convergence = Convergence(rounds=60, tolerance=3e-5)  # noqa: RUF009
+class RelocationParams(NamedTuple):
+    convergence: Convergence = Convergence(rounds=60, tolerance=3e-5)
     """Each round solves a transportation problem, so small gains are left to the search."""
     least_gain: float = 1e-9
     """Facilities that save a smaller share of the total have not moved."""
@@ -103,8 +99,7 @@ class RelocationParams:
     """And for each round, in Python."""
 
 
-@dataclass(frozen=True)
-class ObjectiveParams:
+class ObjectiveParams(NamedTuple):
     first_share: float = 0.25
     """Of the budget, for a first plan that keeps the rules, where a series of totals follows."""
     penalty_rounds: int = 9
@@ -131,8 +126,7 @@ class ObjectiveParams:
     """On given sites any lower cost will do."""
 
 
-@dataclass(frozen=True)
-class CountParams:
+class CountParams(NamedTuple):
     limit_share: float = 0.6
     """Of the budget, for finding the fewest facilities under a limit, where their number is the aim."""
     packing_share: float = 0.1
@@ -147,8 +141,7 @@ class CountParams:
     """Positions from which added facilities are chosen: the first, plus the second for each facility."""
 
 
-@dataclass(frozen=True)
-class PeriodParams:
+class PeriodParams(NamedTuple):
     pooled_share: float = 0.4
     """Of the budget, for all periods pooled, which also gives the bound."""
     busiest_share: float = 0.6

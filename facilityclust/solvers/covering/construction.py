@@ -1,6 +1,6 @@
 """A first plan that meets the target, with as many facilities as that takes."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ from facilityclust.solvers.median.candidates import CandidateSet
 from facilityclust.solvers.median.on_sites import opened_in
 
 
-@dataclass(frozen=True)
-class ConstructionParams:
+class ConstructionParams(NamedTuple):
     lattice_from: int = 50
     """With fewer facilities no lattice is tried, since most of its cells would be on the edge."""
     least_rows_each: int = 4

@@ -1,6 +1,6 @@
 """What fewer facilities can cover, where a limit decided their number: a maximal cover for each smaller k."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,7 @@ from facilityclust.solvers.median.candidates import CandidateSet
 from facilityclust.solvers.median.on_sites import opened_in
 
 
-@dataclass(frozen=True)
-class CoverageCurveParams:
+class CoverageCurveParams(NamedTuple):
     points: int = 30
     """The most values of k that are tried."""
     extra_share: float = 0.15

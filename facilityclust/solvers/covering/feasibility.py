@@ -1,6 +1,7 @@
 """A plan that meets the level's limit, or else the one that comes nearest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,7 @@ from facilityclust.solvers.median.start import quick_start
 from facilityclust.solvers.solver import Counts, Result
 
 
-@dataclass(frozen=True)
-class FeasibilityParams:
+class FeasibilityParams(NamedTuple):
     meeting_share: float = 0.85
     """Of the budget that is left, for meeting the target. If that fails, the rest goes to the nearest plan."""
     hopeless_share: float = 0.3

@@ -4,7 +4,7 @@ Under plain distance some optimal plan stands only on rows and on the points whe
 (Church, 1984). They are only offered: what they cost is for the cost model to say.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,7 @@ BISECTIONS = 30
 """They find an intersection to within that margin."""
 
 
-@dataclass(frozen=True)
-class IntersectionParams:
+class IntersectionParams(NamedTuple):
     pairs_each: int = 3
     """The pairs drawn for each position wanted, since many prove too far apart."""
     all_pairs_each: int = 4

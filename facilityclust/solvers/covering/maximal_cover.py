@@ -4,7 +4,6 @@ Where every site can be listed against every row, that is one covering. Otherwis
 aggregated demand on a pool of sites, moves the facilities through space, and judges the plan on all rows.
 """
 
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -26,8 +25,7 @@ from facilityclust.solvers.iterated import Patience, iterated_search
 from facilityclust.solvers.median.on_sites import opened_in
 
 
-@dataclass(frozen=True)
-class MaximalCoverParams:
+class MaximalCoverParams(NamedTuple):
     idle_rounds: int = 4
     """So many pools in a row with no gain end the search."""
     small_rows: int = 60

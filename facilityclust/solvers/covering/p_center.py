@@ -6,7 +6,6 @@ Where every site can be listed against every row, `RadiusSearch` solves it. Othe
 demand and a pool of sites, centres each facility on its rows, and adds the rows that are left too far away.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +29,7 @@ from facilityclust.solvers.median.candidates import KEPT_PAIRS, CandidateSet
 from facilityclust.solvers.median.on_sites import opened_in
 
 
-@dataclass(frozen=True)
-class CenterParams:
+class CenterParams(NamedTuple):
     strides: tuple[float, ...] = (0.04, 0.01, 0.002, 1e-6)
     """How far below the best radius the sites of a pool are made to fit, as rounds fail one after another."""
     cycles: int = 2

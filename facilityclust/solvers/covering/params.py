@@ -1,10 +1,9 @@
 """The tuning of the searches on one set of rows and sites. A `share` is of what is left of the budget."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class CoverSearchParams:
+class CoverSearchParams(NamedTuple):
     rounds: int = 9
     """Without a time limit the search gives up after so many, since a small covering never uses up its work."""
     first_steps: int = 1000
@@ -44,8 +43,7 @@ class CoverSearchParams:
     """What setting up a descent costs for each pair."""
 
 
-@dataclass(frozen=True)
-class RadiusParams:
+class RadiusParams(NamedTuple):
     first_stride: float = 0.08
     stride_divisor: float = 2.5
     least_stride: float = 1e-3

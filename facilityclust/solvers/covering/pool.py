@@ -1,7 +1,8 @@
 """A pool of sites round a plan, for facilities that may stand anywhere or on too many sites to list."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +21,7 @@ from facilityclust.solvers.median.candidates import CandidateSet
 from facilityclust.solvers.median.on_sites import opened_in
 
 
-@dataclass(frozen=True)
-class PoolParams:
+class PoolParams(NamedTuple):
     rugged_divisor: int = 10
     """A rugged cost gets so many times fewer positions between rows: its pairs are dear, and it offers its own."""
     work_for_a_pair: float = 1000

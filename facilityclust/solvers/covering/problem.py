@@ -1,9 +1,8 @@
 """A level as a covering problem: its target, what a plan leaves uncovered, and the rows that it is solved for."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,8 +22,7 @@ if TYPE_CHECKING:
     from scipy.spatial import KDTree
 
 
-@dataclass(frozen=True)
-class SizeParams:
+class SizeParams(NamedTuple):
     pairs: int = 6_000_000
     """The most pairs within the radius that a covering holds with ample memory. Each takes 24 bytes or more."""
     short_list: int = 200

@@ -4,7 +4,6 @@ A site is dominated if another covers all its rows. Where every row must be cove
 the sites of another.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -27,8 +26,7 @@ COVERED = 0.0
 """The cost of every pair in the formulation, and its limit."""
 
 
-@dataclass(frozen=True)
-class ProofParams:
+class ProofParams(NamedTuple):
     most_cells: int = 8_000_000
     """Of the dense table of rows × sites in which dominance is looked for."""
     block: int = 2500

@@ -1,6 +1,6 @@
 """Posing the p-center problem on a candidate set. Serving the most weight, and then the most rows, comes first."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ RADIUS_TOLERANCE = 1e-9
 """The share by which two computations of one cost may differ."""
 
 
-@dataclass(frozen=True)
-class SetupParams:
+class SetupParams(NamedTuple):
     reach_steps: int = 2000
     reach_steps_share: float = 0.1
     reach_share: float = 0.4

@@ -6,7 +6,7 @@ by Chambolle and Pock's primal-dual steps with a diagonal preconditioner: the as
 scale from differences of cost, and a covering has none.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ ROUNDING = 1e-12
 """The share of the multipliers' sum that the bound gives up, so that it holds in spite of rounding."""
 
 
-@dataclass(frozen=True)
-class RelaxationParams:
+class RelaxationParams(NamedTuple):
     first_multiplier: float = 0.1
     """As a share of the row's weight. In a good plan most rows are covered, and have small multipliers."""
     balance: float = 0.5

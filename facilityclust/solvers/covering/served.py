@@ -4,8 +4,9 @@ That is a maximal cover, in which a site covers every row that it reaches at any
 among the plans that leave no more weight unserved.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +29,7 @@ ANY_COST = 1e100
 """A limit that every finite cost is within."""
 
 
-@dataclass(frozen=True)
-class ServedParams:
+class ServedParams(NamedTuple):
     extra_share: float = 0.25
     """The search for the lowest total may have spent the whole budget, so this one gets such a share on top."""
     cover_share: float = 0.5

@@ -4,7 +4,7 @@ From a plan that meets the target, some facilities are closed and the rest are m
 sites cannot all be listed, that is done on pools of them, and then with moves through space.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,7 @@ from facilityclust.solvers.iterated import Patience, iterated_search
 from facilityclust.solvers.median.on_sites import opened_in
 
 
-@dataclass(frozen=True)
-class SetCoverParams:
+class SetCoverParams(NamedTuple):
     first_stride: float = 1 / 16
     """The share of the facilities that one trial closes, until a failure halves it."""
     trial_steps: int = 300

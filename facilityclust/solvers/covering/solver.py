@@ -4,7 +4,8 @@ The goals are taken in their order, and each later search keeps what the earlier
 fewest or the cheapest facilities if k is open; the worst case or the coverage; and the lowest total.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,8 +30,7 @@ from facilityclust.solvers.median.start import priced_start
 from facilityclust.solvers.solver import Counts, Result
 
 
-@dataclass(frozen=True)
-class CoveringParams:
+class CoveringParams(NamedTuple):
     """Shares of the budget. What one goal does not use is left for the next."""
 
     limit_share: float = 0.5

@@ -1,6 +1,6 @@
 """A tabu search in progress, run in slices so that it heeds its budget."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from facilityclust.solvers.covering.tabu_state import TabuProblem
 from facilityclust.solvers.covering.target import Target
 
 
-@dataclass(frozen=True)
-class WalkParams:
+class WalkParams(NamedTuple):
     slice_work: float = 1e8
     """The most work between two looks at the budget: about a tenth of a second."""
     call_work: float = 1e5

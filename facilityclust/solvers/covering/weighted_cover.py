@@ -6,7 +6,7 @@ It is solved as a sequence of budgeted maximal covers: each plan that meets the 
 prices, under which the tabu search looks for the next.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +26,7 @@ SAVING = 1e-9
 """The share of its price that a plan must save to count as cheaper, which rounding cannot explain."""
 
 
-@dataclass(frozen=True)
-class WeightedCoverParams:
+class WeightedCoverParams(NamedTuple):
     steps: int = 200
     steps_each: int = 5
     """The tabu steps of a round, and more for each facility. A long run drifts away from the true weights."""

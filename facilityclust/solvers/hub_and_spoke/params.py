@@ -1,6 +1,6 @@
 """The tuning numbers of the search for hubs, and of its bounds."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 ROUNDING = 1e-12
 """The share by which two values may differ through rounding alone."""
@@ -8,8 +8,7 @@ PYTHON_STEP_WORK = 4e4
 """What one step in Python is charged to the budget, beside its kernel's own work."""
 
 
-@dataclass(frozen=True)
-class HubSearchParams:
+class HubSearchParams(NamedTuple):
     runs: int = 2
     """Independent searches. The number is fixed, so that the plan does not depend on the threads."""
     patience: int = 400
@@ -45,8 +44,7 @@ class HubSearchParams:
     """
 
 
-@dataclass(frozen=True)
-class HubBoundParams:
+class HubBoundParams(NamedTuple):
     enumeration_share: float = 0.3
     """Of the budget, for trying every set of hubs. Under single allocation the search still needs the rest."""
     relaxation_share: float = 0.2

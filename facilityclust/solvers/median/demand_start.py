@@ -4,7 +4,8 @@ Under Euclidean distance, free positions gain enough over the rows' own that the
 Under another cost they may gain nothing: a concave one is least on a row, and has a local minimum at every other.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,7 @@ from facilityclust.solvers.median.weber_params import WEBER
 from facilityclust.solvers.solver import Counts
 
 
-@dataclass(frozen=True)
-class DemandStartParams:
+class DemandStartParams(NamedTuple):
     pair_work: int = 50
     """The work for each pair of rows. The cost model is asked for all of them, several times if they are too many to
     keep."""

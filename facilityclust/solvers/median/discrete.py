@@ -4,8 +4,8 @@ An `Instance` holds only the pairs near the plan that it was built around. So th
 the result by the true costs, and build another if the plan has moved too far.
 """
 
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,7 @@ _HUGE = 1e300
 """The odds of a point that no open site reaches, which is drawn before any other."""
 
 
-@dataclass(frozen=True)
-class DiscreteParams:
+class DiscreteParams(NamedTuple):
     """Margins are those of `CandidateSet.reach`."""
 
     seeding_batch: int = 3

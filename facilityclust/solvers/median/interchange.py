@@ -11,7 +11,7 @@ The `State` keeps the losses, and one pass over j's list gives the other two. So
 with some extra, or else the one of least loss, which is called the weakest.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,8 +38,7 @@ RANK_WORK = 3
 """That of ranking one open site by its loss."""
 
 
-@dataclass(frozen=True)
-class InterchangeParams:
+class InterchangeParams(NamedTuple):
     flips_per_recount: PerFacility = PerFacility(20, 1000)
     """More than a sound descent makes. One that gets there may be chasing rounding errors, and sums afresh."""
     direct_sites: int = 40

@@ -1,7 +1,7 @@
 """The lowest total on given sites, however many the pairs: with too many, the demand is aggregated first."""
 
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -29,8 +29,7 @@ PLUGIN_PAIRS = 1_000_000_000
 """Likewise, the most costs that a plugin is asked for to build those lists."""
 
 
-@dataclass(frozen=True)
-class SiteParams:
+class SiteParams(NamedTuple):
     bound_share: float = 0.3
     """Of the budget, for a search that is run only for its bound."""
     warm_up_descents: int = 2

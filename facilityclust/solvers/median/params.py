@@ -1,6 +1,7 @@
 """The tuning numbers that several modules of the discrete search read. Any others stand beside their code."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 TINY = 1e-300
 """Keeps a divisor or a probability above zero, and changes no other number."""
@@ -20,8 +21,7 @@ class PerFacility:
         return max(self.each * k + self.plus, self.at_least)
 
 
-@dataclass(frozen=True)
-class WorkParams:
+class WorkParams(NamedTuple):
     """What steps outside the kernels pay the `Budget`. A unit is one pair visited in order."""
 
     list_pair: int = 4
@@ -52,8 +52,7 @@ class WorkParams:
     """Likewise in starting one parallel run."""
 
 
-@dataclass(frozen=True)
-class ListParams:
+class ListParams(NamedTuple):
     """How sparse costs are built."""
 
     margin: float = 0.4
@@ -78,8 +77,7 @@ class ListParams:
     """In case the sampled lists are empty."""
 
 
-@dataclass(frozen=True)
-class LagrangianParams:
+class LagrangianParams(NamedTuple):
     """Lengths are in each row's scale, or in the scale of a site, which is that of all rows over k."""
 
     steps: int = 40
@@ -120,8 +118,7 @@ class LagrangianParams:
     """Reduced-cost fixing must leave one site in so many, or copying their lists costs more than it saves."""
 
 
-@dataclass(frozen=True)
-class SearchParams:
+class SearchParams(NamedTuple):
     """A gap is the incumbent's total less the bound."""
 
     optimal_gap: float = 1e-7

@@ -1,7 +1,7 @@
 """The penalties on missed weight that steer a descent to a service level."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from facilityclust.solvers.median.interchange import descend_over
 from facilityclust.solvers.median.params import WORK
 
 
-@dataclass(frozen=True)
-class PenaltyParams:
+class PenaltyParams(NamedTuple):
     share: float = 0.2
     """Of the search's budget. Trials are judged by the true service level, so rough penalties will do."""
     descents: int = 12

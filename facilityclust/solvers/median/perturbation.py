@@ -4,8 +4,8 @@ Several runs start from the same plan. A trial is local, so one that helped in o
 first run replays the trials that the others kept, and all go on from the best result.
 """
 
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,8 +41,7 @@ _SEEDS = 1 << 61
 """Leaves a run's counter room to count."""
 
 
-@dataclass(frozen=True)
-class PerturbationParams:
+class PerturbationParams(NamedTuple):
     runs: int = 4
     """It is fixed, so that the number of threads changes no plan."""
     least_run_work: int = 15_000_000

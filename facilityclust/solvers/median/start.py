@@ -1,6 +1,6 @@
 """A quick first plan for the full search: the centres of a k-means-like clustering, moved onto allowed sites."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ from facilityclust.solvers.median.params import PerFacility
 from facilityclust.solvers.solver import Counts
 
 
-@dataclass(frozen=True)
-class StartParams:
+class StartParams(NamedTuple):
     """A start need only be good enough that lists built around it hold the best plan."""
 
     restarts: int = 2

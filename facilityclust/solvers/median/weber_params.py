@@ -1,13 +1,12 @@
 """The tuning numbers of the search for facilities anywhere."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from facilityclust.solvers.iterated import Patience
 from facilityclust.solvers.median.params import PerFacility
 
 
-@dataclass(frozen=True)
-class WeberParams:
+class WeberParams(NamedTuple):
     """A tolerance is the share of the total that a round of locate-allocate must save for another to follow."""
 
     fine_rows: PerFacility = PerFacility(60, at_least=25_000)

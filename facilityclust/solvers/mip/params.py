@@ -1,13 +1,12 @@
 """The tuning numbers of the search on the formulation."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from facilityclust.runtime.budget import Budget
 from facilityclust.solvers.iterated import Patience
 
 
-@dataclass(frozen=True)
-class ProgramSizes:
+class ProgramSizes(NamedTuple):
     """How much of a problem is stated."""
 
     table_pairs: float = 2e6
@@ -35,8 +34,7 @@ class ProgramSizes:
         return min(max(budget.work_left / self.work_per_kernel_pair, self.least_kernel_pairs), most)
 
 
-@dataclass(frozen=True)
-class NeighbourhoodParams:
+class NeighbourhoodParams(NamedTuple):
     """What one step frees."""
 
     facilities: int = 3
@@ -61,8 +59,7 @@ class NeighbourhoodParams:
     """How often two regions are freed together, which lets a facility go from one to the other."""
 
 
-@dataclass(frozen=True)
-class GeneralSearchParams:
+class GeneralSearchParams(NamedTuple):
     proved_gap: float = 1e-7
     """A bound within this share of the value proves it, as HiGHS's tolerances allow no closer."""
     small_gap: float = 5e-4

@@ -1,13 +1,12 @@
 """The tuning numbers of the search over several levels."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from facilityclust.siting.alternate import Convergence
 from facilityclust.solvers.iterated import Patience
 
 
-@dataclass(frozen=True)
-class RoutingParams:
+class RoutingParams(NamedTuple):
     price_samples: int = 2000
     """So many sites show how dear the onward legs can be."""
     barrier: float = 20
@@ -18,8 +17,7 @@ class RoutingParams:
     """Rounds that average the hubs' capacity duals, where the facilities are fixed."""
 
 
-@dataclass(frozen=True)
-class DescentParams:
+class DescentParams(NamedTuple):
     sweeps: int = 30
     gain: float = 2e-4
     """The share of the value that a sweep must save for another to follow."""
@@ -37,8 +35,7 @@ class DescentParams:
     """Of Weiszfeld's iteration."""
 
 
-@dataclass(frozen=True)
-class HubPerturbationParams:
+class HubPerturbationParams(NamedTuple):
     descent_share: float = 0.6
     """For the first descent."""
     round_share: float = 0.02
@@ -61,8 +58,7 @@ class HubPerturbationParams:
     """Facilities anywhere under a plain total need fewer: so many, or so many for each."""
 
 
-@dataclass(frozen=True)
-class EnumerationParams:
+class EnumerationParams(NamedTuple):
     most_sets: int = 150
     """Up to this many sets of hubs, every one is tried, which also bounds the value."""
     glance_work: float = 3e6

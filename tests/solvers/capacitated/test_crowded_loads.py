@@ -1,7 +1,6 @@
 """The paths that dense demand and many facilities take, under a capacity."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -32,7 +31,7 @@ def free(xy):
     "penalties", [Penalties(), Penalties(0.1), Penalties(0.1, beyond_limit=3), Penalties(0.1, uncovered=5)]
 )
 def test_pruned_shortlists_are_the_cheapest_of_all_facilities(monkeypatch, rng, penalties):
-    monkeypatch.setattr(shortlist, "PRICING", replace(shortlist.PRICING, pruned_pairs=0))
+    monkeypatch.setattr(shortlist, "PRICING", shortlist.PRICING._replace(pruned_pairs=0))
     xy, spots, capacity_dual = rng.random((6000, 2)), rng.random((150, 2)), rng.normal(0, 0.03, 150)
     weight, load = rng.uniform(0.5, 2, (2, 6000))
     subproblem = subproblem_of(xy, Level(150, 150))
@@ -53,7 +52,7 @@ def test_a_crowded_town_gets_the_facilities_that_its_load_needs(rng):
 
 
 def test_rows_fit_when_the_annealing_shortens_their_lists(monkeypatch, rng):
-    monkeypatch.setattr(anneal, "SCHEDULE", replace(anneal.SCHEDULE, table_cells=0))
+    monkeypatch.setattr(anneal, "SCHEDULE", anneal.SCHEDULE._replace(table_cells=0))
     rows = pd.DataFrame(rng.random((150, 2)), columns=["x", "y"]).assign(w=rng.integers(1, 9, 150))
     plan = place(rows, crs="planar", sites="demand", weight="w", k=12, capacity=rows.w.sum() / 11.5, effort=0.05)
     assert plan.assignments.facility.notna().all()

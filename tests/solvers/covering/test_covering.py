@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -246,7 +245,7 @@ def test_two_facilities_anywhere_are_as_good_as_the_best_two_circles(seed):
     "keys", [{"k": 4, "objective": "worst"}, {"k": 4, "objective": "coverage", "limit": 0.25}, {"limit": 0.4}]
 )
 def test_a_search_on_aggregated_demand_holds_for_every_row(monkeypatch, rng, keys, on_rows):
-    monkeypatch.setattr(problem, "SIZES", replace(problem.SIZES, pairs=10_000, least_rows=200))
+    monkeypatch.setattr(problem, "SIZES", problem.SIZES._replace(pairs=10_000, least_rows=200))
     result, paid = solved_from_the_first_rows(planar(*rng.random((2, 3000)), on_rows=on_rows, **keys), Budget(1e9))
     # Four circles cover the unit square at a radius of √2 / 4, and π / 4 of it at a radius of 1 / 4.
     assert len(result.facilities) == 4

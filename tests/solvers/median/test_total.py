@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -32,8 +31,8 @@ def scatter(rng, n, prefix):
 @pytest.mark.parametrize("seed", range(60))
 def test_the_value_is_brute_forces_and_the_bound_never_excludes_it(seed, sparse, monkeypatch):
     if sparse:
-        monkeypatch.setattr(candidates, "LISTS", replace(candidates.LISTS, complete_pairs=0))
-        monkeypatch.setattr(discrete, "DISCRETE", replace(discrete.DISCRETE, few_facilities_pairs=0))
+        monkeypatch.setattr(candidates, "LISTS", candidates.LISTS._replace(complete_pairs=0))
+        monkeypatch.setattr(discrete, "DISCRETE", discrete.DISCRETE._replace(few_facilities_pairs=0))
     rng, (m, n) = np.random.default_rng(seed), (9, 25)
     demand, sites = scatter(rng, n, "c"), scatter(rng, m, "s")
     demand["w"] = weight = np.append(rng.lognormal(0, 1, n - 1), 0)
@@ -151,7 +150,7 @@ def counting(instance, lengths):
 def test_a_limit_is_met_where_the_rows_are_summarised_but_the_sites_are_few(monkeypatch):
     rng = np.random.default_rng(0)
     rows, sites = (pd.DataFrame(rng.uniform(0, 100, (count, 2)), columns=["x", "y"]) for count in (6000, 120))
-    few_rows = replace(on_sites.SITES, most_rows=PerFacility(20, at_least=300), most_aggregated_rows=100)
+    few_rows = on_sites.SITES._replace(most_rows=PerFacility(20, at_least=300), most_aggregated_rows=100)
     monkeypatch.setattr(on_sites, "SITES", few_rows)
     plan = place(rows, crs="planar", sites=sites, limit=22, effort=0.02)
     assert cdist(rows, plan.facilities[["x", "y"]]).min(axis=1).max() <= 22

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -67,7 +66,7 @@ def best_two_levels(demand, sites, tops, ks, rate, limit=np.inf, below=False):
 @pytest.fixture
 def as_if_large(monkeypatch):
     """Leaves a small network to the tuned solvers unless it breaks a rule, as a large one is."""
-    monkeypatch.setattr(dispatch, "DISPATCH", replace(dispatch.DISPATCH, general_rows=0))
+    monkeypatch.setattr(dispatch, "DISPATCH", dispatch.DISPATCH._replace(general_rows=0))
 
 
 @pytest.mark.parametrize("way", ["program", "enumerated", "shaken"])
@@ -76,7 +75,7 @@ def test_two_levels_are_optimal_together(seed, way, monkeypatch, request):
     if way != "program":
         request.getfixturevalue("as_if_large")
     if way != "enumerated":
-        monkeypatch.setattr(enumeration, "ENUMERATION", replace(enumeration.ENUMERATION, most_sets=0))
+        monkeypatch.setattr(enumeration, "ENUMERATION", enumeration.ENUMERATION._replace(most_sets=0))
     rng, limit = np.random.default_rng(seed), 45.0 if seed % 2 else np.inf
     demand, sites, tops = customers(rng, 40), scatter(rng, 9, "s"), scatter(rng, 5, "h")
     hub = {"k": 2, "sites": tops, "rate": 0.3} | ({"limit": limit} if seed % 2 else {})
@@ -258,7 +257,7 @@ def test_rows_take_their_cheapest_way_up_though_far_facilities_are_not_priced(rn
 
 
 def test_each_of_many_depots_stands_at_the_median_of_its_rows_and_its_hub(rng, monkeypatch, as_if_large):
-    monkeypatch.setattr(sweep, "DESCENT", replace(sweep.DESCENT, many_pairs=0, swap_work=np.inf))
+    monkeypatch.setattr(sweep, "DESCENT", sweep.DESCENT._replace(many_pairs=0, swap_work=np.inf))
     demand, top = customers(rng, 60), scatter(rng, 1, "h")
     plan = place(demand, k=4, hubs=[{"k": 1, "sites": top, "rate": 0.2}], effort=0.05, **KEYS)
 

@@ -1,10 +1,9 @@
 """The tuning numbers of allocation to fixed facilities."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class AllocationParams:
+class AllocationParams(NamedTuple):
     coarse_from: int = 200
     """The duals are first found on aggregated rows past this many, plus one of the next two for each facility."""
     coarse_rows_unguessed: int = 15
@@ -25,8 +24,7 @@ class AllocationParams:
     """The same, for giving each row its cheapest facility."""
 
 
-@dataclass(frozen=True)
-class PackingParams:
+class PackingParams(NamedTuple):
     close_enough: float = 1e-5
     """An allocation within this share of the split optimum is not worth annealing."""
     wide_gap: float = 3e-4
@@ -53,8 +51,7 @@ class PackingParams:
     """For shedding what does not fit: enough for each row of an overloaded facility to try most of its options."""
 
 
-@dataclass(frozen=True)
-class PricingParams:
+class PricingParams(NamedTuple):
     choices: int = 5
     """How many facilities each row is offered at a time. More make fewer rounds, each of them slower."""
     small_pairs: int = 6000

@@ -1,6 +1,6 @@
 """The tuning numbers of the search among finitely many sites."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from facilityclust.solvers.iterated import Patience
 
@@ -8,9 +8,8 @@ NOISE = 1e-9
 """The share by which two totals or loads may differ through rounding alone."""
 
 
-@dataclass(frozen=True)
-class CapacitatedSearchParams:
-    patience: Patience = Patience(rounds=4, gain=1e-6)  # noqa: RUF009
+class CapacitatedSearchParams(NamedTuple):
+    patience: Patience = Patience(rounds=4, gain=1e-6)
     """Rounds are long, so a few with no gain end a search."""
     rescue_rounds: int = 2
     """So many run even with no work left, while nothing fits."""
@@ -30,8 +29,7 @@ class CapacitatedSearchParams:
     """What listing a core's pair by row costs the budget."""
 
 
-@dataclass(frozen=True)
-class BoundParams:
+class BoundParams(NamedTuple):
     stages: int = 30
     """The most stages of the Lagrangian ascent. Its smoothing is at its least before then."""
     single_source_share: float = 0.15
@@ -47,8 +45,7 @@ class BoundParams:
     """The ascent ends when `stall_stages` have closed less than this share of the gap."""
 
 
-@dataclass(frozen=True)
-class MipProofParams:
+class MipProofParams(NamedTuple):
     share: float = 0.5
     """Of what is left, for HiGHS."""
     tiny_pairs: int = 500
@@ -66,8 +63,7 @@ class MipProofParams:
     """So many it is given with any budget."""
 
 
-@dataclass(frozen=True)
-class AnnealingParams:
+class AnnealingParams(NamedTuple):
     core: float = 25
     """Sites for each facility. Moves to others are seldom accepted, and would lengthen every list."""
     warm: float = 0.25
@@ -99,8 +95,7 @@ class AnnealingParams:
     """And each further round so many times that more."""
 
 
-@dataclass(frozen=True)
-class ScheduleParams:
+class ScheduleParams(NamedTuple):
     steps: int = 60
     """Of the temperature. Between them the budget is looked at."""
     step_work: tuple[int, int] = (50_000, 20_000_000)
@@ -141,8 +136,7 @@ class ScheduleParams:
     """One more is allowed for each `facilities_per_extra`, up to this, so that such crossings can overlap."""
 
 
-@dataclass(frozen=True)
-class AddDropSwapParams:
+class AddDropSwapParams(NamedTuple):
     cores: tuple[int, ...] = (4, 8, 16)
     """Sites for each facility, round by round. A small core is quick, and a large one misses less."""
     share: float = 0.5
@@ -174,8 +168,7 @@ class AddDropSwapParams:
     """Keeps every site's odds above zero."""
 
 
-@dataclass(frozen=True)
-class OpenSetParams:
+class OpenSetParams(NamedTuple):
     cores: tuple[float, ...] = (2, 2, 4)
     """Sites for each facility, run by run. A small core wastes fewer moves, and a large one misses less."""
     core_extra: int = 10
@@ -201,8 +194,7 @@ class OpenSetParams:
     """What the budget is charged for Python's part in a step and in a pricing, and for each pair of a new cut."""
 
 
-@dataclass(frozen=True)
-class RegionParams:
+class RegionParams(NamedTuple):
     runs: int = 2
     """Searches side by side. The number is fixed, so that the plan does not depend on the threads."""
     pool_share: float = 0.2
