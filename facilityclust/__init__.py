@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from facilityclust.geometry.tree import build_tree as build_tree
     from facilityclust.model.backdrop import Backdrop as Backdrop
     from facilityclust.model.places import Places as Places
+    from facilityclust.model.rule import Count as Count
+    from facilityclust.model.rule import Rule as Rule
     from facilityclust.model.service import Service as Service
     from facilityclust.read.for_plugins import read_polygons as read_polygons
     from facilityclust.read.for_plugins import read_table as read_table
@@ -58,6 +60,7 @@ _HOMES = {
     "Clustering": "cluster.method",
     "Cost": "cost.checked",
     "CostModel": "cost.model",
+    "Count": "model.rule",
     "Dendrogram": "cluster.dendrogram",
     "Fit": "cluster.centres",
     "Grouping": "cluster.grouping",
@@ -68,6 +71,7 @@ _HOMES = {
     "Norm": "geometry.norms",
     "Places": "model.places",
     "Plan": "study.plan",
+    "Rule": "model.rule",
     "Service": "model.service",
     "Shared": "runtime.parallel",
     "SpanningTree": "cluster.spanning",

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from facilityclust.cli.request import Request, takes_request
+from facilityclust.cli.rules import rule_lines
 from facilityclust.cli.text import say
 from facilityclust.cli.traffic import flows_lines
 from facilityclust.write.words import counted, figure, weight_name
@@ -70,7 +71,9 @@ def _facts(job: "Job") -> dict[str, Any]:
 
 
 def _site_count(level: "Level") -> int | None:
-    return None if level.anywhere or level.sites is None else len(level.sites)
+    if level.stands_anywhere or level.sites is None:
+        return None
+    return len(set(level.sites.ids)) if level.sizes else len(level.sites)
 
 
 def _loads(demand: "Demand", level: "Level") -> dict[str, Any]:
@@ -176,14 +179,14 @@ def _terms(level: "Level", keys: dict[str, Any], paid_by: str) -> list[str]:
         costs = [] if level.site_costs is None else [level.site_costs.min(), level.site_costs.max()]
         costs += [level.fixed_cost] if level.anywhere or not costs else []
         lines.append(f"Fixed cost: {_span(costs)} for each facility")
-    if keys["rate"]:
+    if keys["rate"] is not None:
         lines.append(f"Rate:       {figure(level.rate, 7)} per {paid_by}")
     if level.existing:
-        closing = f"up to {level.max_closures:,}" if level.max_closures else "none"
+        closing = f"up to {keys['max_closures']:,}" if keys["max_closures"] else "none"
         lines.append(f"Existing:   {level.existing:,}, of which {closing} may close")
     if within := keys.get("within"):
         lines.append(f"Land:       inside {within if isinstance(within, str) else within['file']}")
-    return lines
+    return [*lines, *rule_lines(level)]
 
 
 def _capacity(level: "Level", facts: dict[str, Any]) -> list[str]:
@@ -209,6 +212,7 @@ def _how_many(level: "Level") -> str:
     least, most = level.k_min, level.k_max
     if most is None:
         rule = "as many as the data shows" if level.limit is None else "the fewest that meet the limit"
+        rule = "the fewest that keep every promise" if level.promises else rule
         return ("as many as cost least" if level.priced else rule) + (f", at least {least:,}" if least > 1 else "")
     return f"{most:,}" if least == most else f"the best number from {least:,} to {most:,}"
 

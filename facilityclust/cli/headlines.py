@@ -6,6 +6,7 @@ from facilityclust.runtime.arrays import Bools
 from facilityclust.study.plan import Plan
 from facilityclust.write.figures import capacities
 from facilityclust.write.lines import by_line, carriers, period_of_lines, rows_in
+from facilityclust.write.promises import promise_lines
 from facilityclust.write.sentences import carried_line, legs_lines, proof_line, total_line
 from facilityclust.write.words import counted, figure, percent, weight_name
 
@@ -42,6 +43,7 @@ def headlines(plan: Plan) -> list[str]:
         lines.append(
             f"{share} of the weight{placed} is {within} the limit of {figure(level.limit, 7)} {unit}{outside}."
         )
+    lines += promise_lines(summary)
     if solution.traffic:
         lines += legs_lines(summary)
     elif weight.sum() > 0:

@@ -26,7 +26,7 @@ def plugins(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Explain this one in full.")] = None,
     files: PluginFiles = None,
 ) -> None:
-    """List the methods and cost models, with their options."""
+    """List the methods, cost models and rules, with their options."""
     with session():
         from facilityclust.registry.hooks import AUTO, Registry
 
@@ -61,8 +61,9 @@ def _show_all(offers: "list[Offer]") -> None:
             for offer in offers
             if offer.kind is kind
         ]
-        show_table(dict(zip((contract.word, "about", "options"), zip(*rows, strict=True), strict=True)))
-        say("")
+        if rows:
+            show_table(dict(zip((contract.word, "about", "options"), zip(*rows, strict=True), strict=True)))
+            say("")
     say("`facilityclust plugins NAME` explains the options of one.")
 
 

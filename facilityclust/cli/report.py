@@ -81,6 +81,7 @@ def _show_facilities(plan: Plan) -> None:
     if count > MOST_FACILITIES:
         shown = np.argsort(-columns["weight"], kind="stable")[:MOST_FACILITIES]
     names = {"facility": "id"} | ({"name": "name"} if "name" in columns else {})
+    names |= {"size": "size"} if plan.solution.problem.levels[0].sizes else {}
     cells = {header: [str(value or "") for value in columns[key][shown]] for header, key in names.items()}
     if not np.isnan(columns["x"]).all():
         cells |= {axis: ["-" if np.isnan(at) else f"{at:.7g}" for at in columns[axis][shown]] for axis in ("x", "y")}

@@ -15,12 +15,21 @@ if TYPE_CHECKING:
     from facilityclust.study.plan import Plan
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the plan.")]
+Start = Annotated[Path | None, typer.Option("--from", metavar="DIR|FILE", help="A plan to start the search from.")]
 
 
 @takes_request
-def run(request: Request, out: Out = Path("plan")) -> None:
+def run(request: Request, out: Out = Path("plan"), start: Start = None) -> None:
     """Place the facilities, and write the plan to a folder."""
-    deliver(request, out, lambda job, started: job.solve(started))
+
+    def make(job: "Job", started: float) -> "Plan":
+        if start is None:
+            return job.solve(started)
+        from facilityclust.study.evaluation.start import solve_from
+
+        return solve_from(job, start, started)
+
+    deliver(request, out, make)
 
 
 def deliver(request: Request, out: Path, make: "Callable[[Job, float], Plan]") -> None:

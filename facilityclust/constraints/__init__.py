@@ -7,10 +7,12 @@ import numpy as np
 from facilityclust.constraints.capacity import Capacity
 from facilityclust.constraints.cardinality import Cardinality
 from facilityclust.constraints.constraint import Constraint
+from facilityclust.constraints.counts import SiteCounts
 from facilityclust.constraints.existing import KeepExisting
 from facilityclust.constraints.hosted import Hosted
 from facilityclust.constraints.linked import Linked
 from facilityclust.constraints.min_load import MinLoad
+from facilityclust.constraints.promise import KeepPromise
 from facilityclust.constraints.served import Served
 from facilityclust.constraints.within_limit import WithinLimit
 from facilityclust.network.subproblem import Subproblem
@@ -29,12 +31,14 @@ def constraints_of(subproblem: Subproblem) -> list[Constraint]:
             constraints.append(Served())
         if level.share_needed and (service := subproblem.service):
             constraints.append(WithinLimit(service))
+        constraints += [KeepPromise.of(promise, subproblem) for promise in level.promises]
     if level.below:
         constraints.append(Hosted())
     if np.isfinite(level.offered_capacities).any():
         constraints.append(Capacity(level.capacities(np.append(subproblem.given.site, -1))))
     if level.min_load:
         constraints.append(MinLoad(level.min_load))
+    constraints += [SiteCounts(rule, level.sites) for rule in level.rules if rule.counts_sites]
     return constraints
 
 

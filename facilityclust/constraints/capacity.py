@@ -34,10 +34,10 @@ class Capacity(Constraint):
             )
 
     def add_to(self, model: LevelModel) -> None:
-        each = np.arange(len(model.site))
-        room = np.minimum(self.capacity[model.site] / model.load_unit, model.most_load)
+        candidate, site = model.sizes
+        room = np.minimum(self.capacity[site] / model.load_unit, model.most_load[candidate])
         for load in model.loads:
-            model.program.require(len(each), load, Term(each, model.open, -room), upper=0, soft=True)
+            model.program.require(len(model.open), load, Term(candidate, model.open_as, -room), upper=0, soft=True)
         if not model.program.elastic:
             # Implied for whole facilities, but the relaxation would open a fraction of the last one.
             model.program.require(1, Term(0, model.open), lower=fewest_holding(np.sort(room)[::-1], model.least_load))

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from facilityclust.formulation.model import LevelModel
+from facilityclust.model.places import Places
 from facilityclust.model.violation import Easing, Violation
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
-from facilityclust.runtime.arrays import Bools, Floats
+from facilityclust.runtime.arrays import Bools, Floats, Ints
 
 
 class Constraint(ABC):
@@ -29,6 +30,18 @@ class Constraint(ABC):
     def allows(self, costs: Floats, weight: Floats) -> Bools:
         """Which of these sites × points a plan may use at all. Barring a pair is quicker than ruling it out."""
         return np.ones(costs.shape, bool)
+
+    def on(self, candidates: Places, costs: Floats) -> "Constraint":
+        """The same rule, with what it needs to know of these candidates. The general solver calls it first."""
+        return self
+
+    def row_keys(self, candidate: Ints, pairs: Bools) -> Ints | None:
+        """A number for each row, where it tells rows apart that have the same `pairs` with these candidates."""
+        return None
+
+    def wanted(self, opened: Ints, count: int, rng: np.random.Generator) -> Ints:
+        """Up to so many closed candidates that would help these to keep it. No cost need lead a search to them."""
+        return opened[:0]
 
     def waived(self, subproblem: Subproblem) -> Subproblem | None:
         """The level without this rule, set to come near it; None if no refusal should offer to ease it."""

@@ -5,11 +5,12 @@ A point is beyond the limit as far as it has a dearer facility, or none.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from facilityclust.constraints.constraint import Constraint
-from facilityclust.formulation.mip import Term
+from facilityclust.formulation.mip import Program, Term
 from facilityclust.formulation.model import FirstLevel, LevelModel
 from facilityclust.model.service_level import SLACK, ServiceLevel
 from facilityclust.model.violation import Easing, Violation
@@ -19,6 +20,57 @@ from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 
 
+class Paid(NamedTuple):
+    """What a service level is judged on: an entry for each point, or each part of one."""
+
+    cost: Floats
+    weight: Floats
+    period: Ints | None
+    point: Ints
+
+    @classmethod
+    def of(cls, solution: LevelSolution) -> "Paid":
+        row, _, _, cost = solution.assignment
+        period = solution.subproblem.points.period
+        return cls(cost, solution.weight, None if period is None else period[row], row)
+
+    def excess(self, service: ServiceLevel) -> float:
+        return service.excess(self.cost, self.weight, self.period)
+
+    def beyond(self, limit: float) -> Bools:
+        return (self.cost > limit) & (self.weight > 0)
+
+    def shares(self, limit: float) -> Floats:
+        """The share of each period's weight that is within the limit; NaN where it has none."""
+        period = np.zeros(len(self.weight), np.int64) if self.period is None else self.period
+        with np.errstate(invalid="ignore"):
+            return sums_by(period, self.weight * (self.cost <= limit)) / sums_by(period, self.weight)
+
+    def least_limit(self, service: ServiceLevel) -> float:
+        """That these costs would keep, with as much to spare."""
+        if service.each is None or self.period is None:
+            return radius_of(self.cost, self.weight, service.spare * (1 + SLACK))
+        spares = enumerate(service.each * (1 + SLACK))
+        return max(radius_of(self.cost, self.weight * (self.period == each), spare) for each, spare in spares)
+
+
+def require_service(
+    program: Program, service: ServiceLevel, within: Term, weight: Floats, period: Ints, unit: float
+) -> None:
+    """`within` is the share of each point that is within the limit. Soft rows count weight in this `unit`."""
+    if not service.spare and not program.elastic:
+        program.require(len(weight), within, lower=weight > 0)
+        return
+    spare = service.each
+    if spare is None:
+        period = np.zeros(len(weight), np.int64)
+        spare = np.array([service.spare])
+    point = np.asarray(within.row)
+    needed = sums_by(period, weight, len(spare)) - spare
+    covered = Term(period[point], within.column, weight[point] / unit)
+    program.require(len(spare), covered, lower=needed / unit, soft=True)
+
+
 @dataclass(frozen=True, eq=False)
 class WithinLimit(Constraint):
     service: ServiceLevel
@@ -26,43 +78,28 @@ class WithinLimit(Constraint):
 
     def violations(self, solution: LevelSolution) -> Iterator[Violation]:
         subproblem = solution.subproblem
-        cost = solution.assignment.cost
-        period = _periods(solution)
-        excesses = self.service.excesses(cost, solution.weight, period)
-        if not excesses.any():
+        limit = self.service.limit
+        paid = Paid.of(solution)
+        if not (excess := paid.excess(self.service)):
             return
-        beyond = (cost > self.service.limit) & (solution.weight > 0)
-        rows = np.unique(solution.assignment.row[beyond])
+        beyond = paid.beyond(limit)
+        rows = np.unique(paid.point[beyond])
         places = subproblem.points.take(rows)
-        amount = excesses.sum() / subproblem.points.weight.mean()
+        amount = excess / subproblem.points.weight.mean()
         if not self.service.spare:
-            yield Violation(
-                "limit", 0, amount, places, rows, self.service.limit, cost[beyond].max(), among=len(subproblem.points)
-            )
+            highest = paid.cost[beyond].max()
+            yield Violation("limit", 0, amount, places, rows, limit, highest, among=len(subproblem.points))
             return
-        shares = covered_shares(solution)
+        shares = paid.shares(limit)
         worst = int(np.nanargmin(shares))
         name = subproblem.periods[worst] if subproblem.periods else None
         yield Violation("target", 0, amount, places, rows, subproblem.level.share_needed, shares[worst], name)
 
     def add_to(self, model: LevelModel) -> None:
         assert isinstance(model, FirstLevel)
-        within = model.within(self.service.limit)
-        point = np.asarray(within.row)
         weight = model.points.weight
-        if not self.service.spare and not model.program.elastic:
-            model.program.require(len(weight), within, lower=weight > 0)
-            return
-        if self.service.each is None:
-            period = np.zeros(len(weight), np.int64)
-            spare = np.array([self.service.spare])
-        else:
-            period = model.period
-            spare = self.service.each
-        unit = model.points.unit(weight)
-        needed = sums_by(period, weight, len(spare)) - spare
-        covered = Term(period[point], within.column, weight[point] / unit)
-        model.program.require(len(spare), covered, lower=needed / unit, soft=True)
+        within = model.within(self.service.limit)
+        require_service(model.program, self.service, within, weight, model.period, model.points.unit(weight))
 
     def allows(self, costs: Floats, weight: Floats) -> Bools:
         if self.service.spare:
@@ -82,7 +119,7 @@ class WithinLimit(Constraint):
 
     def relaxations(self, solution: LevelSolution) -> Iterator[Easing]:
         level = solution.subproblem.level
-        limit = self._least_limit(solution)
+        limit = Paid.of(solution).least_limit(self.service)
         # Under coverage, a wider limit would also bring more load.
         if np.isfinite(limit) and not (level.objective == "coverage" and level.loaded):
             yield Easing(0, "limit", limit, raised=True)
@@ -90,31 +127,13 @@ class WithinLimit(Constraint):
         if share > 0 and level.objective != "worst":
             yield Easing(0, "target", share, raised=False)
 
-    def _least_limit(self, solution: LevelSolution) -> float:
-        cost = solution.assignment.cost
-        period = _periods(solution)
-        if self.service.each is None or period is None:
-            return radius_of(cost, solution.weight, self.service.spare * (1 + SLACK))
-        spares = enumerate(self.service.each * (1 + SLACK))
-        return max(radius_of(cost, solution.weight * (period == each), spare) for each, spare in spares)
-
 
 def covered_shares(solution: LevelSolution) -> Floats:
-    """The share of each period's weight that is within the limit; NaN where it has none."""
-    period = _periods(solution)
-    if period is None:
-        period = np.zeros(len(solution.weight), np.int64)
-    within = solution.assignment.cost <= (solution.subproblem.level.limit or 0)
-    with np.errstate(invalid="ignore"):
-        return sums_by(period, solution.weight * within) / sums_by(period, solution.weight)
+    """The share of each period's weight that is within the level's limit; NaN where it has none."""
+    return Paid.of(solution).shares(solution.subproblem.level.limit or 0)
 
 
 def radius_of(cost: Floats, weight: Floats, spare: float) -> float:
     """The least cost that only rows of `spare` weight exceed."""
     order = np.argsort(-cost)
     return float(np.append(cost[order], 0)[np.searchsorted(weight[order].cumsum(), spare, side="right")])
-
-
-def _periods(solution: LevelSolution) -> Ints | None:
-    period = solution.subproblem.points.period
-    return None if period is None else period[solution.assignment.row]

@@ -1,7 +1,6 @@
 """A cost model as the search sees it: called in bounded blocks, and checked."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from facilityclust.cost.model import CostModel
 from facilityclust.cost.sending import pace_of, repays, sent
 from facilityclust.geometry.nearest import Ranking, nearest
 from facilityclust.geometry.norms import Norm
-from facilityclust.model.places import MissingColumnError, Places
+from facilityclust.model.places import MissingColumnError, Places, blamed
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.compiled import kernel
 from facilityclust.runtime.errors import InputError
@@ -57,16 +56,9 @@ class Cost:
         """Straight-line distance, or its square."""
         return cls(Distance(metric="squared" if squared else "euclidean"), earth)
 
-    @contextmanager
-    def blamed(self, during: str = "") -> Iterator[None]:
+    def blamed(self, during: str = "") -> AbstractContextManager[None]:
         """Report whatever the model's code raises in the block as the model's fault."""
-        try:
-            yield
-        except (InputError, MemoryError):
-            raise
-        except Exception as error:
-            said = error if isinstance(error, MissingColumnError) else f"{type(error).__name__}: {error}"
-            raise InputError(f"The cost model '{self.model.name}' failed{during}: {said}") from error
+        return blamed(f"The cost model '{self.model.name}' failed{during}")
 
     def matrix(self, sites: Places, points: Places) -> Floats:
         """Sites × points."""

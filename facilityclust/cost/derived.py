@@ -1,5 +1,7 @@
 """Costs that the solver makes from the scenario's own."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from facilityclust.cost.checked import Cost
@@ -18,6 +20,18 @@ class Derived(CostModel):
 
     def describe(self) -> str | None:
         return self.cost.describe()
+
+
+class AsSite(Derived):
+    """The cost from any position, with the id and the columns of one site."""
+
+    def __init__(self, cost: Cost, site: Places) -> None:
+        super().__init__(cost)
+        self.site = site
+
+    def matrix(self, sites: Places, points: Places) -> Floats:
+        rows = np.full(len(sites), self.site.row_numbers[0])
+        return self.cost.matrix(replace(sites, records=self.site.records, rows=rows), points)
 
 
 class Remembered(Derived):

@@ -55,7 +55,9 @@ class Program:
         self._limits: list[list[np.ndarray]] = []
         self._entries: list[list[np.ndarray]] = []
 
-    def variables(self, count: int, upper: ArrayLike = 1.0, *, lower: ArrayLike = 0.0, integer: bool = False) -> Ints:
+    def variables(
+        self, count: int, upper: ArrayLike = 1.0, *, lower: ArrayLike = 0.0, integer: ArrayLike = False
+    ) -> Ints:
         """Add variables, and return their columns."""
         self._columns.append([np.broadcast_to(each, count) for each in (lower, upper, integer)])
         self.width += count

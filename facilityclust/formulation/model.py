@@ -3,6 +3,7 @@
 With demand points i, sites j of the first level, and sites h of a level above it:
 
     open[j]      1 if the site is a facility
+    open_as[s]   1 if it opens in one of its sizes s         Σ_s open_as[s] = open[j]
     serve[j, i]  the share of a point that a site serves     Σ_j serve[j, i] + left[i] = 1,  serve[j, i] ≤ open[j]
     serve[h, j]  the share of a facility that a hub serves   Σ_h serve[h, j] = open[j],      serve[h, j] ≤ open[h]
     flow[h, j]   the mean load on that link                  Σ_h flow[h, j] = j's load,      flow[h, j] ≤ M serve[h, j]
@@ -44,6 +45,19 @@ class Pairs(NamedTuple):
     """For a unit of weight or, above the first level, of load."""
 
 
+class OfferedSizes(NamedTuple):
+    """What the candidates may open as, in their order."""
+
+    candidate: Ints
+    site: Ints
+    """Which of the level's sites has the size's figures."""
+
+    def among(self, candidates: Ints) -> "OfferedSizes":
+        """For these ascending candidates, numbered afresh."""
+        own = np.isin(self.candidate, candidates)
+        return OfferedSizes(np.searchsorted(candidates, self.candidate[own]), self.site[own])
+
+
 @dataclass(frozen=True, eq=False)
 class Points:
     """The demand."""
@@ -57,6 +71,13 @@ class Points:
     """Which points may be left without a facility."""
     rows: int | None = None
     """How many rows they stand for, if not one each."""
+    first_rows: Ints | None = None
+    """And then the first of each."""
+
+    @property
+    def stand_for(self) -> Ints:
+        """For each point, a row that no constraint tells apart from its others."""
+        return np.arange(len(self.weight)) if self.first_rows is None else self.first_rows
 
     def unit(self, amounts: Floats) -> float:
         """What loads or weights are counted in, so that a typical row has one."""
@@ -70,6 +91,8 @@ class DiscreteLevel:
     pairs: Pairs
     single_source: bool = False
     """Whether `serve` must be whole. It need not be where nothing makes a split pay."""
+    whole: Bools | bool = False
+    """The pairs that must be whole all the same."""
     forced: Bools | bool = False
     """The candidates that must be open."""
     usable: Bools | bool = True
@@ -80,6 +103,14 @@ class DiscreteLevel:
     """Whether every point simply takes its cheapest open site, so that being within a limit depends on `open` alone."""
     host: Ints | None = None
     """For hubs that stand on facilities: the candidate below that each stands on."""
+    among: Ints | None = None
+    """Which of the candidates that the constraints are `on` each is, if not all of them."""
+    sizes: OfferedSizes | None = None
+    """None where each candidate has only the figures of its `site`."""
+
+    @property
+    def candidate(self) -> Ints:
+        return np.arange(len(self.site)) if self.among is None else self.among
 
 
 class LevelModel(ABC):
@@ -94,12 +125,21 @@ class LevelModel(ABC):
         self.load_unit = load_unit
         """Loads are counted in this, the mean load of a point."""
         self.open = program.variables(len(data.site), lower=data.forced, integer=True)
+        each = np.arange(len(data.site))
+        self.sizes = data.sizes or OfferedSizes(each, data.site)
+        self.open_as = self.open
+        """One for each of `sizes`."""
+        if data.sizes:
+            self.open_as = program.variables(len(data.sizes.site), integer=True)
+            chosen = Term(data.sizes.candidate, self.open_as)
+            program.require(len(each), chosen, Term(each, self.open, -1), lower=0, upper=0)
 
     @cached_property
     def serve(self) -> Ints:
         """One for each pair."""
         pairs = self.pairs
-        serve = self.program.variables(len(pairs.site), self.data.usable, integer=self.data.single_source)
+        whole = self.data.single_source | self.data.whole
+        serve = self.program.variables(len(pairs.site), self.data.usable, integer=whole)
         doubtful = self.data.usable & ~np.broadcast_to(self.data.forced, len(self.site))[pairs.site]
         self.program.at_most(serve[doubtful], self.open[pairs.site[doubtful]], lazy=True)
         self._require_service(Term(pairs.point, serve))

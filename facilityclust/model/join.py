@@ -72,11 +72,25 @@ def with_new(existing: Places, facilities: Places, site: Ints) -> Places:
     records, new = existing.records, site < 0
     assert records is not None
     names = existing.ids[site]
-    names[new] = _prefixed(np.arange(1, new.sum() + 1).astype(str).astype(object), "new-", existing.ids)
+    names[new] = _new_names(int(new.sum()), existing)
     columns = {name: existing.column_at(name, site) for name in records.extras}
     east, north = np.where(new, np.nan, _native(existing)[:, site])
     own = Records(records.source, texts(names), columns, records.extras, (east, north) if records.native else None)
     return replace(facilities, records=own, rows=None)
+
+
+def renumbered(facilities: Places, new: Bools, existing: Places | None) -> Places:
+    """With the ids that new facilities anywhere have, in place of those of the positions that they started from."""
+    assert facilities.records is not None
+    ids = np.full(facilities.row_numbers.max() + 1, "", object)
+    ids[facilities.row_numbers] = facilities.ids
+    ids[facilities.row_numbers[new]] = _new_names(int(new.sum()), existing)
+    return replace(facilities, records=replace(facilities.records, ids=texts(ids)))
+
+
+def _new_names(count: int, existing: Places | None) -> NDArray[np.object_]:
+    numbers = np.arange(1, count + 1).astype(str).astype(object)
+    return numbers if existing is None else _prefixed(numbers, "new-", existing.ids)
 
 
 def _prefixed(names: NDArray[np.object_], prefix: str, taken: NDArray[np.object_]) -> NDArray[np.object_]:
@@ -118,13 +132,13 @@ class _Stacked(Mapping[str, NDArray[Any]]):
             elif name not in self._first:
                 values = self._sites.column_at(name, np.append(self._twin, np.flatnonzero(self._offered)))
             else:
-                values = _stacked(self._existing[name], self._sites[name][self._offered])
+                values = stacked_column(self._existing[name], self._sites[name][self._offered])
             values.flags.writeable = False
             self._converted[name] = values
         return self._converted[name]
 
 
-def _stacked(*parts: NDArray[Any]) -> NDArray[Any]:
+def stacked_column(*parts: NDArray[Any]) -> NDArray[Any]:
     """Numbers if each part is numbers or wholly blank; else text."""
     blank = [part.dtype == object and not part.any() for part in parts]
     if not all(blank) and all(part.dtype != object or empty for part, empty in zip(parts, blank, strict=True)):

@@ -1,6 +1,7 @@
 """Positions, with the rows of the file that they came from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from facilityclust.geometry.earth import from_space, to_space
 from facilityclust.geometry.norms import Norm
 from facilityclust.geometry.tree import Tree, build_tree
 from facilityclust.runtime.arrays import Bools, Floats, Ints
-from facilityclust.runtime.errors import excerpt, suggest
+from facilityclust.runtime.errors import InputError, excerpt, suggest
 from facilityclust.runtime.parallel import Shared
 
 if TYPE_CHECKING:
@@ -22,8 +23,24 @@ if TYPE_CHECKING:
 class MissingColumnError(KeyError):
     """Places were asked for a column that they lack."""
 
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column
+
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+@contextmanager
+def blamed(failure: str) -> Iterator[None]:
+    """Report whatever a plugin's code raises in the block as its fault, in a message that starts so."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        said = error if isinstance(error, MissingColumnError) else f"{type(error).__name__}: {error}"
+        raise InputError(f"{failure}: {said}") from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,11 +109,12 @@ class Places(Shared):
         """One of the file's columns."""
         if self.records is None:
             raise MissingColumnError(
-                f"positions that the search chose have no column '{name}'. Set facilities.sites to a file that has it."
+                f"positions that the search chose have no column '{name}'. Set facilities.sites to a file that has it.",
+                name,
             )
         columns = self.records.columns
         if name not in columns:
-            raise MissingColumnError(f"{self.records.source} has no column '{name}'. {suggest(name, columns)}")
+            raise MissingColumnError(f"{self.records.source} has no column '{name}'. {suggest(name, columns)}", name)
         return columns[name] if self.rows is None else columns[name][self.rows]
 
     def column_at(self, name: str, which: Ints) -> NDArray[Any]:

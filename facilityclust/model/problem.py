@@ -12,9 +12,12 @@ from facilityclust.model.flows import Flows
 from facilityclust.model.idle import IdleColumns
 from facilityclust.model.land import FeasibleRegion
 from facilityclust.model.places import Places
+from facilityclust.model.promise import Promise
 from facilityclust.model.reading import Reading
+from facilityclust.model.rule import Rule
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 
+SIZE = "size"
 LOAD_TOLERANCE = 1e-9
 """The share of a capacity, or of a least load, by which rounding alone may miss it."""
 
@@ -99,6 +102,27 @@ class Level:
     name: str | None = None
     below: bool = False
     """For hubs: they stand on facilities of the level below, so `sites` is None and `anywhere` is false."""
+    rules: tuple[Rule, ...] = ()
+    """On which sites open, and which pairs may serve."""
+    promises: tuple[Promise, ...] = ()
+    sizes: tuple[str, ...] = ()
+    """Their names. Each site but an existing facility is then listed once for each, which its column `SIZE` names."""
+    unpaid: bool = False
+    """Whether the scenario's rate is 0, and `rate` is one that only breaks ties."""
+    sites_move: bool = False
+    """Whether the scenario says anywhere, and the sites after the existing ones are only positions to start from."""
+
+    @property
+    def stands_anywhere(self) -> bool:
+        """As the scenario has it, whichever way it is searched."""
+        return self.anywhere or self.sites_move
+
+    @property
+    def named_sites(self) -> Places | None:
+        """Those that the scenario's files list."""
+        if self.sites is None or not self.sites_move:
+            return self.sites
+        return self.sites.take(slice(self.existing)) if self.existing else None
 
     @property
     def loaded(self) -> bool:
@@ -153,6 +177,19 @@ class Level:
         return max(self.existing - self.max_closures, 0)
 
     @property
+    def has_service_level(self) -> bool:
+        return self.limit is not None or bool(self.promises)
+
+    @property
+    def needs_general_solver(self) -> bool:
+        """Whether it has a rule, or an order of ties, that no tuned solver knows."""
+        return self.counts_sites or bool(self.promises) or self.unpaid
+
+    @property
+    def counts_sites(self) -> bool:
+        return any(rule.counts_sites for rule in self.rules)
+
+    @property
     def priced(self) -> bool:
         """Whether any facility has a fixed cost."""
         own = self.site_costs is not None and bool(self.site_costs.any())
@@ -175,12 +212,12 @@ class Level:
     @property
     def costs_decide_k(self) -> bool:
         """Whether the plan is the cheapest over every k allowed. `worst` with no limit takes only its k from that."""
-        return self.k_is_open and self.priced and (self.objective == "total" or self.limit is not None)
+        return self.k_is_open and self.priced and (self.objective == "total" or self.has_service_level)
 
     @property
     def wants_fewest(self) -> bool:
-        """Whether k is the fewest facilities that keep the limit."""
-        return self.k_is_open and self.limit is not None and not self.priced
+        """Whether k is the fewest facilities that keep the limit and the promises."""
+        return self.k_is_open and self.has_service_level and not self.priced
 
     def without_loads(self) -> "Level":
         return replace(self, capacity=np.inf, site_capacities=None, min_load=0.0, split=False)
@@ -191,10 +228,17 @@ class Level:
         costs = self.fixed_costs(site)
         return replace(self, sites=self.sites.take(site), site_costs=costs, site_capacities=self.capacities(site))
 
+    def on_named_sites(self) -> "Level":
+        """Without the positions that were only to start from."""
+        if not self.sites_move:
+            return self
+        level = replace(self.on_sites(np.arange(self.existing)), anywhere=True, sites_move=False)
+        return level if self.existing else replace(level, sites=None, site_costs=None, site_capacities=None)
+
     def pinned_to(self, site: Ints) -> "Level":
         """With only these of the given sites, all of which must stay open."""
         k = len(site)
-        level = replace(self.on_sites(site), anywhere=False, below=False, land=None, refine=True)
+        level = replace(self.on_sites(site), anywhere=False, sites_move=False, below=False, land=None, refine=True)
         return replace(level, k_min=k, k_max=k, existing=k, max_closures=0)
 
     def with_key(self, key: str, value: float) -> "Level":
@@ -203,7 +247,11 @@ class Level:
             return replace(self, k_min=int(value), k_max=int(value))
         if key == "capacity":
             return replace(self, capacity=value, site_capacities=None)
-        changes: dict[str, Any] = {key: value}
+        section, _, own = key.rpartition(".")
+        changes: dict[str, Any] = {own: value}
+        if section:
+            promises = (replace(each, **changes) if each.key == section else each for each in self.promises)
+            return replace(self, promises=tuple(promises))
         return replace(self, **changes)
 
     def fixed_costs(self, site: Ints) -> Floats:

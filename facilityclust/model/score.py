@@ -24,6 +24,8 @@ class Score(NamedTuple):
     """The same, summed over the levels of hubs."""
     value: float = 0.0
     """The worst case, or minus the covered weight, where that is the objective."""
+    money: float = 0.0
+    """Where a level's rate is 0: the costs that count. The total then has that level's legs too."""
     total: float = 0.0
     """Serving and fixed costs: the objective, or else what breaks its ties."""
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facilityclust.model.places import Places
 from facilityclust.runtime.arrays import Floats, Ints, sums_by
 
 SLACK = 1e-12
@@ -34,3 +35,12 @@ class ServiceLevel(NamedTuple):
         if self.each is None:
             return self._replace(spare=max(self.spare - by.sum(), 1e-300))
         return self._replace(each=np.maximum(self.each - by, 1e-300))
+
+
+def service_level(limit: float, target: float, points: Places, periods: int) -> ServiceLevel:
+    """With this share of the points' weight within the limit, in each period."""
+    spared = 1 - target
+    if points.period is None or spared in (0, 1):
+        return ServiceLevel(limit, spared * float(points.weight.sum()))
+    each = spared * sums_by(points.period, points.weight, periods)
+    return ServiceLevel(limit, float(each.sum()), each)

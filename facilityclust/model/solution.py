@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from facilityclust.model.flows import Traffic
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
+from facilityclust.model.promise import PromiseKept
 from facilityclust.model.violation import Violation
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 
@@ -109,9 +110,10 @@ class Solution:
     remarks: tuple[str, ...] = ()
     """Sentences that a reader of the figures should know, such as that a method ran on a summary."""
     interrupted: bool = False
-    """Whether Ctrl-C cut the search short."""
+    """Whether Ctrl-C, or the caller, cut the search short."""
     shares: Mapping[int, float] = field(default_factory=dict)
     """Where a limit decides k: the covered share of the worst period, for each k of the curve."""
+    promises: tuple[PromiseKept, ...] = ()
     traffic: Traffic | None = None
     """How the problem's flows are carried, if it has any."""
     baselines: Callable[[], Mapping[str, Baseline]] = dict

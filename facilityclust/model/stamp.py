@@ -4,12 +4,21 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-RULES = ("objective", "limit", "target", "capacity", "min_load", "split")
+RULES = ("objective", "limit", "target", "capacity", "min_load", "split", "match")
 """The keys of a level under which the stored assignments were made, and with other values would not have been."""
 
 _PREFIX = "facilityclust_"
 _PIECE = 255
 """The most characters that Excel allows in a custom property."""
+
+
+def steering_keys(scenario: Mapping[str, Any]) -> dict[str, Any]:
+    """Likewise, those outside the levels, in the shape of a scenario and without any file's name."""
+    promises = [
+        {key: each.get(key) for key in ("limit", "target", "times", "where")} for each in scenario.get("service", ())
+    ]
+    rules = [{"name": each["name"]} for each in scenario.get("rules", ())]
+    return {"demand": {"assign": scenario.get("demand", {}).get("assign")}, "service": promises, "rules": rules}
 
 
 def stamp_of(summary: Mapping[str, Any]) -> dict[str, str]:
@@ -22,7 +31,7 @@ def stamp_of(summary: Mapping[str, Any]) -> dict[str, str]:
     }
     brief = {key: summary[key] for key in ("generator", "format", "crs", "value", "remarks")}
     brief["levels"] = [{"k": level["k"]} for level in summary["levels"]]
-    brief["scenario"] = rules
+    brief["scenario"] = rules | steering_keys(scenario)
     brief["files"] = []
     # A program that saves the file again may trim a space from the end of a piece.
     text = json.dumps(brief, separators=(",", ":")).replace(" ", r"\u0020")

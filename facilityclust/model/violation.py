@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from facilityclust.model.places import Places
 from facilityclust.model.problem import section_at
+from facilityclust.model.promise import Promise
+from facilityclust.model.rule import Rule
 from facilityclust.runtime.arrays import Ints
 
 
@@ -27,11 +29,15 @@ class Violation:
     period: str | None = None
     among: int = 0
     """For a limit: how many points the level has."""
+    source: Rule | Promise | None = None
+    """Where it is a rule on sites or pairs, or a promise."""
+    lacking: tuple[str, ...] = ()
+    """The names of that rule's counts in which too few sites are open."""
 
     @property
     def key(self) -> str:
         """The rule with its level, as in "hubs[0].limit"."""
-        return f"{section_at(self.level)}.{self.rule}"
+        return self.source.key if self.source else f"{section_at(self.level)}.{self.rule}"
 
 
 class Easing(NamedTuple):
@@ -39,6 +45,7 @@ class Easing(NamedTuple):
 
     level: int
     key: str
+    """Within the level; or whole, as in service[0].limit."""
     value: float
     raised: bool
     """Whether it is above what the scenario has, and so must be rounded up."""

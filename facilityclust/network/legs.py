@@ -6,6 +6,7 @@ import numpy as np
 
 from facilityclust.cost.checked import BLOCK, Cost
 from facilityclust.cost.derived import Derived
+from facilityclust.cost.restricted import Restricted, allowed_pairs
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
 from facilityclust.runtime.arrays import Bools, Floats
@@ -16,10 +17,14 @@ def leg_costs(cost: Cost, hubs: Places, below: Places) -> Floats:
     """Hubs × the facilities below. A leg costs nothing where both stand on one spot."""
     costs = cost.matrix(hubs, below)
     if cost.model.uses_positions:
-        return np.where((hubs.x[:, None] == below.x) & (hubs.y[:, None] == below.y), 0.0, costs)
-    if hubs.records is below.records:
-        return np.where(hubs.row_numbers[:, None] == below.row_numbers, 0.0, costs)
-    return costs
+        free = (hubs.x[:, None] == below.x) & (hubs.y[:, None] == below.y)
+    elif hubs.records is below.records:
+        free = hubs.row_numbers[:, None] == below.row_numbers
+    else:
+        return costs
+    if isinstance(cost.model, Restricted) and free.any():
+        free &= allowed_pairs(cost.model.rules, hubs, below)
+    return np.where(free, 0.0, costs)
 
 
 def allowed(costs: Floats, level: Level) -> Bools:

@@ -1,6 +1,7 @@
 """One level's problem, as the solvers work on it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,10 +10,12 @@ from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
 from facilityclust.model.assignment import Assignment
 from facilityclust.model.facilities import Facilities
+from facilityclust.model.join import with_new
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level, Problem
+from facilityclust.model.promise import Promise
 from facilityclust.model.score import Score, unserved_in
-from facilityclust.model.service_level import ServiceLevel
+from facilityclust.model.service_level import ServiceLevel, service_level
 from facilityclust.network.nearest import assign
 from facilityclust.runtime.arrays import Floats, Ints, sums_by
 
@@ -28,6 +31,12 @@ class Subproblem:
     """The names of the points' periods. Weights are already divided by their number."""
     preferred_k: int | None = None
     """An open k that was settled before the search, as by the groups in the data. Only a rule may force another."""
+    origin: Ints | None = None
+    """Which of the scenario's sites each of the level's is, where some were dropped or moved to the front."""
+    promise_costs: Mapping[str, Cost] = field(default_factory=dict)
+    """By the key of each promise that has a cost or places of its own."""
+    start: Facilities | None = None
+    """Those of an earlier plan, which need not keep the rules."""
 
     @cached_property
     def load_unit(self) -> float:
@@ -37,14 +46,10 @@ class Subproblem:
     @property
     def service(self) -> ServiceLevel | None:
         """The level's limit, and the weight that its target lets lie beyond it."""
-        level, points = self.level, self.points
+        level = self.level
         if level.limit is None:
             return None
-        share = 1 - level.share_needed
-        if points.period is None or share in (0, 1):
-            return ServiceLevel(level.limit, share * float(points.weight.sum()))
-        each = share * sums_by(points.period, points.weight, len(self.periods))
-        return ServiceLevel(level.limit, float(each.sum()), each)
+        return service_level(level.limit, level.share_needed, self.points, len(self.periods))
 
     def carried(self, k: int, row: Ints | slice, facility: Ints, share: Floats | float = 1.0) -> Floats:
         """Periods × facilities: the load of these lines. Facility -1 carries nothing."""
@@ -61,9 +66,36 @@ class Subproblem:
         every = Facilities(level.sites, np.arange(len(level.sites)))
         return every.beside() if level.anywhere else every
 
+    def named(self, facilities: Facilities) -> Places:
+        """With their ids and columns. Anywhere, only the existing ones have any."""
+        if not self.level.anywhere:
+            return facilities.places
+        if self.level.sites:
+            return with_new(self.level.sites, facilities.places, facilities.site)
+        return replace(facilities.places, rows=None)
+
+    def scenario_sites(self, site: Ints) -> Ints:
+        """These sites as the scenario numbers them, where -1 is no given site."""
+        return site if self.origin is None else np.append(self.origin, -1)[site]
+
+    def own_sites(self, site: Ints) -> Ints:
+        """The reverse of `scenario_sites`, with -1 for one that was dropped."""
+        if self.origin is None:
+            return site
+        own = np.full(max(self.origin.max(initial=0), site.max(initial=0)) + 2, -1)
+        own[self.origin] = np.arange(len(self.origin))
+        return own[site]
+
     def on(self, points: Places) -> "Subproblem":
         """The same task for other points, such as a summary."""
         return replace(self, points=points)
+
+    def with_k(self, k: int) -> "Subproblem":
+        return replace(self, level=self.level.with_key("k", k), preferred_k=None)
+
+    def without(self, promise: Promise) -> "Subproblem":
+        others = tuple(each for each in self.level.promises if each is not promise)
+        return replace(self, level=replace(self.level, promises=others))
 
     def refined(self) -> "Subproblem":
         """The same, for the full search."""
@@ -101,3 +133,8 @@ def nearest_assignment(subproblem: Subproblem, facilities: Facilities, labels: I
     """Each row at the facility that its label names, or else at its cheapest."""
     facility, paid = assign(subproblem.cost, facilities.places, subproblem.points, labels)
     return Assignment(np.arange(len(paid)), facility, np.ones(len(paid)), paid)
+
+
+def question_of(subproblems: Sequence[Subproblem]) -> tuple[object, ...]:
+    """What tells a search for the scenario's own problem from one for a part of it, a relaxation, or a variant."""
+    return len(subproblems), subproblems[0].level, subproblems[0].points

@@ -27,7 +27,9 @@ def objectives_of(subproblems: Sequence[Subproblem]) -> dict[str, Objective]:
         objectives["hubs"] = FacilityCount(preferred)
     if level.objective != "total" and not level.costs_decide_k:
         objectives["value"] = stated_objective(subproblems)
-    terms = _cost_terms(subproblems)
+    if any(each.level.unpaid for each in subproblems):
+        objectives["money"] = Total(_cost_terms(subproblems))
+    terms = _cost_terms(subproblems, ties=True)
     if level.objective == "coverage" and level.limit is not None:
         terms.append(UncoveredCost(level.rate * level.limit or 1))
     objectives["total"] = Total(terms)
@@ -44,9 +46,17 @@ def stated_objective(subproblems: Sequence[Subproblem]) -> Objective:
     return Total(_cost_terms(subproblems))
 
 
-def _cost_terms(subproblems: Sequence[Subproblem]) -> list[LinearObjective]:
+def _cost_terms(subproblems: Sequence[Subproblem], *, ties: bool = False) -> list[LinearObjective]:
     terms: list[LinearObjective] = []
     for index, subproblem in enumerate(subproblems):
-        terms.append(ServingCost(index, subproblem.level.rate))
+        if ties or not subproblem.level.unpaid:
+            terms.append(ServingCost(index, subproblem.level.rate))
         terms.append(FixedCost(index, subproblem.level))
     return terms
+
+
+def stated_field(subproblems: Sequence[Subproblem]) -> str:
+    """Where a `Score` has that objective."""
+    if subproblems[0].level.objective != "total":
+        return "value"
+    return "money" if any(each.level.unpaid for each in subproblems) else "total"

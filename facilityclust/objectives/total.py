@@ -52,4 +52,4 @@ class FixedCost(LinearObjective):
 
     def expression(self, model: Formulation) -> Expression:
         own = model.levels[self.index]
-        return [Term(0, own.open, self.level.fixed_costs(own.site))]
+        return [Term(0, own.open_as, self.level.fixed_costs(own.sizes.site))]

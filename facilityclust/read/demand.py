@@ -94,7 +94,7 @@ def repeats_rule(table: Table, keys: DemandSection) -> Literal["sum", "share"] |
 def demand_roles(read: DemandRead, keys: DemandSection) -> Roles:
     table, records = read.table, read.demand.places.records
     assert records is not None
-    named = {"load": keys.load, "period": keys.period, "current": keys.current}
+    named = {"load": keys.load, "period": keys.period, "current": keys.current, "assign": keys.assign}
     return {
         "id": None if records.ids is None else id_column(table, keys.id),
         **position_roles(read.positions),

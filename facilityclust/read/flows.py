@@ -18,12 +18,18 @@ MOST_PLACES = 2_000
 """Of demand rows, and of sites. The search holds a price for every pair."""
 
 _BY_VOLUME = "the volumes in flows.file weigh the rows"
+_ONLY_LOCKS = "of the rules, only open and forbid hold there"
 _UNSOLVED = {
-    "demand": {"weight": _BY_VOLUME, "load": _BY_VOLUME, "period": "traffic is planned for one period"},
+    "demand": {
+        **dict.fromkeys(("weight", "load"), _BY_VOLUME),
+        "period": "traffic is planned for one period",
+        "assign": _ONLY_LOCKS,
+    },
     "facilities": {
         **dict.fromkeys(("objective", "limit"), "only the total cost is minimised"),
         **dict.fromkeys(("capacity", "min_load", "split"), "a hub takes any load"),
         **dict.fromkeys(("method", "refine"), "only the core's own search places hubs for traffic"),
+        **dict.fromkeys(("exclusive", "match", "sizes"), _ONLY_LOCKS),
         "choose": "only fixed costs can decide k",
     },
 }
@@ -34,6 +40,16 @@ def refuse_unsolved(scenario: Scenario, source: str) -> None:
     if scenario.hubs:
         raise InputError(
             f"{source}: [[hubs]] cannot be combined with [flows], whose hubs are those of [facilities]. Remove one."
+        )
+    for table in ("rules", "service"):
+        if getattr(scenario, table):
+            raise InputError(f"{source}: [[{table}]] cannot be combined with [flows]: {_ONLY_LOCKS}. Remove one.")
+    if scenario.facilities.rate == 0:
+        raise InputError(f"{source}: facilities.rate = 0 cannot be combined with [flows]. Give a rate above 0.")
+    if scenario.facilities.open and scenario.facilities.max_closures:
+        raise InputError(
+            f"{source}: facilities.open with facilities.max_closures cannot be combined with [flows]. "
+            "Name the hubs that close in facilities.forbid, or remove one of the keys."
         )
     if scenario.demand.repeats == "share":
         raise InputError(
@@ -48,6 +64,7 @@ def refuse_unsolved(scenario: Scenario, source: str) -> None:
                 continue
             if value != type(section).model_fields[key].default:
                 shown = f'"{value}"' if isinstance(value, str) else str(value).lower().removesuffix(".0")
+                shown = "[…]" if isinstance(value, list) else shown
                 raise InputError(
                     f"{source}: {name}.{key} = {shown} cannot be combined with [flows]: {reason}. Remove one of them."
                 )

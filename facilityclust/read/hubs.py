@@ -56,7 +56,7 @@ def _check_units(scenario: Scenario, levels: Sequence[Level], models: Sequence[C
 
 def _check_places(section: str, level: Level, model: CostModel, lower: str, below: Level) -> None:
     if not model.uses_positions:
-        if below.anywhere:
+        if below.stands_anywhere:
             raise InputError(
                 f"The cost model '{model.name}' of {section} knows places by their ids, but those of {lower} may "
                 f"stand anywhere. Set {lower}.sites, or give {section} another cost."

@@ -60,9 +60,7 @@ def idle_in_sites(table: Table, reading: Reading, places: Places, scenario: Scen
     """For a table of candidate sites or of existing facilities."""
     section, kind = reading.section.rsplit(".", 1)
     level = scenario.levels()[section]
-    status = (
-        f"Any of these sites may open. Move those that are open to {section}.existing, and remove any that may not."
-    )
+    status = f"Any of these sites may open. List those that must in {section}.open, and the barred in {section}.forbid."
     if kind == "existing":
         status = f"All of these count as open today. Remove any that are not; {section}.max_closures lets some close."
     cures = {

@@ -11,6 +11,7 @@ from facilityclust.model.land import Land
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
 from facilityclust.read.figures import figure_column
+from facilityclust.read.sizes import with_sizes
 from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.errors import InputError
@@ -86,7 +87,7 @@ def level_of(
     level = Level(
         *keys.k_range(), given.places if given else None, keys.refine, keys.choose, anywhere=anywhere,
         existing=count, max_closures=keys.max_closures, limit=keys.limit,
-        fixed_cost=fixed_cost, site_costs=site_costs, rate=keys.rate or 1.0, land=land,
+        fixed_cost=fixed_cost, site_costs=site_costs, rate=1.0 if keys.rate is None else keys.rate, land=land,
         capacity=capacity, site_capacities=site_capacities, min_load=keys.min_load, split=keys.split,
     )  # fmt: skip
     if isinstance(keys, FacilitiesSection):
@@ -94,6 +95,8 @@ def level_of(
     elif isinstance(keys, HubSection):
         below = keys.sites == "below"
         level = replace(level, name=keys.name, below=below, anywhere=level.anywhere and not below)
+    if keys.sizes:
+        level = with_sizes(level, section, keys.sizes)
     _check_loads(section, keys, level)
     _check_money(section, keys, level, model)
     return level
@@ -164,6 +167,7 @@ def _check_loads(section: str, keys: LevelSection, level: Level) -> None:
 
 def _check_money(section: str, keys: LevelSection, level: Level, model: CostModel | None) -> None:
     costs = "The column fixed_cost" if level.site_costs is not None else f"{section}.fixed_cost = {level.fixed_cost:g}"
+    costs = f"The fixed_cost of {section}.sizes" if any(size.fixed_cost for size in keys.sizes or ()) else costs
     if level.priced and keys.rate is None and model and model.needs_rate:
         raise InputError(
             f"{costs} is money, but the costs of '{model.name}' are not, so the two cannot be added. "

@@ -39,8 +39,9 @@ def _factors(scenario: Scenario, problem: Problem, models: Sequence[CostModel]) 
         highest = level.fixed_cost if level.site_costs is None else max(level.fixed_cost, level.site_costs.max())
         yield f"{section}.rate", level.rate
         yield f"the highest {section}.fixed_cost", highest
-        # The search counts fixed costs in units of weight × cost.
-        yield f"the highest {section}.fixed_cost over {section}.rate", float(highest) / level.rate
+        if level.rate:
+            # The search counts fixed costs in units of weight × cost.
+            yield f"the highest {section}.fixed_cost over {section}.rate", float(highest) / level.rate
         if level.min_load:
             yield f"the highest load over {section}.min_load", float(problem.demand.load.max()) / level.min_load
     if scenario.demand.vehicle_capacity:

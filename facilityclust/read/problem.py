@@ -12,8 +12,11 @@ from facilityclust.cost.model import CostModel
 from facilityclust.model.idle import IdleColumns
 from facilityclust.model.land import Land
 from facilityclust.model.options import files_of
-from facilityclust.model.problem import Level, Problem
+from facilityclust.model.places import Places
+from facilityclust.model.problem import Demand, Level, Problem
+from facilityclust.model.promise import Promise
 from facilityclust.model.reading import Reading
+from facilityclust.model.rule import Rule
 from facilityclust.read.current import read_current
 from facilityclust.read.demand import (
     DemandRead,
@@ -25,7 +28,7 @@ from facilityclust.read.demand import (
 from facilityclust.read.figures import figure_column
 from facilityclust.read.flows import flow_roles, refuse_unsolved, with_flows
 from facilityclust.read.formats.opening import files_behind, open_table
-from facilityclust.read.geometry.crs import PLANAR, Crs
+from facilityclust.read.geometry.crs import PLANAR, Crs, same_world
 from facilityclust.read.geometry.land import read_land
 from facilityclust.read.geometry.positions import read_positions
 from facilityclust.read.hubs import check_hubs
@@ -33,14 +36,25 @@ from facilityclust.read.idle import idle_in_demand, idle_in_sites
 from facilityclust.read.ids import id_column
 from facilityclust.read.level import Sites, level_of, require_priced
 from facilityclust.read.parts import open_stream
+from facilityclust.read.promises import check_measure, promise_of
 from facilityclust.read.repeats import distinct_sites, with_repeats_settled
 from facilityclust.read.roles import reading_of
+from facilityclust.read.rules import with_assigned_rows, with_own_rules, with_plugin_rules
 from facilityclust.read.sites import read_sites, require_named_columns, require_same_unit, site_roles
+from facilityclust.read.starting_positions import starting_positions
 from facilityclust.read.table import Table
 from facilityclust.read.unplaced import own_sites
-from facilityclust.runtime.progress import hushed
+from facilityclust.runtime.progress import hushed, tell
 from facilityclust.scenario.load import ScenarioFile
-from facilityclust.scenario.schema import DemandSection, Layer, LevelSection, Scenario, Source
+from facilityclust.scenario.schema import (
+    DemandSection,
+    Layer,
+    LevelSection,
+    PlacesSection,
+    Scenario,
+    ServiceSection,
+    Source,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,8 +69,10 @@ def read_problem(
     model: CostModel | None = None,
     hub_models: Sequence[CostModel] = (),
     summary: DemandRead | None = None,
+    rules: Sequence[Rule] = (),
+    promise_models: Mapping[str, CostModel] = MappingProxyType({}),
 ) -> Problem:
-    """Read and check every input. A `summary` stands in for demand that is streamed."""
+    """Read and check every input. A `summary` stands in for demand that is streamed. `rules` are those of [[rules]]."""
     scenario = file.scenario
     keys = scenario.demand
     if scenario.flows:
@@ -66,16 +82,20 @@ def read_problem(
     files = _Files(file, frames, [file.path] if file.path else [])
     if summary:
         files.paths += files_behind(file.folder / keys.file)
-    read = summary or _whole_demand(files, keys, _goes_by_ids(model))
+    read = summary or _whole_demand(files, keys, _goes_by_ids(model), _columns_of_rules(scenario))
     require_something_to_serve(read, keys)
 
-    reader = _LevelReader(files, read, dict(demand_roles(read, keys)))
+    reader = _LevelReader(files, read, dict(demand_roles(read, keys)), rules, read.demand.places)
     models = [model, *hub_models]
     levels = tuple(
         reader.level(section, level, models[index], index + 1)
         for index, (section, level) in enumerate(scenario.levels().items())
     )
     demand = read.demand
+    promises = (
+        reader.promise(key, keys, levels[0], promise_models.get(key)) for key, keys in scenario.promises().items()
+    )
+    levels = (replace(levels[0], promises=tuple(promises)), *levels[1:])
     check_hubs(scenario, demand, levels, models)
     if keys.current:
         demand = replace(demand, current=read_current(read.table, keys.current, levels[0]))
@@ -137,7 +157,7 @@ class _Files:
         return read_land(self.frames.get(layer.file, path), layer, crs, section)
 
 
-def _whole_demand(files: _Files, keys: DemandSection, optional: bool) -> DemandRead:
+def _whole_demand(files: _Files, keys: DemandSection, optional: bool, ruled: Sequence[str]) -> DemandRead:
     table = files.table(keys, "demand")
     positions = read_positions(table, keys, optional=optional)
     if optional and np.isnan(positions.x).all() and not keys.crs:
@@ -148,7 +168,13 @@ def _whole_demand(files: _Files, keys: DemandSection, optional: bool) -> DemandR
                 found = read_positions(files.table(own, section), own, optional=True)
                 positions = replace(positions, crs=found.crs)
     demand = read_demand(table, keys, positions, id_column(table, keys.id))
-    return with_repeats_settled(DemandRead(table, positions, demand), keys)
+    return with_repeats_settled(DemandRead(table, positions, demand), keys, ruled)
+
+
+def _columns_of_rules(scenario: Scenario) -> list[str]:
+    """Those of the demand that say who may serve a row, and how."""
+    chosen = [column for keys in scenario.service if not keys.demand for column in keys.where or ()]
+    return [*(scenario.facilities.match or ()), *chosen, *filter(None, [scenario.demand.assign])]
 
 
 @dataclass
@@ -159,6 +185,9 @@ class _LevelReader:
     read: DemandRead
     demand_roles: dict[str, str | None]
     """A level that stands on the demand's rows adds its own."""
+    plugin_rules: Sequence[Rule]
+    below: Places | None
+    """What the next level serves: the demand, or the sites of the last level, or None if that stands anywhere."""
     readings: list[Reading] = field(default_factory=list)
     idle: list[IdleColumns] = field(default_factory=list)
 
@@ -183,12 +212,56 @@ class _LevelReader:
             existing = self._sites(tables[-1], _source(keys.existing), keys, optional)
         if keys.within:
             land = self.files.land(keys.within, self.read.positions.crs, f"{section}.within")
+        sites_move = sites is None and keys.sites != "below" and self._needs_sites(keys, number)
+        if sites_move:
+            covering = keys.limit is not None or bool(self.files.file.scenario.service)
+            sites = Sites.of(starting_positions(section, keys, self.read.demand.places, land, covering=covering), None)
         require_named_columns(section, keys, tables)
         load_column = self.demand_roles.get("load") or self.demand_roles["weight"]
         for table in tables:
             require_same_unit(section, keys, table, load_column)
         level = level_of(section, keys, sites, existing, land, model)
-        return replace(level, sites=level.sites and replace(level.sites, level=number))
+        level = replace(level, sites=level.sites and replace(level.sites, level=number), sites_move=sites_move)
+        level = self._with_rules(level, section, keys, sites.places if sites and not sites_move else None, number)
+        if not level.below:
+            self.below = None if level.stands_anywhere else level.sites
+        return level
+
+    def _needs_sites(self, keys: LevelSection, number: int) -> bool:
+        """Whether a rule goes by the id or the columns of each facility."""
+        if keys.sizes or any(rule.bars_pairs for rule in self._plugin_rules_of(number)):
+            return True
+        return number == 1 and bool(keys.match or self.files.file.scenario.demand.assign)
+
+    def _plugin_rules_of(self, number: int) -> list[Rule]:
+        stated = self.files.file.scenario.rules
+        return [rule for rule, keys in zip(self.plugin_rules, stated, strict=True) if keys.level == number]
+
+    def _with_rules(self, level: Level, section: str, keys: LevelSection, listed: Places | None, number: int) -> Level:
+        scenario = self.files.file.scenario
+        level = with_own_rules(level, section, keys, listed, self.below)
+        if scenario.demand.assign and number == 1:
+            level = with_assigned_rows(level, self.read.table, scenario.demand.assign)
+        return with_plugin_rules(level, self._plugin_rules_of(number), self.read.demand.places, self.below)
+
+    def promise(self, key: str, keys: ServiceSection, level: Level, model: CostModel | None) -> Promise:
+        """`model` is its own, if it has a cost or places of its own."""
+        own = self._places(f"{key}.demand", keys.demand, _goes_by_ids(model)) if keys.demand else None
+        if model:
+            check_measure(key, keys, level, model, (own or self.read.demand).places)
+        return promise_of(key, keys, self.read.demand, own)
+
+    def _places(self, section: str, wanted: str | PlacesSection, optional: bool) -> Demand:
+        keys = DemandSection(file=wanted) if isinstance(wanted, str) else DemandSection(**wanted.model_dump())
+        table = self.files.table(keys, section)
+        crs = self.read.positions.crs
+        positions = read_positions(table, keys, fallback=crs, optional=optional)
+        same_world(table.source, section, positions.crs, crs)
+        read = DemandRead(table, positions, read_demand(table, keys, positions, id_column(table, keys.id)))
+        self.readings.append(reading_of(table, table.length, demand_roles(read, keys)))
+        for reason, rows in positions.unplaced.items():
+            tell(f"{table.source}: {len(rows):,} of the places have {reason}, and do not count.")
+        return read.demand
 
     def _own_columns(self, model: CostModel) -> set[str]:
         """The demand's columns that a model's table may repeat: its amounts, or all with a role if it is one file."""

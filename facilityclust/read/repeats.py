@@ -1,5 +1,6 @@
 """What follows when an id stands on several rows of the demand."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +11,17 @@ from facilityclust.model.places import Places
 from facilityclust.read.demand import DemandRead, repeats_rule, served_rows
 from facilityclust.read.ids import id_codes, visits
 from facilityclust.read.sums import OrderLines, merged
-from facilityclust.runtime.arrays import Bools
+from facilityclust.rules.values import codes_of
+from facilityclust.runtime.arrays import Bools, Ints
 from facilityclust.runtime.arrow import from_numpy, texts
 from facilityclust.scenario.schema import DemandSection
 
 
-def with_repeats_settled(read: DemandRead, keys: DemandSection) -> DemandRead:
-    """All of the demand, once the rows of each id and period are summed or share their weight."""
+def with_repeats_settled(read: DemandRead, keys: DemandSection, ruled: Sequence[str] = ()) -> DemandRead:
+    """All of the demand, once the rows of each id and period are summed or share their weight.
+
+    `ruled` are the columns that rules go by.
+    """
     places = read.demand.places
     assert places.records is not None
     rule = repeats_rule(read.table, keys)
@@ -26,10 +31,26 @@ def with_repeats_settled(read: DemandRead, keys: DemandSection) -> DemandRead:
     if rule == "sum":
         lines = OrderLines.of(read, keys)
         sums, heads = lines.summed(visit)
+        _require_agreement(read, visit, ruled)
         return merged(read, keys, lines, sums.take(visit), np.sort(heads))
     placed = served_rows(read.positions)
     places = shared_out(places, placed, np.bincount(visit)[visit], np.bincount(visit, placed)[visit])
     return read._replace(demand=read.demand.at(places))
+
+
+def _require_agreement(read: DemandRead, visit: Ints, names: Sequence[str]) -> None:
+    """Lines that are summed go to one facility, so a rule must say the same of them all."""
+    first = np.unique(visit, return_index=True)[1][visit]
+    for column in (read.table.matches(name)[0] for name in names if read.table.matches(name)):
+        codes = codes_of(read.demand.places, column)
+        if (differs := codes != codes[first]).any():
+            other = read.table.locate(int(first[differs.argmax()]))
+            raise read.table.fault(
+                differs,
+                column,
+                f"unlike on {other}, but the lines of one id are summed into one row, with one facility. "
+                "Write the same on each, or give the lines different ids.",
+            )
 
 
 def shared_out(places: Places, placed: Bools, pings: NDArray[Any], placed_pings: NDArray[Any]) -> Places:

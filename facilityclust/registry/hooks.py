@@ -1,4 +1,4 @@
-"""The two hooks that plugins fill, and the registry of what they offer."""
+"""The hooks that plugins fill, and the registry of what they offer."""
 
 import hashlib
 import re
@@ -21,6 +21,7 @@ from facilityclust.cluster.method import Method
 from facilityclust.cost.distance import Distance
 from facilityclust.cost.model import CostModel
 from facilityclust.model.options import Plugin, schema_of
+from facilityclust.model.rule import Rule
 from facilityclust.runtime.errors import InputError, suggest
 from facilityclust.runtime.progress import tell
 
@@ -54,6 +55,10 @@ class _Hooks:
     def facilityclust_methods(self) -> None:
         """Return a list of Method classes."""
 
+    @_hookspec
+    def facilityclust_rules(self) -> None:
+        """Return a list of Rule classes."""
+
 
 class _Core:
     @hookimpl
@@ -67,13 +72,14 @@ class Contract:
 
     word: str
     hook: str
-    required: str
-    """The method that a plugin of this kind must define."""
+    required: tuple[str, ...]
+    """A plugin of this kind must define one of these methods."""
 
 
 CONTRACTS: dict[type[Plugin], Contract] = {
-    Method: Contract("method", "facilityclust_methods", "cluster"),
-    CostModel: Contract("cost model", "facilityclust_costs", "matrix"),
+    Method: Contract("method", "facilityclust_methods", ("cluster",)),
+    CostModel: Contract("cost model", "facilityclust_costs", ("matrix",)),
+    Rule: Contract("rule", "facilityclust_rules", ("counts", "allows")),
 }
 
 
@@ -91,7 +97,7 @@ class Offer:
 
 
 class Registry:
-    """The methods and cost models of one run: the core's, the installed ones, and those given.
+    """The methods, cost models and rules of one run: the core's, the installed ones, and those given.
 
     A faulty file or class among those given is an InputError at once. A faulty installed plugin, or a
     name that is taken twice, stops only the run that asks for it.
@@ -172,7 +178,7 @@ def _file(source: object) -> Path:
 def _given(source: Path | type) -> list[Offer]:
     if isinstance(source, Path):
         return _offers(lambda: _import_file(source), source.name)
-    kind = Method if issubclass(source, Method) else CostModel
+    kind = next((each for each in CONTRACTS if issubclass(source, each)), CostModel)
     return [_checked(kind, source, f"class {source.__name__}")]
 
 
@@ -207,8 +213,8 @@ def _offers(load: Callable[[], object], origin: str) -> list[Offer]:
         raise InputError(f"The plugin {origin} failed to load: {_explain(error)}.") from error
     if not any(answers.values()):
         raise InputError(
-            f"The plugin {origin} offers nothing. It needs a function facilityclust_costs or "
-            "facilityclust_methods, marked @hookimpl, that returns a list of classes."
+            f"The plugin {origin} offers nothing. It needs a function facilityclust_costs, "
+            "facilityclust_methods or facilityclust_rules, marked @hookimpl, that returns a list of classes."
         )
     offers = []
     for kind, lists in answers.items():
@@ -227,8 +233,8 @@ def _checked(kind: type[Plugin], plugin: object, origin: str) -> Offer:
     name = getattr(plugin, "name", None)
     if not isinstance(name, str) or name in ("", AUTO):
         raise InputError(f'{start} needs a name other than "{AUTO}", such as name = "mine".')
-    if getattr(plugin, required) is getattr(kind, required):
-        raise InputError(f"{start} must define the method {required}.")
+    if all(getattr(plugin, each) is getattr(kind, each) for each in required):
+        raise InputError(f"{start} must define the method {' or '.join(required)}.")
     try:
         schema_of(plugin)
     except Exception as error:

@@ -17,3 +17,9 @@ signed = cast(Callable[[Any], int], np.int64)
 def sums_by(labels: Ints, values: Floats, size: int = 0) -> Floats:
     """The sum of the values under each label from 0, for at least `size` labels."""
     return np.bincount(labels, values, size).astype(float, copy=False)
+
+
+def hashed_columns(flags: Bools) -> Ints:
+    """A number for each column, the same for equal columns. Two others have one chance in 2⁶⁴ to share it."""
+    words = np.random.default_rng(0).integers(np.iinfo(np.int64).max, size=len(flags))
+    return np.broadcast_to(words[:, None], flags.shape).sum(axis=0, where=flags)

@@ -62,6 +62,12 @@ class Budget:
         """A budget for a step that must run even if this one is spent: a share of its size, on top of it."""
         return Budget(share * self.size, self.timed, self.interrupted, effort=self.effort)
 
+    def side(self, share: float) -> "Budget":
+        """For another, smaller search: this share of the time limit or of the effort, and never of more than 1."""
+        if self.timed:
+            return Budget(share * self.size, True, self.interrupted)
+        return Budget.for_effort(share * min(self.effort, 1), self.interrupted)
+
     @property
     def out_of_time(self) -> bool:
         """Counted work that runs out is no reason to skip a step that matters, but the clock is."""

@@ -5,11 +5,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from facilityclust.runtime.errors import InfeasibleError
 from facilityclust.runtime.progress import tell
+from facilityclust.runtime.watch import was_stopped
 
 
-def interrupted_without_plan() -> KeyboardInterrupt:
-    return KeyboardInterrupt("No plan that meets the constraints had been found yet.")
+def interrupted_without_plan() -> KeyboardInterrupt | InfeasibleError:
+    kind = InfeasibleError if was_stopped() else KeyboardInterrupt
+    return kind("No plan that meets the constraints had been found yet.")
 
 
 @contextmanager

@@ -9,6 +9,12 @@ from facilityclust.runtime.errors import InputError, excerpt
 
 REMOVED = object()
 """As an override's value, it takes the key away."""
+_LISTS = {
+    "hubs": ("levels of hubs", "k", "level"),
+    "service": ("promises", "limit", "promise"),
+    "rules": ("rules", "name", "rule"),
+}
+"""The tables in double brackets, each with what it lists, a key of theirs, and what one is called."""
 _DEEPEST = 30
 """No scenario nests its tables and lists a third as deep."""
 
@@ -56,8 +62,9 @@ def overridden(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str
     """A copy of the values with these keys set."""
     values = _giving_way(values, overrides)
     for key, value in overrides.items():
-        if key.startswith("hubs."):
-            values = values | {"hubs": _with_hub(values.get("hubs", []), key, value)}
+        table, dot, _ = key.partition(".")
+        if dot and table in _LISTS:
+            values = values | {table: _with_entry(values.get(table, []), key, value)}
         else:
             values = _with(values, key.split("."), value)
     return values
@@ -109,14 +116,16 @@ def _with(section: Any, key: list[str], value: Any) -> Any:
     return {name: item for name, item in changed.items() if item is not REMOVED}
 
 
-def _with_hub(hubs: Any, key: str, value: Any) -> list[Any]:
-    """A copy of the levels of hubs with a key such as hubs.0.k set. The number after the last adds a level."""
-    levels, (_, number, *rest) = hubs if isinstance(hubs, list) else [hubs], key.split(".")
-    if number not in map(str, range(len(levels) + 1)):
+def _with_entry(listed: Any, key: str, value: Any) -> list[Any]:
+    """A copy of a list of tables with a key such as hubs.0.k set. The number after the last adds a table."""
+    entries = listed if isinstance(listed, list) else [listed]
+    table, number, *rest = key.split(".")
+    if number not in map(str, range(len(entries) + 1)):
+        things, example, thing = _LISTS[table]
         raise InputError(
-            f"{key}: the levels of hubs are numbered from 0, and the scenario has {len(levels)}. "
-            f"Write a key such as hubs.0.k; hubs.{len(levels)} adds a level."
+            f"{key}: the {things} are numbered from 0, and the scenario has {len(entries)}. "
+            f"Write a key such as {table}.0.{example}; {table}.{len(entries)} adds a {thing}."
         )
     at = int(number)
-    changed = [*levels[:at], _with([*levels, {}][at], rest, value), *levels[at + 1 :]]
-    return [level for level in changed if level is not REMOVED]
+    changed = [*entries[:at], _with([*entries, {}][at], rest, value), *entries[at + 1 :]]
+    return [entry for entry in changed if entry is not REMOVED]

@@ -4,6 +4,8 @@ A field's description says what the key means. It ends the message for a missing
 docs/scenario.py copies it into the reference.
 """
 
+from difflib import get_close_matches
+from numbers import Integral
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
@@ -27,8 +29,21 @@ def _only_false(value: Any) -> Any:
     return value
 
 
+def _as_texts(value: Any) -> Any:
+    """One name may stand for a list, and an id of digits may lack its quotes."""
+    values = list(value) if isinstance(value, list | tuple) else [value]
+    return [str(each) if isinstance(each, Integral) and not isinstance(each, bool) else each for each in values]
+
+
+def _require_distinct(names: list[str], things: str) -> None:
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two {things} are named '{name}'. Rename one.")
+
+
 Off = Annotated[Literal[False], BeforeValidator(_only_false)]
 Text = Annotated[str, Field(min_length=1)]
+Texts = Annotated[list[Text], BeforeValidator(_as_texts)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -54,7 +69,9 @@ DecimalMark = Annotated[
 ]
 
 
-_COLUMN_KEYS = ("id", "x", "y", "weight", "load", "period", "current")
+_MISSPELT = 0.85
+"""How like a key another must be to pass for a slip of the hand: about one letter in seven."""
+_COLUMN_KEYS = ("id", "x", "y", "weight", "load", "period", "current", "assign")
 
 
 class Section(BaseModel):
@@ -148,6 +165,9 @@ class DemandSection(Source):
     current: Text | None = Field(
         default=None, description="The column that names the existing facility that serves each row today."
     )
+    assign: Text | None = Field(
+        default=None, description="The column that names the site that must serve a row. A blank leaves the row free."
+    )
 
     @field_validator("period_length")
     @classmethod
@@ -209,6 +229,28 @@ class Range(Section):
         return self
 
 
+class SizeSection(Section):
+    """One size that a site may open in. Any other key becomes a column of the site, for the cost model to read."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Text = Field(description="What the output calls the size.")
+    capacity: Positive | None = Field(default=None, description="In place of the site's own.")
+    fixed_cost: Amount = Field(default=0.0, description="On top of the site's own.")
+
+    def columns(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+    @model_validator(mode="after")
+    def _columns_are_cells(self) -> Self:
+        for key, value in self.columns().items():
+            if not isinstance(value, str | int | float):
+                raise ValueError(f"{key} becomes a column of the sites, so it must be a number or text.")
+            if near := get_close_matches(key.casefold(), ["capacity", "fixed_cost"], cutoff=_MISSPELT):
+                raise ValueError(f"{key} would only be a column of the sites. Write {near[0]}, or another name.")
+        return self
+
+
 class LevelSection(Section):
     """The keys that every level has."""
 
@@ -228,6 +270,20 @@ class LevelSection(Section):
         default=None, description="A file of the facilities open today, which count toward k."
     )
     max_closures: int = Field(default=0, ge=0, description="How many of the existing facilities may close.")
+    open: Texts | None = Field(default=None, description="The ids of sites or existing facilities that must be open.")
+    forbid: Texts | None = Field(
+        default=None, description="The ids of those that may not be. An existing one closes, on top of max_closures."
+    )
+    exclusive: Text | None = Field(
+        default=None, description="A column of the sites, such as a plot. At most one site opens for each value."
+    )
+    match: Texts | None = Field(
+        default=None, description="Columns in which a site must have the same values as each row that it serves."
+    )
+    sizes: list[SizeSection] | None = Field(
+        default=None,
+        description='What a site may open as, such as [{ name = "small", capacity = 80, fixed_cost = 6 }].',
+    )
     limit: Amount | None = Field(
         default=None, description="The highest cost of a covered row, in the cost's unit and before rate."
     )
@@ -243,8 +299,9 @@ class LevelSection(Section):
         description="The money that an open facility costs: a column of the sites, or a number for those with none in "
         "a column named fixed_cost. With false all are free.",
     )
-    rate: Positive | None = Field(
-        default=None, description="The money for one unit of weight × cost. Left out, it is 1."
+    rate: Amount | None = Field(
+        default=None,
+        description="The money for one unit of weight × cost. Left out, it is 1. At 0 it only breaks ties.",
     )
     method: Text = Field(default="auto", description="The clustering method's name.")
     options: dict[str, Any] = Field(default={}, description="The method's options.")
@@ -258,6 +315,7 @@ class LevelSection(Section):
             raise ValueError(
                 f"max_closures = {self.max_closures} has nothing to close. Add existing, or remove max_closures."
             )
+        _require_distinct([size.name for size in self.sizes or ()], "sizes")
         if self.choose != "auto" and (isinstance(self.k, int) or self.limit is not None):
             decider = f"k = {self.k} is given" if isinstance(self.k, int) else "the limit decides it"
             raise ValueError(f'choose = "{self.choose}" reads k from the data, but {decider}. Remove one of the two.')
@@ -313,13 +371,54 @@ class HubSection(LevelSection):
 
     @model_validator(mode="after")
     def _below_has_no_sites_of_its_own(self) -> Self:
-        for key in ("existing", "within"):
+        for key in ("existing", "within", "open", "forbid", "sizes"):
             if self.sites == "below" and getattr(self, key):
                 raise ValueError(
                     f'sites = "below" puts hubs on whichever facilities open one level down, so {key} cannot act. '
                     f"Remove {key}, or give these hubs other sites."
                 )
         return self
+
+
+class PlacesSection(Source):
+    weight: Text | Off | None = Field(
+        default=None, description="The column that a place counts for. Left out, it is a column named weight, or 1."
+    )
+
+
+class ServiceSection(Section):
+    """A promise of service."""
+
+    name: Text | None = Field(default=None, description="What the output calls it.")
+    limit: Amount = Field(description="The highest cost at which it is kept, in the cost's unit and before rate.")
+    target: float = Field(
+        default=1.0,
+        gt=0,
+        le=1,
+        description="The share of the weight that it is kept for, in every period: 0.8 for 80%.",
+    )
+    times: int = Field(default=1, ge=1, description="How many open facilities must be within the limit.")
+    cost: CostSection | None = Field(
+        default=None, description='Its own measure, as in cost = { model = "distance" }. Left out, [cost] applies.'
+    )
+    where: dict[str, Texts] | None = Field(
+        default=None, description='The rows that it is made to, as in { segment = "gold" }. Left out, all.'
+    )
+    demand: Text | PlacesSection | None = Field(
+        default=None, description="A file of other places that it is made to, which are assigned to nobody."
+    )
+
+
+class RuleSection(Section):
+    """The name of a plugin's rule. The other keys are its options, which the rule itself checks."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Text = Field(description="The rule's name.")
+    level: int = Field(default=1, ge=1, description="Its level: 1 for [facilities], 2 for the first hubs.")
+
+    def options(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
 
 
 class FlowsSection(Section):
@@ -354,6 +453,24 @@ class Scenario(Section):
         default=[], description="Levels above the facilities, each under [[hubs]], in double brackets."
     )
     flows: FlowsSection | None = Field(default=None, description="Traffic between the demand rows, under [flows].")
+    service: list[ServiceSection] = Field(
+        default=[], description="Promises of service, each under [[service]], in double brackets."
+    )
+    rules: list[RuleSection] = Field(
+        default=[], description="Rules that plugins offer, each under [[rules]], in double brackets."
+    )
+
+    @model_validator(mode="after")
+    def _promises_fit(self) -> Self:
+        _require_distinct([each.name for each in self.service if each.name], "promises of [[service]]")
+        if self.service and self.facilities.choose != "auto":
+            raise ValueError(
+                "facilities.choose reads k from the data, but [[service]] decides it. Remove one of the two."
+            )
+        return self
+
+    def promises(self) -> dict[str, ServiceSection]:
+        return {f"service[{index}]": keys for index, keys in enumerate(self.service)}
 
     def levels(self) -> dict[str, LevelSection]:
         """Each level's keys from the lowest up, under the name that messages give them."""

@@ -12,9 +12,10 @@ from facilityclust.model.facilities import Facilities
 from facilityclust.model.score import Score
 from facilityclust.model.violation import Violation
 from facilityclust.network.solution import Levels, LevelSolution, subproblem_above
-from facilityclust.network.subproblem import Subproblem, nearest_assignment
-from facilityclust.objectives import objectives_of, stated_objective
+from facilityclust.network.subproblem import Subproblem, nearest_assignment, question_of
+from facilityclust.objectives import objectives_of, stated_field, stated_objective
 from facilityclust.runtime.arrays import Floats, Ints
+from facilityclust.runtime.watch import found
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Network:
     def value(self) -> float:
         """By the scenario's objective, as the plan reports it."""
         if self.levels[0].subproblem.level.objective == "total":
-            return self.score.total
+            return getattr(self.score, stated_field(self.subproblems))
         return abs(stated_objective(self.subproblems).value(self.levels))
 
     @property
@@ -77,6 +78,12 @@ def evaluate_under(subproblems: Sequence[Subproblem], plan: Network) -> Network:
     for subproblem, level in zip(subproblems, plan.levels, strict=True):
         levels.append(replace(level, subproblem=subproblem_above(subproblem, levels)))
     return evaluate(levels)
+
+
+def report(network: Network, bound: float | None = None) -> None:
+    """To the caller, if it follows the search for this very problem."""
+    if network.feasible:
+        found(question_of(network.subproblems), network.score, network.value, bound)
 
 
 def violations_of(level: LevelSolution) -> list[Violation]:

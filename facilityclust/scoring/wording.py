@@ -4,8 +4,9 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
-from facilityclust.model.listing import some_of
+from facilityclust.model.listing import first_of, some_of
 from facilityclust.model.problem import Level, section_at
+from facilityclust.model.promise import Promise
 from facilityclust.model.violation import Easing, Violation
 
 DIGITS = 4
@@ -24,15 +25,22 @@ def offered(value: float, *, up: bool) -> str:
 
 def setting(change: Easing) -> str:
     value = str(int(change.value)) if change.key == "k" else offered(change.value, up=change.raised)
+    if "." in change.key:
+        return f"{change.key} = {value}"
     if change.in_column:
         return f"the {change.key} of each site of {section_at(change.level)} to {value}"
     return f"{section_at(change.level)}.{change.key} = {value}"
 
 
 def goal(level: Level) -> str:
-    """What a limit asks for, as the object of a sentence."""
-    rows = "every row" if level.share_needed == 1 else f"{100 * level.share_needed:.6g}% of the weight"
-    return f"{rows} within the limit of {level.limit:g}"
+    """What the limit and the promises ask for, as the end of "they can …"."""
+    goals = []
+    if level.limit is not None:
+        rows = "every row" if level.share_needed == 1 else f"{100 * level.share_needed:.6g}% of the weight"
+        goals.append(f"bring {rows} within the limit of {level.limit:g}")
+    if level.promises:
+        goals.append("keep the promise" if len(level.promises) == 1 else "keep the promises")
+    return " and ".join(goals)
 
 
 def described(violation: Violation, subject: str = "This plan") -> str:
@@ -42,6 +50,16 @@ def described(violation: Violation, subject: str = "This plan") -> str:
     section = section_at(violation.level)
     asked = violation.asked
     found = violation.found
+    when = f" in the period '{violation.period}'" if violation.period else ""
+    if isinstance(violation.source, Promise):
+        shares = f"{offered(100 * found, up=False)}% of the weight{when}, and not {100 * asked:.6g}%"
+        return f"{subject} keeps {violation.source.label} for {shares}. It misses {names}."
+    if violation.source:
+        lacking = [name for name in violation.lacking if name]
+        where = [f" at {names}"] if len(places) else []
+        if violation.lacking:
+            where.append(f" for want of {first_of(lacking, len(lacking)) or 'more facilities'}")
+        return f"{subject} breaks {violation.source.label}{', and'.join(where)}."
     match violation.rule:
         case "capacity":
             return f"The load is over {section}.capacity at {names}, by up to {found - asked:,.7g}."
@@ -56,7 +74,6 @@ def described(violation: Violation, subject: str = "This plan") -> str:
             cure = f"A limit of {offered(found, up=True)} would hold." if found < np.inf else "Some are unserved."
             return f"{subject} breaks {section}.limit = {asked:g} for {count}: {names}. {cure}"
         case "target":
-            when = f" in the period '{violation.period}'" if violation.period else ""
             within = offered(100 * found, up=False)
             return f"{subject} misses {section}.target = {asked:g}: {within}% of the weight is within the limit{when}."
     return f"{subject} has {found:,.7g} where {violation.key} allows {asked:,.7g}."

@@ -13,6 +13,7 @@ from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Bools, Floats
 from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.progress import tell
+from facilityclust.siting.anywhere import repositioned
 
 FALLBACK_ROWS = 50_000
 """How many rows are tried as fallback positions. More give a nearer fallback, and take longer to snap."""
@@ -21,11 +22,15 @@ FALLBACK_ROWS = 50_000
 def with_model_region(subproblem: Subproblem) -> Subproblem:
     """The subproblem, with its feasible region narrowed to what the prepared model's `snap` allows."""
     level = subproblem.level
-    if not level.anywhere or type(subproblem.cost.model).snap is CostModel.snap:
+    if not level.stands_anywhere or type(subproblem.cost.model).snap is CostModel.snap:
         return subproblem
     region = _ModelRegion(subproblem, level.land if isinstance(level.land, Land) else None)
     _tell_of_stranded_facilities(subproblem, region)
-    return replace(subproblem, level=replace(level, land=region))
+    sites = level.sites
+    if sites is not None and level.sites_move:
+        new = np.arange(level.existing, len(sites))
+        sites = repositioned(sites, new, *region.snapped(sites.x[new], sites.y[new]))
+    return replace(subproblem, level=replace(level, land=region, sites=sites))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +96,11 @@ class _ModelRegion:
 
 def _tell_of_stranded_facilities(subproblem: Subproblem, region: _ModelRegion) -> None:
     """Give notice of each existing facility that reaches no row."""
-    sites = subproblem.level.sites
+    sites = subproblem.level.named_sites
     if sites is None:
         return
     cost = subproblem.cost
-    existing = subproblem.given.places
+    existing = subproblem.given.places.take(slice(len(sites)))
     unit = " km" if existing.earth else ""
     to_first_row = cost.matrix(existing, subproblem.points.take(slice(1)))
     for index in np.flatnonzero(np.isinf(to_first_row)).tolist():

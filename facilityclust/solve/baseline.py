@@ -61,7 +61,8 @@ def _held(level: Level, tier: Tier) -> Level:
     else:
         costs = level.fixed_costs(tier.site)
         held = replace(level, sites=tier.facilities, site_costs=costs, site_capacities=level.capacities(tier.site))
-    return replace(held, existing=level.existing or len(tier.site), max_closures=0, anywhere=False, below=False)
+    held = replace(held, anywhere=False, sites_move=False, below=False)
+    return replace(held, existing=level.existing or len(tier.site), max_closures=0)
 
 
 def _reassigned(problem: Problem, level_plugins: Sequence[LevelPlugins], sites: Sequence[Ints]) -> Solution:

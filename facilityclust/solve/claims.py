@@ -14,6 +14,7 @@ def reason_for_k(problem: Problem, outcome: Outcome) -> str:
         return "k was given."
     if level.priced:
         within = "" if level.limit is None else " within the limit"
+        within += " that keeps every promise" if level.promises else ""
         return f"With their fixed costs, this many facilities give the lowest total{within}."
     asked = max(level.k_min, level.kept)
     if level.loaded and k > asked and k == Room.of(without_remainders(subproblem)).fewest > subproblem.level.k_min:
@@ -37,14 +38,19 @@ def _reason_for_fewest(problem: Problem, outcome: Outcome) -> str:
         wanted += ", and keep the other rules"
     subproblem = outcome.network.subproblems[0]
     beyond_covering = k > outcome.start.k or needed > max(outcome.decisions[0].result.needed, level.k_min, level.kept)
-    if beyond_covering and level.share_needed < 1 and level.objective != "coverage" and subproblem.cost.norm is None:
+    if (
+        beyond_covering
+        and 0 < level.share_needed < 1
+        and level.objective != "coverage"
+        and subproblem.cost.norm is None
+    ):
         wanted += ", and reach as much of the demand"
     if k == max(level.k_min, level.kept) > 1:
-        return f"The fewest facilities allowed already bring {wanted}."
+        return f"The fewest facilities allowed already {wanted}."
     if k <= needed:
-        return f"No fewer facilities can bring {wanted}."
+        return f"No fewer facilities can {wanted}."
     proof = f"at least {needed:,} are needed" if needed > 1 else "it is not proved that fewer cannot"
-    return f"These are the fewest facilities found that bring {wanted}; {proof}."
+    return f"These are the fewest facilities found that {wanted}; {proof}."
 
 
 def bound_holds_for(problem: Problem, outcome: Outcome) -> str | None:

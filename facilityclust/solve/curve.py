@@ -1,7 +1,6 @@
 """Real plans with other numbers of facilities than the one that was chosen, to show what each facility adds."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from facilityclust.runtime.parallel import spread
 from facilityclust.runtime.progress import doing
 from facilityclust.scoring.evaluator import Network, by_score, evaluate_nearest, evaluate_under
 from facilityclust.solve.dispatch import Outcome, search
-from facilityclust.solve.params import CURVE
+from facilityclust.solve.params import CURVE, DISPATCH
 from facilityclust.solve.room import Room
 from facilityclust.solvers.covering.curve import coverage_curve
 
@@ -32,7 +31,7 @@ def curve_of(outcome: Outcome, thorough: bool, budget: Budget, rng: np.random.Ge
     network = outcome.network
     first = network.subproblems[0]
     level = first.level
-    plain = len(network.levels) == 1 and not level.loaded
+    plain = len(network.levels) == 1 and not level.loaded and not level.needs_general_solver
     choice = outcome.decisions[0].choice
     if plain and level.wants_fewest:
         return _coverage(outcome, thorough, budget, rng)
@@ -78,18 +77,20 @@ def _neighbours(outcome: Outcome, plain: bool, budget: Budget, rng: np.random.Ge
     most_pairs = CURVE.plain_pairs if plain and first.cost.norm else CURVE.pairs
     if len(first.points) * chosen.k > most_pairs or first.cost.model.rugged:
         return []
+    if first.level.needs_general_solver and len(first.points) > DISPATCH.small_rows:
+        # At the curve's effort such plans would be too poor to compare with.
+        return []
     doing("Trying other numbers of facilities")
     share = CURVE.plain_effort if plain else CURVE.effort
     effort = share * min(budget.effort, 1)
 
     def at(lane: tuple[int, np.random.Generator]) -> Network:
         k, own_rng = lane
-        level = replace(first.level, k_min=k, k_max=k)
         own = Budget.for_effort(effort, budget.interrupted)
         if budget.timed:
             own = Budget(min(CURVE.time_share * budget.size, own.size / WORK_PER_SECOND), True, budget.interrupted)
         found = search(
-            [replace(first, level=level, preferred_k=None), *hubs],
+            [first.with_k(k), *hubs],
             [None] * len(subproblems),
             own,
             own_rng,

@@ -51,7 +51,8 @@ def decide(subproblem: Subproblem, method: Method | None, budget: Budget, rng: n
     elif level.priced or level.limit is not None:
         ks = max(level.k_min, level.kept), most_facilities(subproblem, level.k_max)
         if full_search and (level.costs_decide_k or level.wants_fewest):
-            return Decision(_solved(subproblem, None, ks, budget, rng, thorough=True))
+            start = subproblem.start and quick_start(subproblem, int(np.clip(len(subproblem.start), *ks)), rng)
+            return Decision(_solved(subproblem, start, ks, budget, rng, thorough=True))
         sizing = subproblem if level.limit is not None else replace(subproblem, level=replace(level, objective="total"))
         counted = _solved(sizing, None, ks, budget.part(LEVEL.count_share), rng, thorough=True)
         k = len(counted.facilities)

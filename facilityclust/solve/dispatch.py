@@ -8,20 +8,25 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from facilityclust.cluster.method import Method
 from facilityclust.constraints import is_steered
+from facilityclust.model.problem import Level
 from facilityclust.network.limits import most_facilities
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
+from facilityclust.objectives import stated_field
 from facilityclust.runtime.budget import Budget
-from facilityclust.scoring.evaluator import Network, by_score, evaluate
+from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_under, report
 from facilityclust.siting.alternate import Convergence, alternate
+from facilityclust.solve.aggregated import coarse, search_aggregated
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.params import DISPATCH
 from facilityclust.solve.start import FirstPlan, first_plan, least_hub_costs
+from facilityclust.solvers.covering.promises import is_multicover
 from facilityclust.solvers.covering.served import leaves_out_reachable
 from facilityclust.solvers.mip.discrete import most_pairs
 from facilityclust.solvers.mip.params import SEARCH, SIZES
@@ -50,7 +55,7 @@ class Outcome:
     def bound(self) -> float | None:
         """In the unit of the plan's value. Rounding can put a bound that meets the value a hair beyond it."""
         objective = self.network.subproblems[0].level.objective
-        bound = self.searched.bounds.get(_field(objective))
+        bound = self.searched.bounds.get(stated_field(self.network.subproblems))
         if bound is None:
             return None
         sign = -1 if objective == "coverage" else 1
@@ -75,32 +80,79 @@ def search(
     rng: np.random.Generator,
     *,
     insist: bool = True,
+    start: Network | None = None,
 ) -> Outcome:
-    """The best network found. It may break rules, and is then the nearest.
+    """The best network found, which is no worse than any `start`. It may break rules, and is then the nearest.
 
     To `insist` is to look for a plan that keeps them beyond the budget, as is due before a refusal.
     """
     refine = all(subproblem.level.refine for subproblem in subproblems)
     thorough = is_thorough(subproblems, methods)
+    if thorough and len(subproblems) == 1 and (few := _coarse_start(subproblems[0])):
+        return _from_coarse(subproblems[0], few, budget, rng, insist, start)
     general = thorough and suits_general(subproblems, budget)
-    tuned = budget.part(_tuned_share(subproblems, budget.timed) if general else 1)
+    tuned_share = _tuned_share(subproblems, budget.timed) if general else 1.0
+    if budget.timed and any(subproblem.level.needs_general_solver for subproblem in subproblems):
+        tuned_share = min(tuned_share, DISPATCH.timed_share)
+    tuned = budget.part(tuned_share)
     several = len(subproblems) > 1
     hierarchy = Hierarchy(remembering(_with_a_facility_for_each_hub(subproblems)) if several else subproblems, rng)
 
     plan = first_plan(hierarchy, methods, tuned.part(DISPATCH.first_plan_share if several and refine else 1))
     hierarchy = Hierarchy(_with_preferred_k(hierarchy.subproblems, plan), rng)
-    start = evaluate(_under(hierarchy, plan))
-    searched = _first_claims(hierarchy, start, plan.decisions[0])
-    left_to_general = _is_small_on_sites(subproblems) and (general or not start.feasible)
-    if several and (refine or not start.feasible) and not (left_to_general or searched.infeasible):
-        network, bound = search_levels(hierarchy, start, tuned, thorough=thorough)
-        searched = searched.improved_to(network).bounded(_bounds(hierarchy.objective, bound))
+    first = evaluate(_under(hierarchy, plan))
+    searched = _first_claims(hierarchy, first, plan.decisions[0])
+    if start is not None and (start := evaluate_under(hierarchy.subproblems, start)).score < first.score:
+        searched = searched.improved_to(start)
+    report(searched.network)
+    feasible = searched.network.feasible
+    left_to_general = _is_small_on_sites(subproblems) and (general or not feasible)
+    if several and (refine or not feasible) and not (left_to_general or searched.infeasible):
+        network, bound = search_levels(hierarchy, searched.network, tuned, thorough=thorough)
+        searched = searched.improved_to(network).bounded(_bounds(subproblems, bound))
     # The covering solver counts facilities for the target alone, but reaching every row comes before that.
     may_reach_more = thorough and subproblems[0].level.wants_fewest and _leaves_out_reachable(searched.network)
     general = general or (may_reach_more and len(subproblems[0].points) <= DISPATCH.general_rows)
-    if general or (not searched.network.feasible and _worth_repairing(subproblems)):
+    if _breaks_unknown_rule(searched.network) and len(subproblems[0].points) > _general_rows(subproblems[0].level):
+        searched = search_aggregated(hierarchy, searched, budget, partial(search_generally, improve=refine))
+    if general or (not searched.network.feasible and _worth_repairing(searched.network)):
         searched = search_generally(hierarchy, searched, budget, improve=refine, insist=insist)
-    return Outcome(searched, start, plan.decisions, hierarchy.subproblems)
+    return Outcome(_finished(hierarchy, searched, budget), first, plan.decisions, hierarchy.subproblems)
+
+
+def _coarse_start(subproblem: Subproblem) -> Subproblem | None:
+    """Where the tuned solver would be slow on all the rows, and blind to a rule: the same problem on few."""
+    level = subproblem.level
+    most = _general_rows(level)
+    if not (level.loaded and level.needs_general_solver) or len(subproblem.points) <= most:
+        return None
+    few = coarse(subproblem)
+    return few if len(few.points) <= most else None
+
+
+def _from_coarse(
+    subproblem: Subproblem,
+    few: Subproblem,
+    budget: Budget,
+    rng: np.random.Generator,
+    insist: bool,
+    start: Network | None,
+) -> Outcome:
+    """What is proved on aggregated demand says nothing of all the rows."""
+    share = DISPATCH.coarse_share
+    if start is not None and start.feasible:
+        few = replace(few, start=start.facilities[0])
+        share = DISPATCH.start_share
+    first = search([few], [None], budget.part(share), rng, insist=False)
+    hierarchy = Hierarchy([replace(subproblem, preferred_k=first.subproblems[0].preferred_k)], rng)
+    plans = [hierarchy.balanced(first.network.facilities, budget)]
+    if start is not None:
+        plans.append(evaluate_under(hierarchy.subproblems, start))
+    finer = budget.part(1) if budget.timed else budget.extra(DISPATCH.finer_share)
+    searched = search_aggregated(hierarchy, Searched(min(plans, key=by_score), {}), finer, search_generally)
+    if not searched.network.feasible:
+        searched = search_generally(hierarchy, searched, budget, improve=False, insist=insist)
+    return Outcome(_finished(hierarchy, searched, budget), first.start, first.decisions, hierarchy.subproblems)
 
 
 def is_thorough(subproblems: Sequence[Subproblem], methods: Sequence[Method | None]) -> bool:
@@ -113,11 +165,14 @@ def suits_general(subproblems: Sequence[Subproblem], budget: Budget) -> bool:
     first = subproblems[0]
     level = first.level
     rows = len(first.points)
-    if len(subproblems) == 1 and not level.loaded:
+    classical = len(subproblems) == 1 and not level.needs_general_solver
+    if classical and not level.loaded:
         return _trades_off(first) and rows <= DISPATCH.small_rows and not first.cost.model.rugged
-    if len(subproblems) == 1 and _is_capacitated_location(first):
+    if len(subproblems) == 1 and is_multicover(level) and not level.counts_sites:
+        return rows <= DISPATCH.small_rows
+    if classical and _is_capacitated_location(first):
         return not level.has_free_positions and rows * len(first.given) <= DISPATCH.classical_pairs
-    most = DISPATCH.general_rows_anywhere if level.has_free_positions else DISPATCH.general_rows
+    most = _general_rows(level)
     return rows <= max(most * min(budget.work_left / DISPATCH.full_work, 1), min(most, DISPATCH.small_rows))
 
 
@@ -127,9 +182,11 @@ def search_generally(
     """On the given sites; or on candidates, in turn with moving the facilities that may stand anywhere."""
     if budget.interrupted.is_set() or not can_state(start.network):
         return start
-    if not budget.timed:
-        budget = Budget(DISPATCH.general_work * budget.size, interrupted=budget.interrupted, effort=budget.effort)
     subproblems = hierarchy.subproblems
+    if not budget.timed:
+        alone = len(subproblems[0].points) > DISPATCH.small_rows and subproblems[0].level.needs_general_solver
+        multiple = DISPATCH.sole_work if alone else DISPATCH.general_work
+        budget = Budget(multiple * budget.size, interrupted=budget.interrupted, effort=budget.effort)
     anywhere = improve and any(subproblem.level.has_free_positions for subproblem in subproblems)
 
     def allocate(searched: Searched, last_word: float = 0.0) -> Searched:
@@ -148,6 +205,37 @@ def search_generally(
     if searched.network is start.network or not searched.network.feasible:
         return searched
     return searched.improved_to(_rerouted(hierarchy, searched.network, budget))
+
+
+def _finished(hierarchy: Hierarchy, searched: Searched, budget: Budget) -> Searched:
+    """What is proved on starting positions says nothing of other places."""
+    if not any(subproblem.level.sites_move for subproblem in hierarchy.subproblems):
+        return searched
+    return Searched(_moved(hierarchy, searched.network, budget), {})
+
+
+def _moved(hierarchy: Hierarchy, network: Network, budget: Budget) -> Network:
+    """Locate-allocate, in which each facility keeps its site's size and columns."""
+
+    def locate(plan: Network) -> Network | None:
+        moved = relocated(hierarchy, plan)
+        return None if moved is plan else moved
+
+    def allocate(plan: Network) -> Network:
+        return min(plan, hierarchy.balanced(plan.facilities, budget), key=by_score)
+
+    if budget.interrupted.is_set():
+        return network
+    return alternate(network, locate, allocate, by_score, Convergence(DISPATCH.moves, DISPATCH.relocation_gain))
+
+
+def _general_rows(level: Level) -> int:
+    return DISPATCH.general_rows_anywhere if level.has_free_positions else DISPATCH.general_rows
+
+
+def _breaks_unknown_rule(network: Network) -> bool:
+    """One that the tuned solvers do not know."""
+    return any(violation.source for violation in network.violations)
 
 
 def _rerouted(hierarchy: Hierarchy, network: Network, budget: Budget) -> Network:
@@ -176,10 +264,11 @@ def _trades_off(subproblem: Subproblem) -> bool:
     return 0 < level.share_needed < 1
 
 
-def _worth_repairing(subproblems: Sequence[Subproblem]) -> bool:
+def _worth_repairing(network: Network) -> bool:
     """A large covering is searched better by its tuned solver, which has tried."""
-    first = subproblems[0]
-    return len(subproblems) > 1 or first.level.loaded or len(first.points) <= DISPATCH.general_rows
+    first = network.subproblems[0]
+    plain = len(network.levels) == 1 and not first.level.loaded and not first.level.needs_general_solver
+    return not plain or len(first.points) <= DISPATCH.general_rows
 
 
 def _is_capacitated_location(subproblem: Subproblem) -> bool:
@@ -198,9 +287,11 @@ def _is_small_on_sites(subproblems: Sequence[Subproblem]) -> bool:
 def _tuned_share(subproblems: Sequence[Subproblem], timed: bool) -> float:
     """Where the general solver follows."""
     first = subproblems[0]
-    if len(subproblems) == 1 and (not first.level.loaded or _is_capacitated_location(first)):
+    if len(subproblems) == 1 and not first.level.loaded:
         return 1.0
-    if _is_small_on_sites(subproblems):
+    if len(subproblems) == 1 and _is_capacitated_location(first) and not first.level.needs_general_solver:
+        return 1.0
+    if _is_small_on_sites(subproblems) or (len(subproblems) == 1 and first.level.needs_general_solver):
         return DISPATCH.start_share
     return DISPATCH.timed_share if timed else 1.0
 
@@ -248,19 +339,17 @@ def _first_claims(hierarchy: Hierarchy, start: Network, first: Decision) -> Sear
     if is_steered(hierarchy.subproblems) and _leaves_out_reachable(start):
         # Its bound may be for plans that serve more.
         bound = None
-    bounds = _bounds(hierarchy.objective, bound)
+    bounds = _bounds(hierarchy.subproblems, bound)
     level = hierarchy.subproblems[0].level
     if level.wants_fewest:
         bounds["facilities"] = max(first.result.needed, level.k_min, level.kept)
     return Searched(start, bounds, first.result.infeasible and not start.feasible)
 
 
-def _bounds(objective: str, bound: float | None) -> dict[str, float]:
-    if bound is None:
+def _bounds(subproblems: Sequence[Subproblem], bound: float | None) -> dict[str, float]:
+    """From a tuned solver's, unless that was on a total with ties in it, or for a k that costs may still change."""
+    level = subproblems[0].level
+    field = stated_field(subproblems)
+    if bound is None or field == "money" or (field == "value" and level.promises and level.costs_decide_k):
         return {}
-    return {_field(objective): -bound if objective == "coverage" else bound}
-
-
-def _field(objective: str) -> str:
-    """Where a `Score` has the scenario's objective."""
-    return "total" if objective == "total" else "value"
+    return {field: -bound if level.objective == "coverage" else bound}

@@ -16,6 +16,7 @@ from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.interrupt import interruptible
 from facilityclust.runtime.progress import doing
 from facilityclust.solve.prepare import LevelPlugins
+from facilityclust.solve.settled import settled
 from facilityclust.solvers.hub_and_spoke.instance import HubInstance
 from facilityclust.solvers.hub_and_spoke.legs import Legs, legs_of, prepare
 from facilityclust.solvers.hub_and_spoke.routes import Routes
@@ -44,7 +45,7 @@ def flows_subproblem(problem: Problem, plugins: LevelPlugins) -> tuple[Ints, Sub
 def solve_flows(problem: Problem, plugins: LevelPlugins, budget: Budget, rng: np.random.Generator) -> Solution:
     """Route as much of the traffic as can be, and that at the lowest cost."""
     rows, subproblem = flows_subproblem(problem, plugins)
-    return route_flows(problem, rows, subproblem, budget, rng)
+    return route_flows(problem, rows, settled(subproblem), budget, rng)
 
 
 def route_flows(
@@ -154,7 +155,7 @@ def _tier(problem: Problem, rows: Ints, subproblem: Subproblem, hubs: Ints, rout
         unserved[NO_ROUTE] = rows[hub < 0]
     return Tier(
         facilities=subproblem.given.places.take(hubs),
-        site=hubs,
+        site=subproblem.scenario_sites(hubs),
         facility=facility,
         cost=cost,
         cluster=facility,

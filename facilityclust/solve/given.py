@@ -7,9 +7,13 @@ import numpy as np
 
 from facilityclust.cluster.method import Method
 from facilityclust.constraints import takes_nearest
+from facilityclust.constraints.counts import SiteCounts
+from facilityclust.constraints.pairs import barred_pairs
+from facilityclust.cost.restricted import unrestricted
 from facilityclust.model.assignment import Assignment
 from facilityclust.model.problem import Level, Problem
 from facilityclust.model.solution import Solution
+from facilityclust.model.violation import Violation
 from facilityclust.network.solution import LevelSolution, subproblem_above
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Ints
@@ -20,9 +24,11 @@ from facilityclust.solve.dispatch import search, search_generally, suits_general
 from facilityclust.solve.flows import flows_subproblem, route_flows
 from facilityclust.solve.params import GIVEN_SHARE
 from facilityclust.solve.prepare import LevelPlugins, first_subproblem, hub_subproblems
+from facilityclust.solve.promises import promises_kept
 from facilityclust.solve.refusal.counting import check_room
 from facilityclust.solve.refusal.cures import cures
 from facilityclust.solve.refusal.searched import given_refusal
+from facilityclust.solve.settled import settled
 from facilityclust.solve.tier import tiers_of
 from facilityclust.solvers.capacitated.solver import CapacitatedSolver
 from facilityclust.solvers.mip.solver import Searched
@@ -64,7 +70,8 @@ def solve_given(
         every, subproblem = flows_subproblem(any_k, plugins[0])
         subproblem = _pinned(subproblem, problem.levels[0], facilities[0])
         home = assignments[0].facility[every] if assignments else None
-        return _on_sites(route_flows(problem, every, subproblem, _budget(problem.effort), rng, home), facilities)
+        routed = route_flows(problem, every, subproblem, _budget(problem.effort), rng, home)
+        return _on_sites(replace(routed, violations=_broken_counts(subproblem)), facilities)
 
     rows, first = first_subproblem(any_k, plugins)
     unpinned = [first, *hub_subproblems(any_k, plugins, first)]
@@ -78,7 +85,14 @@ def solve_given(
     tiers = tiers_of(problem, rows, network, plugins, None, nearest=nearest)
     curve = ((network.k, network.value),)
     solution = Solution(
-        problem, tiers, first.level.objective, network.value, REASON, curve, violations=network.violations
+        problem,
+        tiers,
+        first.level.objective,
+        network.value,
+        REASON,
+        curve,
+        violations=network.violations,
+        promises=promises_kept(network),
     )
     return _on_sites(solution, facilities)
 
@@ -88,7 +102,17 @@ def _budget(effort: float) -> Budget:
 
 
 def _pinned(subproblem: Subproblem, level: Level, sites: Ints | None) -> Subproblem:
-    return subproblem if sites is None else replace(subproblem, level=level.pinned_to(sites))
+    if sites is None:
+        return settled(subproblem)
+    own = subproblem.level
+    return replace(subproblem, level=replace(level.pinned_to(sites), rate=own.rate, unpaid=own.unpaid))
+
+
+def _broken_counts(subproblem: Subproblem) -> tuple[Violation, ...]:
+    """Of pinned facilities, whoever they serve."""
+    nobody = Assignment.uncosted(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+    solution = LevelSolution(subproblem, subproblem.given, nobody)
+    return tuple(violation for rule in subproblem.level.rules for violation in SiteCounts(rule).violations(solution))
 
 
 def _is_pinned(subproblem: Subproblem) -> bool:
@@ -99,16 +123,19 @@ def _as_assigned(subproblems: Sequence[Subproblem], assignments: Sequence[Assign
     levels: list[LevelSolution] = []
     for own, assignment in zip(subproblems, assignments, strict=True):
         subproblem = subproblem_above(own, levels)
-        levels.append(
-            LevelSolution.costed(subproblem, subproblem.given, assignment if levels else assignment.among(rows))
-        )
-    return evaluate(levels)
+        # A pair that a rule bars is costed all the same, and reported.
+        any_pair = replace(subproblem, cost=unrestricted(subproblem.cost))
+        costed = LevelSolution.costed(any_pair, subproblem.given, assignment if levels else assignment.among(rows))
+        levels.append(replace(costed, subproblem=subproblem))
+    network = evaluate(levels)
+    barred = [violation for level in levels for violation in barred_pairs(level)]
+    return replace(network, violations=(*network.violations, *barred))
 
 
 def _best_assigned(
     subproblems: Sequence[Subproblem], methods: Sequence[Method | None], effort: float, rng: np.random.Generator
 ) -> Network:
-    """A limit or a least load is given up only where it cannot be kept."""
+    """A limit, the promises or a least load are given up only where they cannot be kept."""
     first = subproblems[0]
     if takes_nearest(subproblems) and _is_pinned(first):
         return evaluate_nearest(first, first.given)
@@ -119,7 +146,7 @@ def _best_assigned(
             return _assigned(Hierarchy(eased, rng), _budget(effort))
         return search(eased, methods, _budget(effort), rng).network
 
-    rules = {"limit" for each in subproblems if each.level.limit is not None}
+    rules = {"limit" for each in subproblems if each.level.has_service_level}
     rules |= {"min_load" for each in subproblems if each.level.min_load}
     for waived in (each for each in WAIVED if each <= rules):
         eased = [_eased(subproblem, waived) for subproblem in subproblems]
@@ -136,11 +163,14 @@ def _best_assigned(
 
 def _eased(subproblem: Subproblem, waived: Collection[str]) -> Subproblem:
     level = subproblem.level
+    if _is_pinned(subproblem):
+        # No assignment mends a rule on which sites are open.
+        level = replace(level, rules=())
     if "min_load" in waived:
         level = replace(level, min_load=0.0)
     if "limit" in waived:
         # Under coverage the limit is the objective itself, and only the target is a rule.
-        level = replace(level, target=None, limit=level.limit if level.objective == "coverage" else None)
+        level = replace(level, promises=(), target=None, limit=level.limit if level.objective == "coverage" else None)
     return replace(subproblem, level=level)
 
 

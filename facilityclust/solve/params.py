@@ -25,6 +25,8 @@ class LevelParams(NamedTuple):
 class DispatchParams(NamedTuple):
     general_work: float = 3.0
     """What the general solver may spend, as a multiple of the tuned solvers' work. It mostly stops far sooner."""
+    sole_work: float = 6.0
+    """The same for many rows under rules that no tuned solver knows, where it starts far from any good plan."""
     last_word: float = 6e9
     """The least that it spends on finding any plan before a refusal, however low the effort."""
     general_rows: int = 5000
@@ -43,10 +45,15 @@ class DispatchParams(NamedTuple):
     """Their share of a time limit otherwise."""
     first_plan_share: float = 0.2
     """Of the tuned solvers' budget, for placing several levels one after another before they are searched together."""
+    coarse_share: float = 0.5
+    finer_share: float = 0.45
+    """For a search on coarsely aggregated demand, and for the one on finer demand that goes on from its plan."""
     bound_rounding: float = 1e-6
     """The share of the value by which a solver's tolerances may put a true bound beyond it."""
     relocations: int = 4
     """Rounds of the general solver where facilities stand anywhere, each on their newest positions."""
+    moves: int = 20
+    """Rounds of locate-allocate, where the sites were only positions to start from."""
     relocation_share: float = 0.6
     relocation_gain: float = 1e-4
     """The share of the value that such a round must save for another to follow."""
@@ -91,3 +98,5 @@ CURVE = NeighbourParams()
 REFUSAL = RefusalParams()
 GIVEN_SHARE = 1 / 3
 """Of a search's work, for each try at assigning rows to given facilities."""
+PROMISE_EFFORT = 0.15
+"""Of the run's, for the search without each promise. It starts from the plan, so it needs little."""

@@ -9,15 +9,17 @@ import numpy as np
 from facilityclust.cluster.checked import filled
 from facilityclust.cluster.method import Method
 from facilityclust.constraints import takes_nearest
-from facilityclust.cost.checked import Cost
+from facilityclust.cost.restricted import with_model
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
 from facilityclust.model.solution import Solution
-from facilityclust.network.subproblem import Subproblem
+from facilityclust.network.subproblem import Subproblem, question_of
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.budget import Budget
+from facilityclust.runtime.errors import InfeasibleError
 from facilityclust.runtime.interrupt import interrupted_without_plan, interruptible
-from facilityclust.scoring.evaluator import evaluate_nearest
+from facilityclust.runtime.watch import follow, interruption
+from facilityclust.scoring.evaluator import Network, evaluate_nearest
 from facilityclust.siting.locate import locate_clusters
 from facilityclust.solve.baseline import baselines
 from facilityclust.solve.claims import bound_holds_for, reason_for_k
@@ -25,11 +27,15 @@ from facilityclust.solve.curve import curve_of
 from facilityclust.solve.dispatch import Outcome, is_thorough, search
 from facilityclust.solve.flows import flows_subproblem, solve_flows
 from facilityclust.solve.prepare import LevelPlugins, first_subproblem, hub_subproblems
-from facilityclust.solve.refusal.counting import check_room
-from facilityclust.solve.refusal.searched import rescue_or_refuse, short_of_room
+from facilityclust.solve.promises import promises_priced
+from facilityclust.solve.refusal.counting import check_pair_rules, check_room
+from facilityclust.solve.refusal.searched import quick_plan, rescue_or_refuse, short_of_room
+from facilityclust.solve.refusal.without_rule import with_rules_at_fault
 from facilityclust.solve.runners_up import runners_up
 from facilityclust.solve.runners_up.adopt import with_better_runners_up
+from facilityclust.solve.settled import settled
 from facilityclust.solve.tier import tiers_of
+from facilityclust.solve.warm import warm_started
 
 REFINED_ANYWAY = (
     "Despite refine = false the plan was searched further, since the method's own clusters broke a rule. "
@@ -45,22 +51,40 @@ def warm_up() -> None:
 def check(problem: Problem, level_plugins: Sequence[LevelPlugins]) -> None:
     """Raise what `solve` would raise before its search."""
     if problem.flows:
-        flows_subproblem(problem, level_plugins[0])
+        settled(flows_subproblem(problem, level_plugins[0])[1])
     else:
-        _prepared(problem, level_plugins)
+        check_room(_settled(_prepared(problem, level_plugins)[1]))
 
 
-def solve(problem: Problem, level_plugins: Sequence[LevelPlugins]) -> Solution:
-    """The plan for a problem, with plugins for each of its levels."""
+def solve(problem: Problem, level_plugins: Sequence[LevelPlugins], start: Solution | None = None) -> Solution:
+    """The plan for a problem, with plugins for each of its levels. `start` is that of given facilities."""
     rng = np.random.default_rng(problem.seed)
     if problem.flows:
         solution = solve_flows(problem, level_plugins[0], _budget(problem), rng)
         return replace(solution, baselines=cache(partial(baselines, solution, [level_plugins[0].frozen()])))
-    rows, subproblems = _prepared(problem, level_plugins)
-    solution = _searched(problem, rows, subproblems, level_plugins, rng)
+    rows, as_stated = _prepared(problem, level_plugins)
+    subproblems = _settled(as_stated)
+    incumbent = None
+    if start is not None:
+        listed = [len(level.named_sites or ()) for level in problem.levels]
+        subproblems, incumbent = warm_started(subproblems, listed, rows, start)
+    if problem.demand.count is None:
+        # The value of a summary is not that of the streamed rows.
+        follow(question_of(subproblems))
+    budget = _budget(problem)
+    try:
+        check_room(subproblems)
+        solution = _searched(problem, rows, subproblems, level_plugins, incumbent, budget, rng)
+    except InfeasibleError as refusal:
+        if budget.interrupted.is_set():
+            raise
+        raise with_rules_at_fault(refusal, as_stated, partial(quick_plan, budget=budget, rng=rng)) from None
     frozen = [plugins.frozen() for plugins in level_plugins]
     earth = problem.demand.places.earth
-    later = [replace(each, cost=Cost(plugins.model, earth)) for each, plugins in zip(subproblems, frozen, strict=True)]
+    later = [
+        replace(each, cost=with_model(each.cost, plugins.model, earth))
+        for each, plugins in zip(subproblems, frozen, strict=True)
+    ]
     solution = replace(solution, baselines=cache(partial(baselines, solution, frozen)))
     if solution.interrupted:
         return solution
@@ -69,23 +93,30 @@ def solve(problem: Problem, level_plugins: Sequence[LevelPlugins]) -> Solution:
 
 def _prepared(problem: Problem, level_plugins: Sequence[LevelPlugins]) -> tuple[Ints | None, list[Subproblem]]:
     rows, first = first_subproblem(problem, level_plugins)
-    subproblems = [first, *hub_subproblems(problem, level_plugins, first)]
-    check_room(subproblems)
-    return rows, subproblems
+    return rows, [first, *hub_subproblems(problem, level_plugins, first)]
+
+
+def _settled(subproblems: Sequence[Subproblem]) -> list[Subproblem]:
+    check_pair_rules(subproblems[0])
+    return [settled(subproblem) for subproblem in subproblems]
 
 
 def _budget(problem: Problem) -> Budget:
     if problem.time_limit is None:
-        return Budget.for_effort(problem.effort)
-    return Budget(problem.time_limit, timed=True, effort=problem.effort)
+        return Budget.for_effort(problem.effort, interruption())
+    return Budget(problem.time_limit, True, interruption(), effort=problem.effort)
 
 
 def feasible_outcome(
-    subproblems: Sequence[Subproblem], methods: Sequence[Method | None], budget: Budget, rng: np.random.Generator
+    subproblems: Sequence[Subproblem],
+    methods: Sequence[Method | None],
+    budget: Budget,
+    rng: np.random.Generator,
+    start: Network | None = None,
 ) -> Outcome:
     """That of the search, if it keeps every rule; else the refusal is raised."""
     with interruptible(budget.interrupted):
-        outcome = search(subproblems, methods, budget, rng)
+        outcome = search(subproblems, methods, budget, rng, start=start)
     failed = outcome.searched
     if outcome.network.feasible:
         if budget.interrupted.is_set() or (wider := short_of_room(outcome, budget, rng)) is None:
@@ -103,18 +134,23 @@ def _searched(
     rows: Ints | None,
     subproblems: Sequence[Subproblem],
     level_plugins: Sequence[LevelPlugins],
+    start: Network | None,
+    budget: Budget,
     rng: np.random.Generator,
 ) -> Solution:
-    budget = _budget(problem)
     methods = [plugins.method for plugins in level_plugins]
     refine = all(level.refine for level in problem.levels)
     thorough = is_thorough(subproblems, methods)
-    outcome = feasible_outcome(subproblems, methods, budget, rng)
+    outcome = feasible_outcome(subproblems, methods, budget, rng, start)
     with interruptible(budget.interrupted):
         outcome, values, shares = curve_of(outcome, thorough, budget, rng)
-        if thorough and not outcome.proved and (len(subproblems) > 1 or subproblems[0].level.loaded):
+        level = subproblems[0].level
+        if thorough and not outcome.proved and (len(subproblems) > 1 or level.loaded or level.needs_general_solver):
             outcome = outcome.improved_to(with_better_runners_up(outcome.network, budget))
-            values[outcome.network.k] = outcome.network.value
+        best, promises = promises_priced(outcome.subproblems, outcome.network, budget, rng, adopt=thorough)
+        outcome = outcome.improved_to(best)
+        if thorough:
+            values[best.k] = best.value
 
     network = outcome.network
     first = outcome.decisions[0]
@@ -141,6 +177,7 @@ def _searched(
         remarks=tuple(remarks),
         interrupted=budget.interrupted.is_set(),
         shares=shares,
+        promises=promises,
     )
 
 
@@ -156,7 +193,7 @@ def _unrefined(problem: Problem, outcome: Outcome, level_plugins: Sequence[Level
         if clustering is None or not subproblem.level.refine:
             return network.value
         if subproblem.level.loaded:
-            level = replace(subproblem.level, refine=False, k_min=network.k, k_max=network.k)
+            level = replace(problem.levels[0], refine=False, k_min=network.k, k_max=network.k)
             return solve(replace(problem, levels=(level,)), level_plugins).value
         labels = filled(clustering.labels, network.k, subproblem.points)
         facilities = locate_clusters(subproblem, labels, network.k)

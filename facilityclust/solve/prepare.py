@@ -1,22 +1,24 @@
 """From a problem and its plugins to tasks that are ready to search."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from facilityclust.cluster.checked import check_method
 from facilityclust.cluster.method import Method
 from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
+from facilityclust.cost.restricted import restricted
 from facilityclust.model.places import Places
-from facilityclust.model.problem import Problem
+from facilityclust.model.problem import Level, Problem
 from facilityclust.network.limits import check_k
 from facilityclust.network.subproblem import Subproblem, demand_subproblem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.errors import InputError
 from facilityclust.siting.region import with_model_region
 from facilityclust.solve.too_large import check_size
+from facilityclust.solve.unpaid import with_tie_rate
 
 
 @dataclass(frozen=True)
@@ -27,18 +29,20 @@ class LevelPlugins:
     method: Method | None = None
     prepared: bool = False
     """Whether the model is ready for these places already."""
+    promise_models: Mapping[str, CostModel] = field(default_factory=dict)
+    """By the key of each promise that has a cost or places of its own."""
 
     def frozen(self) -> "LevelPlugins":
         """For work that comes later: a copy of the model, which stays as it is prepared now."""
-        return LevelPlugins(copy(self.model), prepared=True)
+        return LevelPlugins(copy(self.model), prepared=True, promise_models=self.promise_models)
 
-    def prepare(self, cost: Cost, demand: Places, sites: Places | None, existing: Places | None = None) -> None:
-        """`existing` are the facilities that stand already, where there are no `sites`."""
-        if not self.prepared:
-            with cost.blamed():
-                self.model.prepare(demand, sites)
-                if sites is None and existing is not None:
-                    self.model.note_existing(existing)
+    def prepare(self, cost: Cost, demand: Places, level: Level) -> None:
+        if self.prepared:
+            return
+        with cost.blamed():
+            cost.model.prepare(demand, None if level.stands_anywhere else level.sites)
+            if level.stands_anywhere and level.named_sites:
+                cost.model.note_existing(level.named_sites)
 
 
 def first_subproblem(problem: Problem, level_plugins: Sequence[LevelPlugins]) -> tuple[Ints | None, Subproblem]:
@@ -51,30 +55,46 @@ def first_subproblem(problem: Problem, level_plugins: Sequence[LevelPlugins]) ->
     points = subproblem.points
     check_k(subproblem)
     check_size(problem, subproblem)
-    plugins.prepare(subproblem.cost, points, None if level.anywhere else level.sites, level.sites)
+    plugins.prepare(subproblem.cost, points, level)
     sample = points.take(slice(3))
     bare = Places.at(sample.x[:2], sample.y[:2], earth=points.earth, level=points.level + 1)
     subproblem.cost.matrix(bare if level.anywhere else subproblem.given.places.take(slice(2)), sample)
-    if plugins.method:
-        check_method(plugins.method, points, subproblem.cost)
-    return rows, with_model_region(subproblem)
+    subproblem = replace(subproblem, promise_costs=dict(_promise_costs(subproblem, plugins)))
+    return rows, with_tie_rate(problem, _under_rules(subproblem, plugins, level.sites))
+
+
+def _promise_costs(subproblem: Subproblem, plugins: LevelPlugins) -> Iterator[tuple[str, Cost]]:
+    level = subproblem.level
+    for promise in level.promises:
+        if model := plugins.promise_models.get(promise.key):
+            cost = Cost(model, subproblem.points.earth)
+            points = subproblem.points if promise.places is None else promise.places
+            with _under_own_keys(model):
+                plugins.prepare(cost, points, level)
+            yield promise.key, cost
 
 
 def hub_subproblems(problem: Problem, level_plugins: Sequence[LevelPlugins], first: Subproblem) -> list[Subproblem]:
     """A task for each level above the first. Its points are only where the level below might stand."""
     subproblems, earth = [], first.points.earth
-    below = first.points if first.level.anywhere else first.given.places
+    below = first.points if first.level.stands_anywhere else first.given.places
     for index, (level, plugins) in enumerate(zip(problem.levels[1:], level_plugins[1:], strict=True), 1):
         below = replace(below, level=index, period=None)
         sites = replace(below, level=index + 1) if level.below else level.sites
         subproblem = Subproblem(level, Cost(plugins.model, earth), below)
         with _under_own_keys(plugins.model):
-            plugins.prepare(subproblem.cost, below, None if level.anywhere else sites, level.sites)
-        if plugins.method:
-            check_method(plugins.method, below, subproblem.cost)
-        subproblems.append(with_model_region(subproblem))
-        below = below if level.anywhere or sites is None else sites
+            plugins.prepare(subproblem.cost, below, replace(level, sites=sites))
+        subproblems.append(with_tie_rate(problem, _under_rules(subproblem, plugins, sites)))
+        below = below if level.stands_anywhere or sites is None else sites
     return subproblems
+
+
+def _under_rules(subproblem: Subproblem, plugins: LevelPlugins, sites: Places | None) -> Subproblem:
+    """With the pairs and the positions that it may use, once its method is found to work with those."""
+    cost = restricted(subproblem.cost, subproblem.level.rules, sites)
+    if plugins.method:
+        check_method(plugins.method, subproblem.points, cost)
+    return replace(with_model_region(subproblem), cost=cost)
 
 
 @contextmanager

@@ -15,8 +15,10 @@ from facilityclust.runtime.progress import doing
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.level import decide_level
 from facilityclust.solve.params import LEVEL
+from facilityclust.solvers.covering.promises import fewest_for_promises
 from facilityclust.solvers.multilevel.routing import Hierarchy
 from facilityclust.solvers.multilevel.sweep import linked, true_bound
+from facilityclust.solvers.tuned import for_tuned_solvers
 
 
 class FirstPlan(NamedTuple):
@@ -29,7 +31,7 @@ def first_plan(hierarchy: Hierarchy, methods: Sequence[Method | None], budget: B
     """Each level is placed as if every site above it were open, so the network may break rules."""
     if len(methods) == 1:
         subproblem = hierarchy.subproblems[0]
-        decision = decide_level(subproblem, methods[0], budget, hierarchy.rng)
+        decision = _only_level(subproblem, methods[0], budget, hierarchy.rng)
         doing(f"Assigning {len(subproblem.points):,} rows")
         return FirstPlan(
             [LevelSolution(subproblem, decision.result.facilities, decision.assignment(subproblem))], [decision]
@@ -46,7 +48,7 @@ def first_plan(hierarchy: Hierarchy, methods: Sequence[Method | None], budget: B
         onward = hierarchy.onward(index, every_site) if level.refine else None
         usable, sites = linked(subproblem, onward)
         # Prices would hide the groups in the data, and the geometry that a method works on.
-        by_data = level.k_is_open and not level.priced and level.limit is None
+        by_data = level.k_is_open and not level.priced and not level.has_service_level
         priced = hierarchy.priced(usable, None if by_data or method else onward)
         part = budget.part(LEVEL.hub_share if index else LEVEL.first_share)
         decision = decide_level(priced, method, part, hierarchy.rng)
@@ -57,6 +59,12 @@ def first_plan(hierarchy: Hierarchy, methods: Sequence[Method | None], budget: B
         bound = true_bound(subproblem, priced, decision.result.bound)
         plan.decisions.append(replace(decision, result=replace(decision.result, bound=bound)))
     return plan
+
+
+def _only_level(subproblem: Subproblem, method: Method | None, budget: Budget, rng: np.random.Generator) -> Decision:
+    if method is None and (result := fewest_for_promises(subproblem, budget, rng)):
+        return Decision(result)
+    return decide_level(for_tuned_solvers(subproblem), method, budget, rng)
 
 
 def least_hub_costs(subproblems: Sequence[Subproblem]) -> float:

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from facilityclust.cluster.method import Clustering
 from facilityclust.model.assignment import Assignment
 from facilityclust.model.facilities import Facilities
-from facilityclust.model.join import with_new
-from facilityclust.model.places import Places
+from facilityclust.model.join import renumbered
 from facilityclust.model.problem import Problem
 from facilityclust.model.solution import NO_ROOM, Solution, Tier
 from facilityclust.network.nearest import reasons
@@ -34,11 +33,11 @@ def tiers_of(
     methods = [plugins.method.name if plugins.method else "auto" for plugins in level_plugins]
     first, *hubs = network.levels
     size = len(problem.demand.places)
-    tier = _tier(first, rows, size, problem.demand.unplaced, methods[0])
+    tier = _tier(first, problem, rows, size, problem.demand.unplaced, methods[0])
     tier = replace(tier, nearest=nearest and first.subproblem.cost.by_distance)
     tiers = [tier if clustering is None else _with_clusters(tier, clustering, rows, size)]
     for level, method in zip(hubs, methods[1:], strict=True):
-        tier = replace(_tier(level, None, len(level.subproblem.points), {}, method), covered=None)
+        tier = replace(_tier(level, problem, None, len(level.subproblem.points), {}, method), covered=None)
         if level.subproblem.level.below:
             hosts = replace(tiers[-1].facilities.take(level.facilities.site), level=len(tiers) + 1)
             tier = replace(tier, facilities=hosts, site=np.full(len(hosts), -1))
@@ -58,7 +57,7 @@ def levels_of(solution: Solution, rows: Ints | None, subproblems: Sequence[Subpr
     levels: list[LevelSolution] = []
     for index, tier in enumerate(solution.tiers):
         subproblem = subproblem_above(subproblems[index], levels)
-        facilities = Facilities(tier.facilities, tier.site)
+        facilities = Facilities(tier.facilities, subproblem.own_sites(tier.site))
         if subproblem.level.below:
             below = {name: at for at, name in enumerate(solution.tiers[index - 1].facilities.ids)}
             facilities = replace(facilities, site=np.array([below[name] for name in tier.facilities.ids]))
@@ -68,7 +67,9 @@ def levels_of(solution: Solution, rows: Ints | None, subproblems: Sequence[Subpr
     return levels
 
 
-def _tier(level: LevelSolution, rows: Ints | None, size: int, unplaced: Mapping[str, Ints], method: str) -> Tier:
+def _tier(
+    level: LevelSolution, problem: Problem, rows: Ints | None, size: int, unplaced: Mapping[str, Ints], method: str
+) -> Tier:
     subproblem = level.subproblem
     assignment = level.assignment
     main = assignment.facility
@@ -87,9 +88,15 @@ def _tier(level: LevelSolution, rows: Ints | None, size: int, unplaced: Mapping[
     if len(crowded := np.setdiff1d(np.flatnonzero(main < 0), unreached)):
         unserved[NO_ROOM] = crowded
     limit = subproblem.level.limit
+    facilities = replace(level.facilities, site=subproblem.scenario_sites(level.facilities.site))
+    # A new facility must not take the id of one that closes.
+    as_stated = subproblem if subproblem.origin is None else replace(subproblem, level=problem.levels[level.index])
+    places = as_stated.named(facilities)
+    if as_stated.level.sites_move:
+        places = renumbered(places, facilities.site >= as_stated.level.existing, as_stated.level.named_sites)
     return Tier(
-        facilities=_named(level),
-        site=level.facilities.site,
+        facilities=places,
+        site=facilities.site,
         facility=_for_all(assignment.facility, lines, length, -1),
         cost=_for_all(np.where(assignment.facility < 0, np.nan, assignment.cost), lines, length, np.nan),
         cluster=_for_all(main, rows, size, -1),
@@ -111,16 +118,6 @@ def _with_clusters(tier: Tier, clustering: Clustering, rows: Ints | None, size: 
         return tier
     leaf = np.arange(len(clustering.labels)) if dendrogram.leaf is None else dendrogram.leaf
     return replace(tier, linkage=dendrogram.linkage, leaf=_for_all(leaf, rows, size, -1))
-
-
-def _named(solution: LevelSolution) -> Places:
-    level = solution.subproblem.level
-    facilities = solution.facilities
-    if not level.anywhere:
-        return facilities.places
-    if level.sites:
-        return with_new(level.sites, facilities.places, facilities.site)
-    return replace(facilities.places, rows=None)
 
 
 def _for_all(values: NDArray, rows: Ints | None, size: int, missing: float) -> NDArray:

@@ -99,7 +99,7 @@ def _fewest_facilities(subproblem: Subproblem) -> int:
 
 def _leg_ends(level: Level, which: str) -> _Count:
     """Where the level's legs may end."""
-    if level.anywhere or level.sites is None:
+    if level.stands_anywhere or level.sites is None:
         return _Count(max(level.k_min, level.kept), f"facilities {which}")
     return _Count(len(level.sites), f"sites {which}")
 

@@ -84,6 +84,18 @@ def _obstacle(scenario: Scenario, model: CostModel, states_capacity: Callable[[]
             return f"{section}.capacity makes each row depend on the others"
         if keys.min_load:
             return f"{section}.min_load makes each row depend on the others"
+        if keys.match:
+            return f"{section}.match tells rows of one place apart"
+        if keys.sizes:
+            return f"{section}.sizes may make each row depend on the others"
+        if keys.rate == 0:
+            return f"{section}.rate = 0 ranks plans by two sums"
+    if scenario.service:
+        return "[[service]] is judged on all the rows together"
+    if scenario.demand.assign:
+        return "demand.assign tells rows of one place apart"
+    if scenario.rules:
+        return "[[rules]] may tell rows of one place apart"
     if scenario.flows:
         return "[flows] joins the rows to each other"
     if states_capacity():

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel
@@ -14,11 +15,13 @@ from pydantic import BaseModel
 from facilityclust.cluster.method import Method
 from facilityclust.cost.distance import Distance
 from facilityclust.cost.model import CostModel
-from facilityclust.model.options import schema_of
+from facilityclust.model.options import Plugin, schema_of
+from facilityclust.model.rule import Rule
 from facilityclust.registry.hooks import PluginSource
 from facilityclust.runtime import parallel
 from facilityclust.runtime.errors import InputError, suggest
 from facilityclust.runtime.memory import memory as within_memory
+from facilityclust.runtime.watch import OnProgress, watching
 from facilityclust.scenario.load import load_scenario, scenario_of
 from facilityclust.scenario.overrides import split_off
 from facilityclust.scenario.schema import Scenario
@@ -44,15 +47,28 @@ def run(
     threads: int | None = None,
     memory: str | int | None = None,
     scheduler: "str | Client | None" = None,
+    start: "Plan | DataFrame | str | os.PathLike[str] | None" = None,
+    stop: Event | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Plan:
     """Solve a scenario file, or a bare data file. Nothing is written until `Plan.write`.
 
     `overrides` has dotted keys, as in {"facilities.k": 10}. `plugins` are Python files or classes.
     `memory` is a budget such as "1GB". `scheduler` is "local", a Dask scheduler's address, or a Client.
+    The search goes on from `start`, and returns its best plan once `stop` is set. `on_progress` is called with that
+    plan's value and bound as they improve.
     """
     started = time.perf_counter()
-    with _resources(threads, memory, scheduler):
-        return _read(scenario, overrides, variant, plugins).solve(started)
+    with _resources(threads, memory, scheduler), watching(stop, on_progress):
+        return _solved(_read(scenario, overrides, variant, plugins), start, started)
+
+
+def _solved(job: Job, start: "Plan | DataFrame | str | os.PathLike[str] | None", started: float) -> Plan:
+    if start is None:
+        return job.solve(started)
+    from facilityclust.study.evaluation.start import solve_from
+
+    return solve_from(job, Path(start) if isinstance(start, str | os.PathLike) else start, started)
 
 
 def evaluate(
@@ -122,6 +138,9 @@ def place(
     threads: int | None = None,
     memory: str | int | None = None,
     scheduler: "str | Client | None" = None,
+    start: "Plan | DataFrame | str | os.PathLike[str] | None" = None,
+    stop: Event | None = None,
+    on_progress: OnProgress | None = None,
     **keys: Any,
 ) -> Plan:
     """Place facilities for a DataFrame, a GeoDataFrame or a data file.
@@ -129,7 +148,7 @@ def place(
     The keywords are the scenario's: those of [demand] and [facilities], `seed`, `calibration`, and the options of
     `distance`, such as `metric`. A frame may stand wherever a file is named. `cost` is a model's name,
     the [cost] table as a dict, or a CostModel; `method` is a name or a Method. `hubs` is a list with
-    a dict for each level, in which `cost` and `method` take the same forms.
+    a dict for each level, in which `cost` and `method` take the same forms. `rules` has dicts, or Rules.
     """
     started = time.perf_counter()
     if "file" in keys:
@@ -147,20 +166,23 @@ def place(
         if section == "cost" and key in table:
             raise InputError(f"{_PLACE}: '{key}' is given both as a keyword and in cost. Remove one.")
         table[key] = value
-    ready: dict[str, CostModel | Method] = {
+    ready: dict[str, Plugin] = {
         key: plugin for key, plugin in (("cost", ready_model), ("facilities.method", ready_method)) if plugin
     }
-    if isinstance(hubs := values.get("hubs"), list | tuple):
-        values["hubs"] = [_hub_table(keys, f"hubs[{index}]", ready) for index, keys in enumerate(hubs)]
+    if isinstance(rules := values.get("rules"), list | tuple):
+        ready |= {f"rules[{index}]": rule for index, rule in enumerate(rules) if isinstance(rule, Rule)}
+        values["rules"] = [{"name": rule.name} if isinstance(rule, Rule) else rule for rule in rules]
+    for name in ("hubs", "service"):
+        if isinstance(listed := values.get(name), list | tuple):
+            values[name] = [_own_table(keys, f"{name}[{index}]", ready) for index, keys in enumerate(listed)]
     frames: dict[str, DataFrame] = {}
     file = scenario_of(_name_frames(values, "", frames), _PLACE)
-    with _resources(threads, memory, scheduler):
-        job = Job.read(file, _listed(plugins), frames=frames, ready=ready)
-        return job.solve(started)
+    with _resources(threads, memory, scheduler), watching(stop, on_progress):
+        return _solved(Job.read(file, _listed(plugins), frames=frames, ready=ready), start, started)
 
 
-def _hub_table(keys: object, section: str, ready: dict[str, CostModel | Method]) -> object:
-    """A level of hubs as a scenario has it, with its instances moved to `ready`."""
+def _own_table(keys: object, section: str, ready: dict[str, Plugin]) -> object:
+    """A level of hubs or a promise as a scenario has it, with its instances moved to `ready`."""
     if not isinstance(keys, Mapping):
         return keys
     table, cost, method = dict(keys), keys.get("cost"), keys.get("method")
@@ -192,7 +214,7 @@ def _section_of(key: str) -> str:
         else:
             homes.setdefault(name, "")
     if key not in homes:
-        advice = suggest(key, [*homes, "plugins", "threads", "memory", "scheduler"])
+        advice = suggest(key, [*homes, "plugins", "threads", "memory", "scheduler", "start", "stop", "on_progress"])
         raise InputError(f"{_PLACE} has no keyword '{key}'. {advice}")
     return homes[key]
 

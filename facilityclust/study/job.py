@@ -13,23 +13,21 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_jsonable_python
 
-from facilityclust.cluster.method import Method
 from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
-from facilityclust.model.calibration import Calibration
 from facilityclust.model.idle import tell_idle
-from facilityclust.model.options import files_of
+from facilityclust.model.options import Plugin, files_of
 from facilityclust.model.problem import Problem
 from facilityclust.model.solution import Solution
 from facilityclust.read.flows import refuse_unsolved
 from facilityclust.read.magnitudes import check_magnitudes
 from facilityclust.read.problem import Frames, read_problem, with_weight_column
-from facilityclust.registry.hooks import AUTO, PluginSource, Registry
+from facilityclust.registry.hooks import PluginSource, Registry
 from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.progress import keeping, tell
+from facilityclust.runtime.watch import finished, was_stopped
 from facilityclust.scenario.goal import with_goal, with_hub_limit
 from facilityclust.scenario.load import ScenarioFile
-from facilityclust.scenario.schema import HubSection
 from facilityclust.solve import pipeline
 from facilityclust.solve.prepare import LevelPlugins
 from facilityclust.stream.sizes import too_large
@@ -37,6 +35,7 @@ from facilityclust.stream.solve import solve_streamed
 from facilityclust.stream.survey import DemandSurvey, source_of, survey
 from facilityclust.study.doubts import Doubts, doubts_of
 from facilityclust.study.plan import Interrupted, Plan
+from facilityclust.study.plugins import level_plugins_of, rules_of
 from facilityclust.write.by_model import model_outputs
 from facilityclust.write.folder import certain_files
 from facilityclust.write.lines import serves_nobody
@@ -64,7 +63,7 @@ class Job:
         plugins: Iterable[PluginSource] = (),
         *,
         frames: Frames | None = None,
-        ready: Mapping[str, CostModel | Method] = MappingProxyType({}),
+        ready: Mapping[str, Plugin] = MappingProxyType({}),
     ) -> "Job":
         """`ready` has instances that stand in for plugins that the scenario names, under keys like hubs[0].cost."""
         registry = Registry(plugins)
@@ -76,10 +75,9 @@ class Job:
         return replace(job, doubts=doubts, notices=tuple(notices))
 
     @classmethod
-    def _read(
-        cls, file: ScenarioFile, registry: Registry, frames: Frames | None, ready: Mapping[str, CostModel | Method]
-    ) -> "Job":
-        stages = _stages(file, registry, frames, ready)
+    def _read(cls, file: ScenarioFile, registry: Registry, frames: Frames | None, ready: Mapping[str, Plugin]) -> "Job":
+        stages = level_plugins_of(file, registry, frames, ready)
+        rules = rules_of(file, registry, frames, ready)
         stage = stages[0]
         with Cost(stage.model, earth=False).blamed():
             limit = stage.model.own_limit()
@@ -93,13 +91,19 @@ class Job:
             warm = pool.submit(pipeline.warm_up)
             surveyed = _survey(file, frames or {}, stage.model)
             summary = surveyed.source.read(surveyed.summary) if surveyed else None
-            problem = read_problem(file, frames or {}, stage.model, [above.model for above in stages[1:]], summary)
+            hub_models = [above.model for above in stages[1:]]
+            problem = read_problem(file, frames or {}, stage.model, hub_models, summary, rules, stage.promise_models)
         warm.result()
         file = with_weight_column(file, problem)
         check_magnitudes(file.scenario, problem, [each.model for each in stages], file.source)
         if surveyed and any(level.loaded for level in problem.levels):
             raise too_large(surveyed.source.stream, "the sites' own capacities make each row depend on the others")
-        named = [path for each in stages for plugin in (each.model, each.method) if plugin for path in files_of(plugin)]
+        plugins = [
+            *rules,
+            *stage.promise_models.values(),
+            *(plugin for each in stages for plugin in (each.model, each.method) if plugin),
+        ]
+        named = [path for plugin in plugins for path in files_of(plugin)]
         return cls(file, replace(problem, inputs=(*problem.inputs, *named)), stages, registry, surveyed)
 
     def with_method(self, name: str, where: str) -> "Job":
@@ -113,11 +117,23 @@ class Job:
             file = replace(file, scenario=file.scenario.model_copy(update={"facilities": facilities}))
         if problem.flows:
             refuse_unsolved(file.scenario, where)
-        stages = _stages(file, self.registry, None, {}, where)
+        stages = level_plugins_of(file, self.registry, None, {}, where)
         # A copy of places shares their arrays, but not their cached positions in space or their tree.
         demand = replace(problem.demand, places=replace(problem.demand.places))
         levels = tuple(replace(level, sites=level.sites and replace(level.sites)) for level in problem.levels)
         return replace(self, file=file, problem=replace(problem, demand=demand, levels=levels), stages=stages)
+
+    def with_copied_models(self) -> "Job":
+        """For a solve whose preparing leaves this job's models as they are."""
+        stages = (
+            replace(
+                each,
+                model=copy(each.model),
+                promise_models={key: copy(own) for key, own in each.promise_models.items()},
+            )
+            for each in self.stages
+        )
+        return replace(self, stages=tuple(stages))
 
     def check(self) -> list[str]:
         """Raise what solving would raise at once, without searching. Returns every notice so far."""
@@ -130,11 +146,12 @@ class Job:
         """The files that the plan will have, whatever its method returns."""
         return [*certain_files(self.problem), *model_outputs(self.stages[0].model, self.problem.demand.places.earth)]
 
-    def solve(self, started: float) -> Plan:
+    def solve(self, started: float, start: Solution | None = None) -> Plan:
         """`started` is time.perf_counter() at the start of the run. Raises Interrupted if Ctrl-C cut it short."""
-        solve = pipeline.solve if self.survey is None else partial(solve_streamed, self.survey)
+        solve = partial(pipeline.solve, start=start) if self.survey is None else partial(solve_streamed, self.survey)
         plan = self.plan_of(partial(solve, self.problem, self.stages), started)
-        if plan.solution.interrupted:
+        finished(plan.value, plan.bound)
+        if plan.solution.interrupted and not was_stopped():
             raise Interrupted(plan)
         return plan
 
@@ -158,12 +175,17 @@ class Job:
         demand, level, model = self.problem.demand, self.problem.levels[0], self.stages[0].model
         if self.survey:
             raise too_large(self.survey.source.stream, "`costs` lists every pair")
-        if level.anywhere or level.sites is None:
+        if level.stands_anywhere or level.sites is None:
             raise InputError(
                 f"{self.file.source}: facilities may stand anywhere, so there is no list of pairs to write. "
                 'Set facilities.sites to a file of sites, or to "demand".'
             )
         points, sites = demand.places, level.sites
+        if level.sizes:
+            raise InputError(
+                f"{self.file.source}: `costs` lists each site once, but facilities.sizes may give it several costs. "
+                "Add --set facilities.sizes=[] to list them without sizes."
+            )
         check_pairs(path, points, sites, self.problem.inputs)
         cost = Cost(model, points.earth)
         with cost.blamed():
@@ -182,6 +204,8 @@ class Job:
             owner["cost"] = {"model": stage.model.name} | stage.model.options() | given
             if stage.method:
                 keys["options"] = stage.method.options() | keys["options"]
+        rules = {rule.key: rule for level in self.problem.levels for rule in level.rules}
+        values["rules"] = [rules[f"rules[{index}]"].options() | keys for index, keys in enumerate(values["rules"])]
         return to_jsonable_python(values, inf_nan_mode="strings", fallback=_type_name)
 
 
@@ -192,42 +216,3 @@ def _survey(file: ScenarioFile, frames: Frames, model: CostModel) -> DemandSurve
 
 def _type_name(value: object) -> str:
     return f"<{type(value).__name__}>"
-
-
-def _stages(
-    file: ScenarioFile,
-    registry: Registry,
-    frames: Frames | None,
-    ready: Mapping[str, Any],
-    where: str = "",
-) -> tuple[LevelPlugins, ...]:
-    """The plugins of each level. No two share a model, since each prepares it for its own places."""
-    stages = list[LevelPlugins]()
-    for section, keys in file.scenario.levels().items():
-        own = keys.cost if isinstance(keys, HubSection) else None
-        cost, key = (own, f"{section}.cost") if own else (file.scenario.cost, "cost")
-        if key in ready:
-            model = copy(ready[key]) if stages else ready[key]
-        else:
-            plugin = registry.find(CostModel, cost.model, f"{file.source}: {key}.model")
-            model = plugin.configured(cost.options(), file.source, key, file.folder, frames)
-        if cost.calibration:
-            # A copy, since a ready model belongs to the caller.
-            model = copy(model)
-            model._scenario_calibration = Calibration(cost.calibration.scale, cost.calibration.offset)
-        method = ready.get(f"{section}.method") or _method(file, registry, section, "" if stages else where)
-        stages.append(LevelPlugins(model, method))
-    return tuple(stages)
-
-
-def _method(file: ScenarioFile, registry: Registry, section: str, where: str) -> Method | None:
-    keys = file.scenario.levels()[section]
-    if keys.method != AUTO:
-        plugin = registry.find(Method, keys.method, where or f"{file.source}: {section}.method")
-        return plugin.configured(keys.options, file.source, f"{section}.options", file.folder)
-    if keys.options:
-        raise InputError(
-            f"{file.source}: {section}.options sets {', '.join(keys.options)}, but the method "
-            f'"{AUTO}" takes no options. Set {section}.method, or remove them.'
-        )
-    return None

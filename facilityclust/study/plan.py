@@ -54,6 +54,12 @@ class Plan:
     def __repr__(self) -> str:
         return f"Plan(k={self.k}, value={self.value:.7g}, unit={self.unit!r})"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Much of a plan is computed on first use, by closures that only cloudpickle can store."""
+        from facilityclust.workers.pickling import self_contained
+
+        return self_contained(type(self), vars(self))
+
     @property
     def value(self) -> float:
         """The objective's value."""

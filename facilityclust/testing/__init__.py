@@ -1,4 +1,4 @@
-"""The checks that every method and cost model must pass, as pytest cases or as plain calls."""
+"""The checks that every method, cost model and rule must pass, as pytest cases or as plain calls."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -6,25 +6,30 @@ from typing import Any
 from facilityclust.cluster.method import Method
 from facilityclust.cost.model import CostModel
 from facilityclust.model.places import Places
+from facilityclust.model.rule import Rule
 from facilityclust.testing.check import Check
-from facilityclust.testing.costs import cost_checks, read_places
+from facilityclust.testing.costs import cost_checks
 from facilityclust.testing.methods import method_checks
+from facilityclust.testing.rules import rule_checks
+from facilityclust.testing.samples import read_places
 
 __all__ = ["Check", "check_plugin", "checks_for", "parametrize_with_checks", "read_places"]
 
-Subject = Method | CostModel | type[Method] | type[CostModel]
+Subject = Method | CostModel | Rule | type[Method] | type[CostModel] | type[Rule]
 
 
 def checks_for(plugin: Subject, *, points: Places | None = None, sites: Places | None = None) -> list[Check]:
     """Every check of a plugin, not yet run. A class stands for its default options.
 
-    A cost model is checked on `points` and `sites` if they are given. Sites default to some of the points.
+    A cost model or a rule is checked on `points` and `sites` if they are given. Sites default to some of the points.
     """
     ready = plugin() if isinstance(plugin, type) else plugin
-    if isinstance(ready, CostModel):
-        return cost_checks(ready, points, sites)
+    if isinstance(ready, CostModel | Rule):
+        if points is None and sites is not None:
+            raise TypeError("sites need the points that they serve. Give points too.")
+        return rule_checks(ready, points, sites) if isinstance(ready, Rule) else cost_checks(ready, points, sites)
     if not isinstance(ready, Method):
-        raise TypeError(f"{plugin!r} is neither a Method nor a CostModel.")
+        raise TypeError(f"{plugin!r} is neither a Method nor a CostModel nor a Rule.")
     if points is not None or sites is not None:
         raise TypeError(f"points and sites are for cost models, and '{ready.name}' is a method. Remove them.")
     return method_checks(ready)

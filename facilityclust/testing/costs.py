@@ -1,53 +1,23 @@
-"""The rules for a cost model, and the places that it is checked on."""
+"""The checks of a cost model."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from facilityclust.cost.model import CostModel
 from facilityclust.model.places import Places
-from facilityclust.read.problem import read_problem
 from facilityclust.runtime.arrays import Floats
-from facilityclust.scenario.load import scenario_of
 from facilityclust.testing.check import Check, require, unchanged
+from facilityclust.testing.samples import MOST_POINTS, MOST_SITES, on_samples, some
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-MOST_SITES, MOST_POINTS = 40, 200
 TOLERANCE = 1e-6
 """Relative, and wide enough for a model that works in single precision."""
 
-Rule = Callable[[CostModel, Places, Places], None]
-
-
-def read_places(table: "DataFrame | str | os.PathLike[str]", **keys: Any) -> Places:
-    """Places with their columns, from a frame or a file. The keywords are those of a scenario's [demand]."""
-    name, frames = (
-        (os.fspath(table), {}) if isinstance(table, str | os.PathLike) else ("the frame", {"the frame": table})
-    )
-    file = scenario_of({"demand": {"file": name, **keys}}, "read_places()")
-    places = read_problem(file, frames).demand.places
-    return places.take(~np.isnan(places.x))
-
-
-def _scatter(earth: bool) -> Places:
-    """Places near together and far apart, with a repeat."""
-    rng = np.random.default_rng(0)
-    near, far = rng.uniform((9, 49), (11, 51), (60, 2)), rng.uniform((-180, -90), (180, 90), (60, 2))
-    x, y = np.vstack([near, far, near[:1]]).T
-    return Places.at(x, y, earth=earth, weight=rng.uniform(0.5, 3, len(x)))
-
-
-def _some(places: Places, most: int) -> Places:
-    """A copy of up to `most` places, spread evenly through them."""
-    return places.take(np.linspace(0, len(places) - 1, min(most, len(places))).astype(np.int64))
+Requirement = Callable[[CostModel, Places, Places], None]
 
 
 def _costs(model: CostModel, sites: Places, points: Places) -> Floats:
@@ -121,7 +91,7 @@ def grows_with_distance_is_true(model: CostModel, sites: Places, points: Places)
         )
 
 
-_RULES = (
+_REQUIREMENTS = (
     shape,
     no_nan_or_negative,
     any_blocking,
@@ -133,20 +103,20 @@ _RULES = (
 )
 
 
-def _apply(rule: Rule, model: CostModel, points: Places | None, sites: Places | None) -> None:
-    for demand in [_scatter(False), _scatter(True)] if points is None else [points]:
-        given = _some(demand, MOST_SITES) if sites is None else sites
-        # A model is prepared once in its life, so each use gets a copy.
-        own, offered = copy(model), replace(given, level=demand.level + 1)
-        if rule is inputs_unchanged:
-            with unchanged(offered, "sites"), unchanged(demand, "demand"):
-                own.prepare(demand, offered)
-        else:
+def _apply(requirement: Requirement, model: CostModel, demand: Places, sites: Places) -> None:
+    # A model is prepared once in its life, so each use gets a copy.
+    own = copy(model)
+    offered = replace(sites, level=demand.level + 1)
+    if requirement is inputs_unchanged:
+        with unchanged(offered, "sites"), unchanged(demand, "demand"):
             own.prepare(demand, offered)
-        rule(own, _some(offered, MOST_SITES), _some(demand, MOST_POINTS))
+    else:
+        own.prepare(demand, offered)
+    requirement(own, some(offered, MOST_SITES), some(demand, MOST_POINTS))
 
 
 def cost_checks(model: CostModel, points: Places | None, sites: Places | None) -> list[Check]:
-    if points is None and sites is not None:
-        raise TypeError("sites need the points that they serve. Give points too.")
-    return [Check(model, rule.__name__, partial(_apply, rule, model, points, sites)) for rule in _RULES]
+    return [
+        Check(model, each.__name__, partial(on_samples, partial(_apply, each, model), points, sites))
+        for each in _REQUIREMENTS
+    ]

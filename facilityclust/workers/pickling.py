@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from facilityclust.registry.hooks import PLUGIN_FILES, PluginFile
+from facilityclust.registry.hooks import PLUGIN_FILES, PluginFile, import_source
 from facilityclust.runtime.errors import InputError
 
 KeyOf = Callable[[object], str | None]
@@ -41,6 +41,23 @@ def dumps(value: object, key_of: KeyOf) -> Payload:
     except Exception as error:
         raise UnsendableError(cannot_send("A plugin", error)) from error
     return Payload(stream.getvalue(), tuple(pickler.files.values()))
+
+
+def self_contained(kind: type, state: dict[str, Any]) -> tuple[Any, ...]:
+    """What `__reduce__` returns for an object of this state, with the plugin files that it needs."""
+    stream = io.BytesIO()
+    pickler = _Pickler(stream, lambda _: None)
+    pickler.dump(state)
+    return _restored, (kind, Payload(stream.getvalue(), tuple(pickler.files.values())))
+
+
+def _restored(kind: type, payload: Payload) -> object:
+    for file in payload.files:
+        if file.module not in PLUGIN_FILES:
+            import_source(file)
+    restored: object = object.__new__(kind)
+    vars(restored).update(pickle.loads(payload.data))
+    return restored
 
 
 def loads(data: bytes, object_of: ObjectOf) -> Any:

@@ -14,7 +14,7 @@ from facilityclust.write.words import counted, figure, percent, weight_name
 def value_name(scenario: Mapping[str, Any], unit: str) -> str:
     """What the objective's value is, for the head of a column."""
     rules = scenario["facilities"]
-    total = "total money" if rules.get("rate") else f"total {unit}"
+    total = "total money" if rules.get("rate") is not None else f"total {unit}"
     # Each level may have a unit and a rate of its own.
     total = "total of all levels" if scenario.get("hubs") else total
     return {"total": total, "worst": f"highest {unit}", "coverage": "covered weight"}[rules["objective"]]
@@ -25,7 +25,7 @@ def total_line(summary: Mapping[str, Any]) -> str:
     unit = f"{column} × {summary['unit']}" if column else summary["unit"]
     fixed, serving = summary["fixed_cost"], summary["serving_cost"]
     rate = summary["scenario"].get("facilities", {}).get("rate")
-    money = f"in money, at {figure(rate, 7)} per {unit}" if rate else unit
+    money = unit if rate is None else f"in money, at {figure(rate, 7)} per {unit}"
     parts = f": {figure(fixed, 7)} fixed and {figure(serving, 7)} for serving" if fixed else ""
     whose = " of the covered rows" if summary["objective"] == "coverage" else ""
     if len(summary["levels"]) > 1 and summary["objective"] == "total":
@@ -53,7 +53,7 @@ def _unproved(solution: Solution) -> str:
         return "the facilities were given"
     if solution.stretches is not None:
         return "the rows were streamed"
-    if level.anywhere:
+    if level.stands_anywhere:
         return "facilities may stand anywhere; set facilities.sites for a bound"
     if not level.refine:
         return "facilities.refine is off"

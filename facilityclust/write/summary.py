@@ -15,6 +15,7 @@ from facilityclust.write.folder import GENERATOR, MODEL_FILES
 from facilityclust.write.levels import closed_sites, level_figures
 from facilityclust.write.lines import rows_in, without_facility
 from facilityclust.write.periods import period_figures, worst_first
+from facilityclust.write.promises import service_figures
 
 INTERRUPTED = "The search was interrupted: this is the best plan that it had found."
 BASELINES = ("today", "reassigned")
@@ -57,6 +58,7 @@ def summarise(
         "curve": [_tried(solution, k, value) for k, value in solution.curve],
         "method": first.method,
         "covered_share": covered_share(solution),
+        "service": service_figures(solution),
         "periods": periods,
         "worst_period": worst_first(periods, solution.objective)[0]["name"] if periods else None,
         "crs": solution.problem.demand.crs if placed else None,

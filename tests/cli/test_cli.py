@@ -68,7 +68,7 @@ def test_version(cli):
     [(facilityclust.InputError("x"), 2), (facilityclust.InfeasibleError("x"), 3), (KeyboardInterrupt(), 130)],
 )
 def test_each_failure_has_its_exit_code(cli, put, monkeypatch, error, code):
-    def fail(*arguments):
+    def fail(*arguments, **keywords):
         raise error
 
     monkeypatch.setattr("facilityclust.solve.pipeline.solve", fail)
@@ -77,7 +77,7 @@ def test_each_failure_has_its_exit_code(cli, put, monkeypatch, error, code):
 
 
 def test_a_bug_keeps_its_traceback(cli, put, monkeypatch):
-    monkeypatch.setattr("facilityclust.solve.pipeline.solve", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("facilityclust.solve.pipeline.solve", lambda *arguments, **keywords: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         cli("run", put("d.csv", TOWNS), "-k", 1)
 

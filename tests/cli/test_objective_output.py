@@ -28,7 +28,9 @@ def ask(cli, put):
 def altered(monkeypatch):
     """Changes fields of each solution, by a function of it."""
     solve = pipeline.solve
-    return lambda change: monkeypatch.setattr(pipeline, "solve", lambda *a: replace(s := solve(*a), **change(s)))
+    return lambda change: monkeypatch.setattr(
+        pipeline, "solve", lambda *a, **k: replace(s := solve(*a, **k), **change(s))
+    )
 
 
 def summary():

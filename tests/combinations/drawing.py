@@ -1,13 +1,14 @@
 """Small random scenarios, written to the working folder. Positions are drawn in a square of 4 km."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import shapely
 from pricing import MODELS, Prices, draw_prices
+from ruling import add_site_rules, draw_promises, with_columns
 
 METHODS = ("auto", "kmeans", "isodata", "ga", "mst", "hierarchical", "birch", "cure", "nn")
 OBJECTIVES = ("total", "worst", "coverage")
@@ -29,7 +30,20 @@ class Level:
 
     @property
     def kept(self):
-        return self.sites.existing.sum() - self.keys.get("max_closures", 0)
+        return (self.sites.existing & ~self.forbidden).sum() - self.keys.get("max_closures", 0)
+
+    @property
+    def forbidden(self):
+        return self.sites.id.isin(self.keys.get("forbid", []))
+
+    def costs(self, sites, points, index=0):
+        """Sites × points, infinite for a pair that a rule bars."""
+        barred = np.zeros((len(sites), len(points)), bool)
+        if "match" in self.keys:
+            barred |= sites.side.to_numpy()[:, None] != points.side.to_numpy()
+        if "must" in points:
+            barred |= (sites.id.to_numpy()[:, None] != points.must.to_numpy()) & points.must.notna().to_numpy()
+        return np.where(barred, np.inf, self.prices(sites, points, index))
 
     @property
     def limit(self):
@@ -40,6 +54,11 @@ class Level:
 class Case:
     rows: pd.DataFrame
     levels: list[Level]
+    promises: list = field(default_factory=list)
+
+    def locked(self, index):
+        assigned = self.rows.must.dropna() if "must" in self.rows and not index else []
+        return {*self.levels[index].keys.get("open", []), *assigned}
 
     @property
     def objective(self):
@@ -52,10 +71,11 @@ class Case:
         return first.keys.get("target", float(binds))
 
 
-def draw(seed, *, large=False):
+def draw(seed, *, large=False, ruled=False):
     """Any 216 seeds in a row have every method with every cost model and objective.
 
     A `large` scenario is too big to be solved by luck. It has given sites, and the full search at its default effort.
+    A `ruled` one also draws locks, sizes, matches and promises.
     """
     rng = np.random.default_rng(seed)
     model, depth = MODELS[seed % 8], rng.choice([1, 2, 3], p=[0.6, 0.3, 0.1])
@@ -67,7 +87,8 @@ def draw(seed, *, large=False):
         demand["period"] = "period"
     rows = rows.reset_index(drop=True).assign(weight=rng.integers(0, 9, len(rows)))
     rows["load"] = rng.integers(1, 6, len(rows)) if rng.random() < 0.5 else rows.weight
-    rows.to_csv("rows.csv", index=False)
+    ruling = np.random.default_rng([seed, 1]) if ruled else None
+    rows = with_columns(rows, ruling) if ruled else rows
 
     goal = {"objective": OBJECTIVES[seed // 72 % 3], "method": METHODS[seed % 9], "effort": 0.02}
     goal = {"objective": OBJECTIVES[seed % 3], "method": "auto"} if large else goal
@@ -77,9 +98,16 @@ def draw(seed, *, large=False):
         own = {"method": "auto"} if large and index else own
         k = int(rng.integers(2, 4)) + (depth > 1) if index == 0 else max(depth - index - int(rng.random() < 0.3), 1)
         k += (index == depth - 1 > 0 and rng.random() < 0.4) + large * (2 - min(index, 2))
-        levels.append(_level(index, own, k, load, below, prices, rng, large))
-        below = below if levels[-1].keys.get("sites") == "below" else levels[-1].sites
-    if any("fixed_cost" in level.keys for level in levels) and goal["objective"] == "total":
+        levels.append(_level(index, own, k, load, below, prices, rng, large, ruling))
+        if ruled:
+            add_site_rules(levels[-1], all("sites" in each.keys for each in levels[:-1]), load, ruling)
+        below = below if levels[-1].keys.get("sites") == "below" else levels[-1].sites.drop_duplicates("id")
+    promises = draw_promises(levels[0], rows, ruling) if ruled else []
+    if ruled and "sites" in levels[0].keys and len(levels[0].sites) and ruling.random() < 0.25:
+        rows["must"] = rows.id.map({"c0": ruling.choice(levels[0].sites.id)})
+        demand["assign"] = "must"
+    rows.to_csv("rows.csv", index=False)
+    if any(level.keys.keys() & {"fixed_cost", "sizes"} for level in levels) and goal["objective"] == "total":
         levels[0].keys.setdefault("rate", 1.5)
     scenario = {
         "seed": seed,
@@ -87,12 +115,13 @@ def draw(seed, *, large=False):
         "cost": levels[0].prices.keys,
         "facilities": levels[0].keys,
         "hubs": [level.keys | {"cost": level.prices.keys} for level in levels[1:]],
+        "service": [promise.keys for promise in promises],
     }
     Path("case.toml").write_text("".join(f"{key} = {_toml(value)}\n" for key, value in scenario.items()))
-    return Case(rows, levels)
+    return Case(rows, levels, promises)
 
 
-def _level(index, keys, k, load, below, prices, rng, large):
+def _level(index, keys, k, load, below, prices, rng, large, ruling):
     def chance(share):
         return rng.random() < share
 
@@ -107,6 +136,7 @@ def _level(index, keys, k, load, below, prices, rng, large):
     sites = prices.places(
         f"s{index}-", 0 if on_below else old + given * (12 - 5 * min(index, 1) if large else 6 - index), rng
     )
+    sites = with_columns(sites, ruling) if ruling else sites
     sites["existing"] = np.arange(len(sites)) < old
     prices = prices.between(below if on_below else sites, below, f"costs{index}.csv", rng)
 

@@ -16,10 +16,11 @@ def optimum(case, counts=None):
             sites = sites.assign(existing=False, capacity=level.keys.get("capacity", np.inf))
             sites = sites.assign(fixed_cost=level.keys.get("fixed_cost", 0))
         opened = _opened(model, level, sites, counts[index] if counts else None)
+        _keep_site_rules(model, level, sites, opened, case.locked(index))
         if index == 0:
             loads, legs, goal = _serve(model, case, opened)
         else:
-            loads, legs = _link(model, case, index, level.prices(sites, below, index), opened, under, loads)
+            loads, legs = _link(model, case, index, level.costs(sites, below, index), opened, under, loads)
         for is_open, capacity, own in zip(opened, sites.capacity, loads, strict=True):
             for load in own:
                 model.addConstr(load <= min(capacity, case.rows.load.sum()) * is_open)
@@ -38,10 +39,35 @@ def _opened(model, level, sites, count):
     return opened
 
 
+def _keep_site_rules(model, level, sites, opened, locked):
+    def count(which):
+        return (opened * which.to_numpy(float)).sum()
+
+    model.addConstr(count(sites.id.isin(level.keys.get("forbid", []))) <= 0)
+    model.addConstrs(count(sites.id == name) >= 1 for name in locked)
+    for column in {"id", level.keys.get("exclusive", "id")}:
+        model.addConstrs(count(sites[column] == value) <= 1 for value in sites[column].unique())
+
+
+def _keep_promise(model, case, promise, opened, share):
+    """Under coverage, no load may be bounded: each row then has its cheapest facility."""
+    level, times = case.levels[0], promise.keys.get("times", 1)
+    near = promise.near(level.sites, case.rows).astype(float)
+    kept, enough = model.addVariables(near.shape[1], ub=1), model.addBinaries(near.shape[1])
+    serving = near * np.isfinite(level.costs(level.sites, case.rows)) if promise.places is None else None
+    for place, own in enumerate(near.T):
+        model.addConstrs(kept[place] <= enough[place], times * enough[place] <= (opened * own).sum())
+        if serving is not None:
+            sent = opened if case.objective == "coverage" else share[:, place]
+            model.addConstr(kept[place] <= (sent * serving[:, place]).sum())
+    for weight in promise.weights(case.rows):
+        model.addConstr((kept * weight).sum() >= promise.keys["target"] * weight.sum())
+
+
 def _serve(model, case, opened):
     """Sites × periods of loads; the first level's weight × cost; and the worst cost, or the coverage negated."""
     level, rows, coverage = case.levels[0], case.rows, case.objective == "coverage"
-    costs, weight = level.prices(level.sites, rows), rows.weight.to_numpy(float)
+    costs, weight = level.costs(level.sites, rows), rows.weight.to_numpy(float)
     within = (costs <= level.limit) & np.isfinite(costs)
     allowed = within if coverage else np.isfinite(costs)
     costs, worst = np.where(allowed, costs, 0), model.addVariable()
@@ -51,7 +77,9 @@ def _serve(model, case, opened):
         model.addConstr(share[site, row] <= float(allowed[site, row]) * opened[site])
         if case.objective == "worst" and weight[row]:
             model.addConstrs(share[site, row] <= used[site, row], cost * used[site, row] <= worst)
-    for row in np.flatnonzero(allowed.any(axis=0)):
+    for promise in case.promises:
+        _keep_promise(model, case, promise, opened, share)
+    for row in np.flatnonzero(allowed[~level.forbidden].any(axis=0)):
         model.addConstr(float(not coverage) <= share[:, row].sum() <= 1)
     periods = [(rows.period == period).to_numpy() for period in rows.period.unique()]
     for period in periods:

@@ -13,10 +13,15 @@ def judge(case, plan):
     assert len(floors) == len(case.levels), "levels"
     assert plan.summary["method"] == case.levels[0].keys["method"], "method"
     money = sum(_fixed_costs(level, floors, index) for index, level in enumerate(case.levels))
+    for index, (level, opened) in enumerate(zip(case.levels, floors, strict=True)):
+        assert case.locked(index) <= set(opened.id), "open"
+        assert not opened.id.isin(level.keys.get("forbid", [])).any(), "forbid"
+        assert "exclusive" not in level.keys or opened["plot"].is_unique, "exclusive"
     lines = _lines(case, plan, floors[0])
     served, periods = lines[lines.facility.notna()], case.rows.period.nunique()
     covered = served[served.cost <= case.levels[0].limit]
     _check_target(case, covered)
+    _check_promises(case, plan, served, floors[0])
     _check_choices(case, lines, floors[0])
 
     carried = covered if case.objective == "coverage" else served
@@ -36,7 +41,7 @@ def judge(case, plan):
 
 def _fixed_costs(level, floors, index):
     """Of a level's facilities, once their number and their places are found to be allowed."""
-    opened, sites = floors[index], level.sites.set_index("id")
+    opened, sites = floors[index], level.sites.drop_duplicates("id").set_index("id")
     assert opened.id.is_unique and level.counts[0] <= len(opened) <= level.counts[1], "k"
     assert opened.id.isin(sites.index[sites.existing]).sum() >= level.kept, "existing"
     if level.keys.get("sites") == "below":
@@ -50,14 +55,18 @@ def _fixed_costs(level, floors, index):
 
 
 def _own(level, opened, column, default):
-    return opened.id.map(level.sites.set_index("id")[column]).fillna(level.keys.get(column, default)).to_numpy(float)
+    def named(sites):
+        return sites.id + sites["size"].fillna("") if "sizes" in level.keys else sites.id
+
+    own = named(opened).map(level.sites.set_index(named(level.sites))[column])
+    return own.fillna(level.keys.get(column, default)).to_numpy(float)
 
 
 def _lines(case, plan, opened):
     """The assignments, each with its part of the row's weight and load, and the row's least cost."""
     level, lines = case.levels[0], plan.assignments.astype({"facility": object})
     lines["period"] = lines.get("period", "all")
-    costs = level.prices(opened, case.rows)
+    costs = level.costs(opened, case.rows)
     rows = case.rows.assign(row=case.rows.index, least=costs.min(axis=0))
     lines = lines[["id", "period", "facility", "cost", "share", "cluster", "note"]].merge(rows, on=["id", "period"])
     lines["share"] = lines.share.replace(0, 1)  # A row with no facility at all has a share of 0.
@@ -78,17 +87,31 @@ def _check_target(case, covered):
     )
 
 
+def _check_promises(case, plan, served, opened):
+    for promise, listed in zip(case.promises, plan.summary["service"], strict=True):
+        near, weights = promise.near(opened, case.rows), promise.weights(case.rows)
+        kept = (near.sum(axis=0) >= promise.keys.get("times", 1)).astype(float)
+        if promise.places is None:
+            own = near[pd.Index(opened.id).get_indexer(served.facility), served.row]
+            kept *= np.bincount(served.row, served.share * own, len(kept))
+        weights = weights[weights.any(axis=1)]
+        share = (weights @ kept / weights.sum(axis=1)).min()
+        assert share >= promise.keys["target"] - SLACK and listed["share"] == approx(share, abs=SLACK), "service"
+
+
 def _check_choices(case, lines, opened):
     """Rows are left out, sent past their cheapest facility, or taken from their cluster only where a rule says so."""
     keys, served = case.levels[0].keys, lines[lines.facility.notna()]
-    loaded = any(level.keys.keys() & {"capacity", "min_load"} for level in case.levels)
+    loaded = any(level.keys.keys() & {"capacity", "min_load", "sizes"} for level in case.levels)
     if not (loaded and case.objective == "coverage"):
         assert np.isinf(lines.least[lines.facility.isna()]).all(), "unserved"
-    if loaded or len(case.levels) > 1:
+    if loaded or len(case.levels) > 1 or any("cost" in promise.keys for promise in case.promises):
         return
     if keys.get("refine", True):
         assert served.cost.to_numpy() == approx(served.least.to_numpy(), rel=1e-5, abs=1e-6), "cheapest"
-    elif "limit" not in keys and not case.levels[0].prices.gaps:
+    elif not (
+        keys.keys() & {"limit", "match", "exclusive"} or case.levels[0].prices.gaps or case.promises or case.locked(0)
+    ):
         assert (served[served.cluster >= 0].groupby("cluster").facility.nunique() == 1).all(), "clusters"
 
 
@@ -101,7 +124,7 @@ def _check_loads(level, opened, loads):
 def _links(level, links, floors, index):
     """Hubs × facilities below: the share of each facility's load that goes to each hub, and the cost of that leg."""
     hubs, below = floors[index], floors[index - 1]
-    costs, shares = level.prices(hubs, below, index), np.zeros((len(hubs), len(below)))
+    costs, shares = level.costs(hubs, below, index), np.zeros((len(hubs), len(below)))
     at = pd.Index(hubs.id).get_indexer(links.hub), pd.Index(below.id).get_indexer(links.facility)
     assert set(links.facility) == set(below.id) and set(links.hub) <= set(hubs.id), "links"
     assert level.keys.get("split") or len(links) == len(below), "split links"

@@ -19,6 +19,7 @@ from facilityclust import InfeasibleError, InputError
 
 SEEDS = range(*map(int, os.environ.get("COMBINATIONS", "0:450:5").split(":")))
 LARGE = range(*map(int, os.environ.get("LARGE_COMBINATIONS", "0:16").split(":")))
+BOUNDED = {"capacity", "sizes"}
 HARD = (43, 131, 218, 1059, 1503)
 """Cases in which the first search breaks a rule or misleads the bound."""
 REFUSED = (
@@ -41,6 +42,16 @@ def test_on_given_sites_a_plan_is_within_half_a_percent_however_many_sites_are_u
     check(seed, large=True)
 
 
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_so_it_does_with_locks_sizes_matches_and_promises(seed, put):
+    check(seed, ruled=True)
+
+
+@pytest.mark.parametrize("seed", LARGE[::2])
+def test_so_it_is_with_locks_sizes_matches_and_promises(seed, put):
+    check(seed, large=True, ruled=True)
+
+
 def pad(case, count=150):
     """Add sites far from everything, which no good plan uses and the independent program never sees."""
     if case.levels[0].prices.keys["model"] not in ("distance", "delivery") or "within" in case.levels[0].keys:
@@ -51,13 +62,16 @@ def pad(case, count=150):
     pd.concat([sites, far]).to_csv("sites0.csv", index=False)
 
 
-def check(seed, *, large=False):
-    case = draw(seed, large=large)
+def check(seed, *, large=False, ruled=False):
+    case = draw(seed, large=large, ruled=ruled)
     if large:
         pad(case)
     # With periods, a hub keeps room for the peaks of all its facilities, which the integer program does not ask.
-    by_peaks = case.rows.period.nunique() > 1 and any("capacity" in level.keys for level in case.levels[1:])
-    on_sites = all("sites" in level.keys for level in case.levels) and not by_peaks
+    unmodelled = case.rows.period.nunique() > 1 and any(level.keys.keys() & BOUNDED for level in case.levels[1:])
+    loaded = any(level.keys.keys() & {"min_load", *BOUNDED} for level in case.levels)
+    # Nor does it know which facility a row has under coverage, if that may not be its cheapest.
+    unmodelled |= bool(case.promises) and case.objective == "coverage" and (loaded or len(case.levels) > 1)
+    on_sites = all("sites" in level.keys for level in case.levels) and not unmodelled
     try:
         plan = facilityclust.run("case.toml", plugins=[Uphill])
     except InputError as error:
@@ -70,7 +84,8 @@ def check(seed, *, large=False):
     plan.write("plan")
     assert facilityclust.evaluate("case.toml", "plan", plugins=[Uphill]).value == pytest.approx(plan.value), "evaluate"
     first = case.levels[0]
-    costs_decide = first.counts[0] != first.counts[1] and first.sites.fixed_cost.any() and "limit" in first.keys
+    costs_decide = first.counts[0] != first.counts[1] and first.sites.fixed_cost.any()
+    costs_decide &= "limit" in first.keys or bool(case.promises)
     assert plan.bound is not None or not large or costs_decide or not plan.value, "no bound"
     if on_sites and plan.bound is not None and not plan.summary["unserved"]:
         best = optimum(case, plan.facilities.groupby("level").size().tolist())

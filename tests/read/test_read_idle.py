@@ -24,8 +24,8 @@ def said(rows=ROWS, **keys):
 @pytest.mark.parametrize(
     ("column", "cure"),
     [
-        ("Status", "facilities.existing"),
-        ("must_open", "facilities.existing"),
+        ("Status", "facilities.open"),
+        ("must_open", "facilities.open"),
         ("min_load", "facilities.min_load"),
         ("Min capacity", "facilities.min_load"),
         ("rate", "facilities.rate"),

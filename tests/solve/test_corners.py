@@ -56,9 +56,9 @@ def test_ctrl_c_writes_no_plan_that_breaks_the_limit(cli, put, monkeypatch, requ
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     search = pipeline.search
 
-    def interrupted(*given):
+    def interrupted(*given, **keywords):
         signal.raise_signal(signal.SIGINT)
-        return search(*given)
+        return search(*given, **keywords)
 
     monkeypatch.setattr(pipeline, "search", interrupted)
     flags = put("d.csv", "lon,lat\n1,1\n2,1\n3,1\n"), "-k", 1, "--set"

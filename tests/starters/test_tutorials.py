@@ -32,6 +32,15 @@ def test_a_new_plugin_installs_alone_and_prices_as_it_says(cli, put, tmp_path, m
     assert list(pd.read_csv("plan/assignments.csv").cost) == pytest.approx([5, 5 + 1.2 * 5], abs=0.01)
 
 
+def test_a_new_plugins_tests_pass_once_it_reads_a_column(cli):
+    cli("init", "--cost-plugin", "toll")
+    package = Path("facilityclust-toll")
+    (source,) = (path for path in package.rglob("*.py") if "def matrix" in path.read_text())
+    source.write_text(source.read_text().replace("self.per_trip +", 'self.per_trip * points["pallets"] +'))
+    assert "pallets" in source.read_text()
+    subprocess.run([sys.executable, "-m", "pytest", package], check=True)
+
+
 def test_the_plugin_tutorial_ends_with_its_cost_on_a_map(cli, put, checkout, tmp_path, monkeypatch):
     for language, text, file in blocks((checkout / "docs/plugin-tutorial.md").read_text("utf-8")):
         if language != "sh":

@@ -140,5 +140,5 @@ def test_an_author_may_bring_places_with_columns(put):
     points = read_places(put("d.csv", "lon,lat,care,kind\n8,50,1,a\n9,51,2,\n,,1,b\n9,50,3,c\n"))
     sites = read_places(pd.DataFrame({"lon": [8, 9], "lat": [50, 52], "rent": [5, 7]}))
     check_plugin(rent, points=points, sites=sites)
-    with pytest.raises(AssertionError, match="no column 'care'"):
-        check_plugin(rent)
+    with pytest.raises(AssertionError, match="no column 'rent'"):
+        check_plugin(rent, points=points)

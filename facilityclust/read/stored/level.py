@@ -1,6 +1,6 @@
 """Given facilities, set among the sites of the scenario's level."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,16 +11,18 @@ from facilityclust.cost.model import CostModel
 from facilityclust.model.join import joined
 from facilityclust.model.listing import some_of
 from facilityclust.model.places import Places
-from facilityclust.model.problem import Level
+from facilityclust.model.problem import SIZE, Level
 from facilityclust.read.columns import Columns
 from facilityclust.read.level import Sites, level_of
+from facilityclust.read.sizes import with_sizes
 from facilityclust.read.stored.parts import is_written_by_us
 from facilityclust.read.stored.plan import Stored
 from facilityclust.read.stored.sites import found_among, same_spot
+from facilityclust.rules.values import BLANK, code_of, codes_of
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.arrow import texts
-from facilityclust.runtime.errors import InputError
-from facilityclust.scenario.schema import LevelSection
+from facilityclust.runtime.errors import InputError, excerpts
+from facilityclust.scenario.schema import LevelSection, SizeSection
 
 
 class Placed(NamedTuple):
@@ -38,10 +40,16 @@ def placed(
 
     Where the two disagree on a column, a file that was named wins over the scenario's, and that over a whole plan.
     """
-    places, listed, remarks = given.places, level.sites, list[str]()
+    places = given.places
     assert places.records is not None
+    if keys.sizes:
+        level = _with_unlisted_in_every_size(level, places, section, keys.sizes)
+    listed = level.sites
+    remarks = list[str]()
     source, count = places.records.source, len(listed or ())
     twin, there = _twins(places, listed)
+    if level.sizes:
+        twin = _in_their_sizes(places, level, twin, section)
     if listed is not None and not model.uses_positions:
         if (moved := (twin >= 0) & ~there).any():
             remarks.append(
@@ -84,7 +92,7 @@ def placed(
         remarks.append(f"{first} and {second} differ in {', '.join(differing)}. The values of the first were used.")
     if (costs != level.fixed_cost).any() and not level.priced:
         # The scenario was checked without fixed costs.
-        level_of(section, keys.model_copy(update={"max_closures": 0}), given, None, None, model)
+        level_of(section, keys.model_copy(update={"max_closures": 0, "sizes": None}), given, None, None, model)
     level = replace(
         level, sites=sites, anywhere=False, below=False, k_min=len(site), k_max=len(site),
         site_costs=costs if (costs != level.fixed_cost).any() else None,
@@ -112,6 +120,45 @@ def _twins(places: Places, listed: Places | None) -> tuple[Ints, Bools]:
         once = np.unique(near, return_index=True)[1]
         twin[once] = np.where(same_spot(places, listed.take(near)), near, -1)[once]
     return twin, twin >= 0
+
+
+def _with_unlisted_in_every_size(level: Level, places: Places, section: str, sizes: Sequence[SizeSection]) -> Level:
+    """A facility that is none of the sites becomes one, so that it has the figures and the columns of its size."""
+    unlisted = places.take(_twins(places, level.sites)[0] < 0)
+    if not len(unlisted):
+        return level
+    assert places.records is not None
+    unlisted = _named(unlisted, "new-" + unlisted.ids)
+    alone = replace(level, sites=unlisted, existing=0, k_min=0, site_costs=None, site_capacities=None)
+    added = with_sizes(alone, section, sizes)
+    assert added.sites is not None
+    count = len(level.sites or ())
+    sites = added.sites
+    if level.sites:
+        sites = joined(_named(level.sites, level.sites.ids), sites, np.full(count, -1), np.ones(len(sites), bool))
+    return replace(
+        level,
+        sites=sites,
+        site_costs=np.append(level.fixed_costs(np.arange(count)), added.fixed_costs(np.arange(len(added.sites)))),
+        site_capacities=np.append(level.capacities(np.arange(count)), added.capacities(np.arange(len(added.sites)))),
+    )
+
+
+def _in_their_sizes(places: Places, level: Level, twin: Ints, section: str) -> Ints:
+    """The same sites, each in the size that the facility states."""
+    assert places.records is not None
+    sized = twin >= level.existing
+    size = np.zeros(len(places), np.int64)
+    if len(level.sizes) > 1 and sized.any():
+        stated = codes_of(places, SIZE) if SIZE in places.records.columns else np.full(len(places), BLANK)
+        matches = stated[:, None] == np.array([code_of(name) for name in level.sizes])
+        if (unknown := sized & ~matches.any(axis=1)).any():
+            raise InputError(
+                f"{places.records.source}: the facility {places.describe(int(unknown.argmax()))} has none of "
+                f"{section}.sizes. In a column named {SIZE}, give it one of: {excerpts(level.sizes)}."
+            )
+        size = matches.argmax(axis=1)
+    return np.where(sized, twin - (twin - level.existing) % len(level.sizes) + size, twin)
 
 
 def _merged(listed: Places | None, places: Places, site: Ints, lender: Ints, *, wins: bool) -> tuple[Places, list[str]]:

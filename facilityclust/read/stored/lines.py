@@ -63,7 +63,8 @@ def names_in(table: Table, column: str) -> pa.Array:
 
 def among(names: pa.Array, others: pa.Array) -> Ints:
     """Where each name first stands among the others, or -1."""
-    return to_numpy(pc.index_in(names, value_set=others.cast(names.type)).fill_null(-1)).astype(np.int64)
+    # Arrow's fill_null would import pandas.
+    return np.nan_to_num(to_numpy(pc.index_in(names, value_set=others.cast(names.type))), nan=-1).astype(np.int64)
 
 
 def _table(stored: Stored, name: str, columns: Sequence[str]) -> Table:

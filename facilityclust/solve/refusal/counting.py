@@ -1,4 +1,4 @@
-"""Loads that cannot fit wherever the facilities stand, refused before any search."""
+"""Loads that cannot fit wherever the facilities stand, and rows that the rules send two ways, refused at once."""
 
 import heapq
 from collections.abc import Sequence
@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from facilityclust.cost.restricted import has_site
+from facilityclust.model.listing import some_of
 from facilityclust.model.problem import LOAD_TOLERANCE, fewest_holding, section_of
 from facilityclust.network.limits import MOST_FACILITIES
 from facilityclust.network.subproblem import Subproblem
@@ -33,6 +35,24 @@ def check_room(subproblems: Sequence[Subproblem], *, given: bool = False) -> Non
         raise _refusal(shortage, "capacity")
 
 
+def check_pair_rules(subproblem: Subproblem) -> None:
+    """Raise InfeasibleError for rows that each rule on pairs leaves a site, and all of them together none."""
+    rules = [rule for rule in subproblem.level.rules if rule.bars_pairs]
+    if len(rules) < 2:
+        return
+    sites = subproblem.given.places
+    torn = subproblem.points.take(~has_site(rules, sites, subproblem.points))
+    for rule in rules:
+        torn = torn.take(has_site([rule], sites, torn)) if len(torn) else torn
+    if len(torn):
+        raise InfeasibleError(
+            f"No plan exists. {' and '.join(rule.label for rule in rules)} together leave no site that may serve "
+            f"{some_of(torn, np.arange(len(torn)))}. Correct those rows, or remove one of the rules.",
+            rules=frozenset(rule.name for rule in rules),
+            proved=True,
+        )
+
+
 def _refusal(reason: str, rule: str) -> InfeasibleError:
     return InfeasibleError(f"No plan exists. {reason}", rules=frozenset({rule}), proved=True)
 
@@ -42,7 +62,9 @@ def _reached_by_a_plan(room: Room) -> Room:
     subproblem = room.subproblem
     if subproblem.cost.norm is not None or subproblem.level.anywhere or room.most >= len(subproblem.given):
         return room
-    plain = replace(subproblem.level.without_loads(), objective="total", limit=None, target=None, refine=True)
+    plain = replace(
+        subproblem.level.without_loads(), objective="total", limit=None, target=None, refine=True, promises=()
+    )
     relaxed = replace(subproblem, level=replace(plain, k_min=room.most, k_max=room.most))
     budget = Budget.for_effort(REFUSAL.effort)
     assignment = decide(relaxed, None, budget, np.random.default_rng(0)).assignment(relaxed)

@@ -35,12 +35,8 @@ def rescue_or_refuse(
     rescued = []
 
     def quickly(changed: Sequence[Subproblem]) -> Network | None:
-        try:
-            check_room(changed)
-        except InfeasibleError:
-            return None
-        network = search(changed, [None] * len(changed), _cure_budget(budget), rng, insist=False).network
-        if not network.feasible or network.score.unserved_weight > nearest.score.unserved_weight:
+        network = quick_plan(changed, budget, rng)
+        if network is None or network.score.unserved_weight > nearest.score.unserved_weight:
             return None
         if (as_asked := evaluate_under(nearest.subproblems, network)).feasible:
             rescued.append(as_asked)
@@ -57,12 +53,27 @@ def rescue_or_refuse(
     raise _refusal(subproblems, searched, found, everywhere)
 
 
+def quick_plan(subproblems: Sequence[Subproblem], budget: Budget, rng: np.random.Generator) -> Network | None:
+    """One that keeps every rule, if a small part of a search finds any."""
+    try:
+        check_room(subproblems)
+    except InfeasibleError:
+        return None
+    refined = [each.refined() for each in subproblems]
+    network = search(refined, [None] * len(refined), budget.side(REFUSAL.effort), rng, insist=False).network
+    return network if network.feasible else None
+
+
 def _refusal(
     subproblems: Sequence[Subproblem], searched: Searched, found: Sequence[Cure], everywhere: Network | None
 ) -> InfeasibleError:
     nearest = searched.network
     at_fault = _at_fault(subproblems, nearest, found)
-    asked = " and ".join(_stated(subproblems[index], key) for index, key in at_fault) or "every rule"
+    eased = {change.key.rpartition(".")[0] for cure in found for change in cure}
+    broken = [violation.source for violation in nearest.violations if violation.source]
+    broken += [each for each in subproblems[0].level.promises if each.key in eased and each not in broken]
+    stated = [*(rule.label for rule in broken), *(_stated(subproblems[index], key) for index, key in at_fault)]
+    asked = " and ".join(stated) or "every rule"
     level = subproblems[0].level
     if (0, "target") in at_fault and subproblems[0].periods:
         asked += " in every period"
@@ -75,6 +86,7 @@ def _refusal(
         verdict = f"No plan{count} meets {asked}." if proved else f"No plan{count} was found that meets {asked}."
         opening = " ".join([verdict, *(_in_the_nearest(violation, nearest) for violation in nearest.violations)])
     rules = frozenset("limit" if key == "target" else key for _, key in at_fault)
+    rules |= {violation.rule for violation in nearest.violations if violation.source}
     return InfeasibleError(f"{opening} {_advice(found, nearest)}", rules=rules, proved=proved)
 
 
@@ -91,7 +103,7 @@ def short_of_room(outcome: Outcome, budget: Budget, rng: np.random.Generator) ->
         return None
     refined = [each.refined() for each in outcome.subproblems]
     roomy = [replace(each, level=each.level.without_loads()) for each in refined]
-    wider = search(roomy, [None] * len(roomy), _cure_budget(budget), rng, insist=False).network
+    wider = search(roomy, [None] * len(roomy), budget.side(REFUSAL.effort), rng, insist=False).network
     if not wider.feasible or wider.score.unserved_weight >= network.score.unserved_weight:
         return None
     bound = outcome.searched.bounds.get("unserved_weight", 0)
@@ -112,16 +124,13 @@ def given_refusal(nearest: Network, found: Sequence[Cure]) -> InfeasibleError:
     )
 
 
-def _cure_budget(budget: Budget) -> Budget:
-    if budget.timed:
-        return Budget(REFUSAL.effort * budget.size, True, budget.interrupted)
-    return Budget.for_effort(REFUSAL.effort * min(budget.effort, 1), budget.interrupted)
-
-
 def _at_fault(subproblems: Sequence[Subproblem], nearest: Network, found: Sequence[Cure]) -> list[tuple[int, str]]:
     """The levels and keys that the nearest plan breaks, or that a cure eases."""
-    keys = {(change.level, change.key) for cure in found for change in cure if change.key != "k"}
-    keys |= {(each.level, each.rule) for each in nearest.violations if each.rule not in ("served", "link")}
+    keys = {
+        (change.level, change.key) for cure in found for change in cure if change.key != "k" and "." not in change.key
+    }
+    broken = [each for each in nearest.violations if not each.source]
+    keys |= {(each.level, each.rule) for each in broken if each.rule not in ("served", "link")}
     for violation in nearest.violations:
         if violation.rule == "served":
             above = enumerate(subproblems[violation.level :], violation.level)
@@ -177,7 +186,7 @@ def _with_every_useful_site(subproblem: Subproblem, nearest: Network) -> Network
 
 def _beyond_reach(everywhere: Network | None) -> str | None:
     """Where the target is missed even with every given site open: the rows that no site has within the limit."""
-    if everywhere is None or everywhere.subproblems[0].level.anywhere:
+    if everywhere is None or everywhere.subproblems[0].level.stands_anywhere:
         return None
     first = everywhere.levels[0]
     for violation in everywhere.violations:
@@ -199,6 +208,8 @@ def _rows(subproblem: Subproblem, rows: np.ndarray, paid: np.ndarray, label: str
 def _advice(found: Sequence[Cure], nearest: Network) -> str:
     if found:
         return f"Set {_alternatives(found)}."
+    if any(violation.source for violation in nearest.violations):
+        return "Change k, or add sites."
     if any(violation.level for violation in nearest.violations):
         return "Raise a k, a limit or a capacity of the hubs, or add sites to them."
     if any(violation.rule in ("limit", "target") for violation in nearest.violations):

@@ -1,14 +1,16 @@
 """For each facility on a given site, the best sites to take its place, and what each would cost more."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from facilityclust.model.solution import RunnersUp, Solution
-from facilityclust.network.solution import Levels
+from facilityclust.network.solution import Levels, LevelSolution
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.progress import doing
+from facilityclust.solve.runners_up.allowed import broken_promises, keeps_site_rules
 from facilityclust.solve.runners_up.reroute import Rerouter
 from facilityclust.solve.runners_up.shortlist import shortlisted
 from facilityclust.solve.runners_up.swaps import Doubt, Fault, Swaps
@@ -16,6 +18,8 @@ from facilityclust.solve.tier import levels_of
 from facilityclust.solvers.multilevel.routing import Hierarchy
 
 RANKS = 3
+SCREENED = 24
+"""Under rules on sites, so many of a facility's best swaps are looked through for those that keep them."""
 PAIRS = 1e7
 PLUGIN_PAIRS = 2e6
 RUGGED_PAIRS = 1e5
@@ -35,9 +39,10 @@ DOUBTS = {Doubt.WHOLE: "the load may fit only if rows are split", Doubt.SAMPLE: 
 
 def runners_up(solution: Solution, rows: Ints | None, subproblems: Sequence[Subproblem]) -> list[RunnersUp]:
     """Those of each level that has given sites to spare, and counts toward the value."""
-    if all(subproblem.level.anywhere for subproblem in subproblems):
+    if all(subproblem.level.stands_anywhere for subproblem in subproblems):
         return []
-    return runners_up_of(subproblems, levels_of(solution, rows, subproblems))
+    found = runners_up_of(subproblems, levels_of(solution, rows, subproblems))
+    return [replace(each, site=subproblems[each.index].scenario_sites(each.site)) for each in found]
 
 
 def runners_up_of(subproblems: Sequence[Subproblem], levels: Levels) -> list[RunnersUp]:
@@ -46,7 +51,7 @@ def runners_up_of(subproblems: Sequence[Subproblem], levels: Levels) -> list[Run
     return [
         _of_level(subproblems, levels, level.index)
         for level in counted
-        if not level.subproblem.level.anywhere and len(level.subproblem.given) > len(level.facilities)
+        if not level.subproblem.level.stands_anywhere and len(level.subproblem.given) > len(level.facilities)
     ]
 
 
@@ -68,20 +73,33 @@ def _of_level(subproblems: Sequence[Subproblem], levels: Levels, index: int) -> 
     if exhaustive:
         best = list(np.sort(swaps.of_all(sites, every).T))
     else:
-        best = shortlisted(swaps, sites, every, max(RANKS, tries), pairs)
+        best = shortlisted(swaps, sites, every, max(SCREENED if level.counts_sites else RANKS, tries), pairs)
+    if level.counts_sites:
+        best = _allowed(own, [each[:SCREENED] for each in best])
     if rerouter and tries:
         best = [rerouter.improved(facility, _promising(each)) for facility, each in enumerate(best)]
 
-    facility = every.repeat(min(RANKS, len(sites)))
-    found = np.concatenate([each[:RANKS] for each in best])
-    existing = own.facilities.site < level.existing
-    closes_too_many = existing[facility] & (found["site"] >= level.existing) & (existing.sum() <= level.kept)
-    facility = facility[~closes_too_many]
-    found = found[~closes_too_many]
+    best = _allowed(own, [each[:RANKS] for each in best])
+    facility = every.repeat([len(each) for each in best])
+    found = np.concatenate(best)
     hosting = [each.facilities.site for each in levels[index + 1 : index + 2] if each.subproblem.level.below]
     notes = list(map(_note, found["fault"].tolist(), found["doubt"].tolist(), np.isin(facility, hosting).tolist()))
-    places = subproblem.given.places.take(found["site"])
-    return RunnersUp(index, facility, found["site"].copy(), places, found["extra"].copy(), notes, plain and exhaustive)
+    site = found["site"].copy()
+    extra = found["extra"].copy()
+    if level.promises:
+        broken = broken_promises(subproblems, levels, facility, site, pairs)
+        notes = ["; ".join(filter(None, both)) for both in zip(notes, broken, strict=True)]
+    if level.unpaid and level.objective == "total" and len(levels) == 1:
+        extra = level.fixed_costs(site) - level.fixed_costs(own.facilities.site[facility])
+    exact = plain and exhaustive and not any(each.level.needs_general_solver for each in subproblems)
+    return RunnersUp(index, facility, site, subproblem.given.places.take(site), extra, notes, exact)
+
+
+def _allowed(solution: LevelSolution, swaps: list[np.ndarray]) -> list[np.ndarray]:
+    """Of each facility's swaps, those that keep the rules on sites."""
+    lengths = [len(each) for each in swaps]
+    keeps = keeps_site_rules(solution, np.arange(len(swaps)).repeat(lengths), np.concatenate(swaps)["site"])
+    return [each[own] for each, own in zip(swaps, np.split(keeps, np.cumsum(lengths)[:-1]), strict=True)]
 
 
 def _affordable_pairs(subproblem: Subproblem) -> float:

@@ -20,7 +20,7 @@ MOST_SWAPS = 8
 def with_better_runners_up(network: Network, budget: Budget) -> Network:
     """For plans under loads or hubs, whose searches do not end on a descent by swaps."""
     subproblems = network.subproblems
-    if any(each.level.below for each in subproblems) or all(each.level.anywhere for each in subproblems):
+    if any(each.level.below for each in subproblems) or all(each.level.stands_anywhere for each in subproblems):
         return network
     hierarchy = Hierarchy(subproblems)
     work = Budget(MOST_SWAPS * SWAP_WORK, interrupted=budget.interrupted)

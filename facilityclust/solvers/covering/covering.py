@@ -5,7 +5,8 @@ With rows i of weight w[i], and N(i) the sites that cover row i:
     minimise    Σ_i w[i] uncovered[i]
     subject to  uncovered[i] + Σ_{j in N(i)} open[j] ≥ 1,    Σ_j open[j] = k
 
-Set cover asks for the least k at which that is zero, and p-center for the least radius.
+Set cover asks for the least k at which that is zero, and p-center for the least radius. In a multicover, a row needs
+times[i] open sites, and the sum over N(i) is divided by that.
 """
 
 from dataclasses import dataclass, replace
@@ -36,12 +37,15 @@ class Covering:
     weight: Floats
     rules: SiteRules
     target: Target
+    times: Ints
+    """How many open sites must cover each row."""
 
     @classmethod
     def of(cls, by_site: SparseCosts, weight: Floats, rules: SiteRules) -> "Covering":
         """Without prices or a target."""
         free = rules._replace(price=np.zeros(by_site.size))
-        return cls(by_site, by_site.transposed(len(weight)), weight, free, Target.pooled(len(weight)))
+        rows = len(weight)
+        return cls(by_site, by_site.transposed(rows), weight, free, Target.pooled(rows), np.ones(rows, np.int64))
 
     @classmethod
     def within(cls, candidates: CandidateSet, limit: float) -> "Covering":
@@ -83,7 +87,7 @@ class Covering:
 
     @property
     def _has_site(self) -> Bools:
-        return np.diff(self.by_row.start) > 0
+        return np.diff(self.by_row.start) >= self.times
 
     @cached_property
     def as_median(self) -> Instance:
@@ -100,12 +104,12 @@ class Covering:
         return self.by_site.other[start[site] : start[site + 1]].astype(np.int64)
 
     def site_sums(self, values: Floats) -> Floats:
-        """For each site, the sum of the values of its rows."""
-        return _scattered(self.by_row, values, self.by_site.size)
+        """For each site, the sum of the values of its rows, each over its `times`."""
+        return _scattered(self.by_row, values / self.times, self.by_site.size)
 
     def row_sums(self, values: Floats) -> Floats:
-        """For each row, the sum of the values of its sites."""
-        return _scattered(self.by_site, values, len(self.weight))
+        """For each row, the sum of the values of its sites, over its `times`."""
+        return _scattered(self.by_site, values, len(self.weight)) / self.times
 
     def counts(self, opened: Ints) -> Ints:
         """How many of these sites cover each row."""
@@ -113,7 +117,7 @@ class Covering:
 
     def uncovered(self, opened: Ints) -> float:
         """The weight that these sites leave uncovered, as `Target` measures it."""
-        return self.target.measure(self.weight, self.counts(opened) == 0)
+        return self.target.measure(self.weight, self.counts(opened) < self.times)
 
 
 def serving_weights(weight: Floats) -> Floats:

@@ -26,24 +26,28 @@ def greedy_add(
     """
     target = covering.target
     price = np.ones(covering.by_site.size) if price is None else price + TOLERANCE * price.max()
-    left = np.where(covering.counts(opened) == 0, covering.weight, 0.0)
+    lacking = covering.times - covering.counts(opened)
+    left = np.where(lacking > 0, covering.weight, 0.0)
     uncovered = target.by_period(left, left > 0)
     short = uncovered > spare
     left[~short[target.period]] = 0
     gains = covering.site_sums(left) / price
+    gains[opened] = 0
     useful = np.flatnonzero(gains > 0)
     queue = sorted(zip((-gains[useful]).tolist(), useful.tolist(), strict=True))
     sites = opened.tolist()
     while queue and len(sites) < most and short.any():
         _, site = heapq.heappop(queue)
         rows = covering.rows_of(site)
-        gain = float(left[rows].sum() / price[site])
+        gain = float((left[rows] / covering.times[rows]).sum() / price[site])
         if not gain:
             continue
         if queue and gain < -queue[0][0] * (1 - TOLERANCE):
             heapq.heappush(queue, (-gain, site))
             continue
         sites.append(site)
+        lacking[rows] -= 1
+        rows = rows[lacking[rows] == 0]
         uncovered -= target.by_period(left, rows)
         left[rows] = 0
         if (short & (uncovered <= spare)).any():
@@ -82,18 +86,18 @@ def _closing_order(covering: Covering, opened: Ints, price: Floats) -> Iterator[
     """Again and again, the site whose closing uncovers least for its price. Free sites stay, as do those that must."""
     existing = covering.rules.existing
     closures = existing[opened].sum() - covering.rules.keep
-    counts = covering.counts(opened)
+    surplus = covering.counts(opened) - covering.times
     queue = [(0.0, site) for site in np.sort(opened[price[opened] > 0]).tolist()]
     while queue:
         _, site = heapq.heappop(queue)
         if existing[site] and closures <= 0:
             continue
         rows = covering.rows_of(site)
-        loss = float(covering.weight[rows[counts[rows] == 1]].sum() / price[site])
+        loss = float(covering.weight[rows[surplus[rows] <= 0]].sum() / price[site])
         if queue and loss > queue[0][0]:
             heapq.heappush(queue, (loss, site))
             continue
-        counts[rows] -= 1
+        surplus[rows] -= 1
         if existing[site]:
             closures -= 1
         yield site

@@ -140,6 +140,9 @@ def _reduced(covering: Covering, rows: Ints, sites: Ints, budget: Budget, *, eve
     """The table without what is dominated, or None if it is too large for the budget."""
     if len(rows) * len(sites) > PROOF.most_cells or not len(rows) or budget.interrupted.is_set():
         return None
+    if covering.times.max() > 1:
+        # A back-up may well be a dominated site.
+        return None
     rules = covering.rules
     covers = _dense(covering, rows, sites)
     for _ in range(PROOF.passes if every_row else 1):

@@ -73,11 +73,19 @@ def fewest(problem: CoveringProblem, facilities: Facilities, enough: int, budget
         stride = 1 if len(found) < len(facilities) else int(SET_COVER.moving_stride * len(found))
         return _by_moving(problem, found, enough, max(stride, 1), budget), 1
     covering = Covering.within(candidates, problem.limit)
-    search = _CountSearch(covering, opened_in(candidates, facilities), enough, problem.rng)
+    opened, needed = fewest_sites(covering, opened_in(candidates, facilities), enough, budget, problem.rng)
+    return candidates.facilities(opened), needed
+
+
+def fewest_sites(
+    covering: Covering, opened: Ints, enough: int, budget: Budget, rng: np.random.Generator
+) -> tuple[Ints, int]:
+    """As `fewest`, on one covering."""
+    search = _CountSearch(covering, opened, enough, rng)
     search.close_in_strides(budget.part(SET_COVER.strides_share))
     search.raise_bound(budget.part(SET_COVER.bound_share))
     search.close_singly(budget)
-    return candidates.facilities(search.opened), search.needed
+    return search.opened, search.needed
 
 
 class _CountSearch:

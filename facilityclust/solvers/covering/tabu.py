@@ -14,6 +14,7 @@ from facilityclust.solvers.covering.tabu_state import (
     TabuProblem,
     TabuState,
     below,
+    charge,
     scan_work,
     started,
     stride_over,
@@ -58,6 +59,7 @@ def tabu_steps(
             for row in state.uncovered[: state.position[-1]]:
                 if by_period[problem.target.period[row]] >= pressing:
                     penalty[row] += problem.growth[row]
+                    charge(state, row, problem.growth[row])
 
 
 @tight_kernel
@@ -103,7 +105,7 @@ def _swap_move(problem: TabuProblem, state: TabuState, row: int, step: int) -> t
     work = 0.0
     for at in range(below(stride), len(sites), stride):
         site = signed(sites[at])
-        if state.closed_until[site] >= step:
+        if state.closed_until[site] >= step or state.slot_of[site] >= 0:
             continue
         rows = problem.by_site.other[problem.by_site.start[site] : problem.by_site.start[site + 1]]
         gain = tally_regained(rows, state.owner, state.penalty, regained)
@@ -111,9 +113,9 @@ def _swap_move(problem: TabuProblem, state: TabuState, row: int, step: int) -> t
         slot = idlest if any_slot else idlest_new
         least_loss = np.inf if slot < 0 else state.loss[slot]
         # Only a slot that shares a row with the site can beat the idlest, so the shorter of the two lists will do.
-        scanned = min(k, len(rows))
+        scanned = k if len(state.owner) > 1 else min(k, len(rows))
         for each in range(scanned):
-            other = each if scanned == k else signed(state.owner[rows[each]])
+            other = each if scanned == k else signed(state.owner[0, rows[each]])
             net_loss = state.loss[other] - regained[other]
             regained[other] = 0
             if other >= k or net_loss >= least_loss or state.open_until[other] >= step:
@@ -121,7 +123,7 @@ def _swap_move(problem: TabuProblem, state: TabuState, row: int, step: int) -> t
             if any_slot or not problem.existing[slots[other]]:
                 slot = other
                 least_loss = net_loss
-        work += scan_work(len(rows), scanned)
+        work += scan_work(len(rows) * len(state.owner), scanned)
         change = least_loss - gain
         if slot >= 0 and change <= lowest:
             ties = ties + 1 if change == lowest else 1

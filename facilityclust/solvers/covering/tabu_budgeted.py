@@ -67,7 +67,7 @@ def _best_entry(problem: TabuProblem, state: TabuState, row: int, step: int) -> 
     work = 0.0
     for at in range(below(stride), len(sites), stride):
         site = signed(sites[at])
-        if state.closed_until[site] >= step or price[site] > problem.ceiling or _is_open(state, site):
+        if state.closed_until[site] >= step or price[site] > problem.ceiling or state.slot_of[site] >= 0:
             continue
         rows = problem.by_site.other[problem.by_site.start[site] : problem.by_site.start[site + 1]]
         gain = tally_regained(rows, state.owner, state.penalty, state.regained)
@@ -84,14 +84,6 @@ def _best_entry(problem: TabuProblem, state: TabuState, row: int, step: int) -> 
                 leaving = slot
         work += scan_work(len(rows), k)
     return entering, leaving, work
-
-
-@tight_kernel
-def _is_open(state: TabuState, site: int) -> bool:
-    for slot in range(len(state.slots)):  # noqa: SIM110
-        if state.slots[slot] == site:
-            return True
-    return False
 
 
 @tight_kernel

@@ -31,6 +31,8 @@ class TabuProblem(NamedTuple):
     keep: int
     weight: Floats
     """What a plan is judged by. It is zero for a row that no site covers."""
+    times: Ints
+    """How many open sites must cover each row."""
     growth: Floats
     """What an uncovered row's penalty rises by."""
     target: Target
@@ -49,15 +51,20 @@ class TabuState(NamedTuple):
     """The open sites stand in k slots. The functions of this module keep the rest in step with those."""
 
     slots: Ints
+    slot_of: Ints
+    """For each site; -1 if it is closed."""
     penalty: Floats
     counts: Ints
     """How many open sites cover each row."""
     slot_sums: Ints
     """The sum of their slots."""
     owner: NDArray[np.uint32]
-    """The one slot that covers each row; k if there is none, and k + 1 if there are several."""
+    """Shape (the highest `times`, rows): the slots that each row cannot spare, and k + 1 for the rest.
+
+    An uncovered row has k first. Its slots follow with k + 2 added, since one more site would not free them.
+    """
     loss: Floats
-    """The sum of the rows' penalties by their `owner`."""
+    """The sum of the rows' penalties by their `owner`, without what was added to it."""
     regained: Floats
     """Scratch space: the part of `loss` that one site would cover."""
     uncovered: Ints
@@ -79,12 +86,13 @@ def started(problem: TabuProblem, slots: Ints, penalty: Floats, seed: int) -> tu
     k = len(slots)
     state = TabuState(
         slots=slots,
+        slot_of=np.full(len(problem.existing), -1, np.int64),
         penalty=penalty,
         counts=np.zeros(n, np.int64),
         slot_sums=np.zeros(n, np.int64),
-        owner=np.full(n, k, np.uint32),
+        owner=np.full((problem.times.max(), n), k + 1, np.uint32),
         loss=np.zeros(k + 2),
-        regained=np.zeros(k + 2),
+        regained=np.zeros(2 * (k + 2)),
         uncovered=np.zeros(n, np.int64),
         position=np.zeros(n + 1, np.int64),
         closed_until=np.zeros(len(problem.existing), np.int64),
@@ -92,6 +100,7 @@ def started(problem: TabuProblem, slots: Ints, penalty: Floats, seed: int) -> tu
         closures=np.full(1, -problem.keep, np.int64),
     )
     for row in range(n):
+        state.owner[0, row] = k
         if problem.weight[row] > 0:
             _list_uncovered(state, row)
     work = ROW_SETUP_WORK * n
@@ -103,9 +112,10 @@ def started(problem: TabuProblem, slots: Ints, penalty: Floats, seed: int) -> tu
 @tight_kernel
 def tally_regained(rows: NDArray[np.uint32], owner: NDArray[np.uint32], penalty: Floats, regained: Floats) -> float:
     """Add each row's penalty to its owner's entry, which the caller must clear. Returns that of the uncovered rows."""
-    for row in rows:
-        regained[owner[row]] += penalty[row]
-    k = len(regained) - 2
+    for layer in range(len(owner)):
+        for row in rows:
+            regained[owner[layer, row]] += penalty[row]
+    k = len(regained) // 2 - 2
     gain = regained[k]
     regained[k] = regained[k + 1] = 0
     return gain
@@ -129,25 +139,60 @@ def swap(problem: TabuProblem, state: TabuState, site: int, slot: int, step: int
 @tight_kernel
 def _flip(problem: TabuProblem, state: TabuState, slot: int, change: int) -> float:
     """Count the site of a slot in (1) or out (-1). Returns the work."""
-    k = len(state.slots)
     site = state.slots[slot]
+    state.slot_of[site] = slot if change > 0 else -1
     if problem.existing[site]:
         state.closures[0] += change
     rows = problem.by_site.other[problem.by_site.start[site] : problem.by_site.start[site + 1]]
+    work = FLIPPED_ROW_WORK * len(rows)
     for row in rows:
+        fewer = min(state.counts[row], state.counts[row] + change)
         state.counts[row] += change
         state.slot_sums[row] += change * slot
-        count = state.counts[row]
-        before = state.owner[row]
-        after = state.slot_sums[row] if count == 1 else k + (count > 1)
-        state.owner[row] = after
-        state.loss[before] -= state.penalty[row]
-        state.loss[after] += state.penalty[row]
-        if after == k and problem.weight[row] > 0:
-            _list_uncovered(state, signed(row))
-        elif before == k and problem.weight[row] > 0:
-            _unlist_uncovered(state, signed(row))
-    return FLIPPED_ROW_WORK * len(rows)
+        if fewer > problem.times[row]:
+            continue
+        charge(state, signed(row), -state.penalty[row])
+        work += _find_owners(problem, state, signed(row))
+        charge(state, signed(row), state.penalty[row])
+        if fewer + 1 == problem.times[row] and problem.weight[row] > 0:
+            if change < 0:
+                _list_uncovered(state, signed(row))
+            else:
+                _unlist_uncovered(state, signed(row))
+    return work
+
+
+@tight_kernel
+def charge(state: TabuState, row: int, amount: float) -> None:
+    """Add to the loss of each of the row's owners."""
+    added = len(state.loss)
+    for layer in range(len(state.owner)):
+        owner = signed(state.owner[layer, row])
+        state.loss[owner - added if owner >= added else owner] += amount
+
+
+@tight_kernel
+def _find_owners(problem: TabuProblem, state: TabuState, row: int) -> float:
+    """Returns the work."""
+    k = len(state.slots)
+    count = state.counts[row]
+    for layer in range(len(state.owner)):
+        state.owner[layer, row] = k + 1
+    layer = added = 0
+    if count < problem.times[row]:
+        state.owner[0, row] = k
+        layer = 1
+        added = k + 2
+    if count == 1:
+        state.owner[layer, row] = state.slot_sums[row] + added
+    if not 1 < count <= problem.times[row]:
+        return 0.0
+    sites = problem.by_row.other[problem.by_row.start[row] : problem.by_row.start[row + 1]]
+    for site in sites:
+        if state.slot_of[site] >= 0:
+            state.owner[layer, row] = state.slot_of[site] + added
+            layer += 1
+    return float(len(sites))
 
 
 @tight_kernel

@@ -66,6 +66,7 @@ def tabu_problem(covering: Covering, enough: float, rng: np.random.Generator) ->
         existing=rules.existing,
         keep=int(rules.keep),
         weight=weight,
+        times=covering.times,
         growth=growth,
         target=target,
         uncoverable=uncoverable,

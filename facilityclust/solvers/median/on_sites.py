@@ -10,9 +10,11 @@ from facilityclust.cluster.summary import summarise
 from facilityclust.cost.derived import Derived
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.places import Places
+from facilityclust.model.score import Score
 from facilityclust.model.service_level import ServiceLevel
 from facilityclust.network.limits import memory_share
-from facilityclust.network.subproblem import Subproblem
+from facilityclust.network.subproblem import Subproblem, question_of
+from facilityclust.runtime import watch
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.progress import doing
@@ -176,6 +178,19 @@ def _report(subproblem: Subproblem, activity: str, bound_holds: bool, total: flo
     if bound_holds and bound > 0:
         text += f", at most {max(100 * (total / bound - 1), 0):.3g}% above the best possible"
     doing(text)
+    if bound_holds:
+        report_total(subproblem, total, bound)
+
+
+def report_total(subproblem: Subproblem, total: float, bound: float = 0.0) -> None:
+    """To the caller, where this is the whole problem, and every row is reached so that the total is a true one."""
+    level = subproblem.level
+    plain = level.objective == "total" and level.limit is None and not (level.loaded or level.needs_general_solver)
+    if plain and subproblem.cost.norm is not None:
+        value = level.rate * total
+        watch.found(
+            question_of([subproblem]), Score(total=value), value, min(level.rate * bound, value) if bound > 0 else None
+        )
 
 
 def _shares(subproblem: Subproblem, facilities: Facilities, places: Places) -> Floats:

@@ -60,15 +60,29 @@ def quick_centres(subproblem: Subproblem, k: int, rng: np.random.Generator) -> P
 
 
 def quick_start(subproblem: Subproblem, k: int, rng: np.random.Generator, centres: Places | None = None) -> Facilities:
-    """k facilities that keep the level's rules on sites, near these centres if any are given."""
-    if subproblem.level.anywhere:
+    """k facilities that keep the level's rules on sites, near these centres if any are given.
+
+    Those of an earlier plan are kept, as far as they fit.
+    """
+    earlier = subproblem.start
+    level = subproblem.level
+    if (
+        earlier is not None
+        and len(earlier) == k
+        and np.isin(np.arange(level.existing), earlier.site).sum() >= level.kept
+    ):
+        return earlier
+    if level.anywhere:
+        centres = earlier.places if earlier is not None and len(earlier) == k else centres
         few = summarise(subproblem.points, START.siting_rows.of(k), real=True).points
         centres = centres or quick_centres(subproblem, k, rng)
         labels = subproblem.cost.nearest(centres, few).site[0]
         return locate_clusters(subproblem.on(few), filled(labels, k, few), k, rough=True)
-    candidates, _ = candidate_set_for(subproblem, None, (k, k), k)
+    candidates, _ = candidate_set_for(subproblem, earlier, (k, k), k)
     opened = np.empty(0, np.int64)
-    if subproblem.cost.norm is not None:
+    if earlier is not None:
+        opened = opened_in(candidates, earlier)
+    elif subproblem.cost.norm is not None:
         centres = centres or quick_centres(subproblem, k, rng)
         nearest = subproblem.cost.nearest(candidates.sites, centres).site[0]
         opened = opened_in(candidates, candidates.facilities(nearest))

@@ -31,7 +31,7 @@ from facilityclust.solvers.aggregation import improve_aggregated
 from facilityclust.solvers.iterated import iterated_search
 from facilityclust.solvers.median.candidates import CandidateSet
 from facilityclust.solvers.median.discrete import descend, search
-from facilityclust.solvers.median.on_sites import SITES, affordable_pairs
+from facilityclust.solvers.median.on_sites import SITES, affordable_pairs, report_total
 from facilityclust.solvers.median.params import TINY
 from facilityclust.solvers.median.weber_params import WEBER
 from facilityclust.solvers.solver import Counts
@@ -190,6 +190,7 @@ class _WeberSearch:
             return incumbent
         if not isinstance(subproblem.cost.model, Derived):
             doing(f"Searching: total about {subproblem.level.rate * score.total:,.6g}")
+            report_total(subproblem, score.total)
         return _Plan(facilities, score)
 
     def _relocation_work(self) -> float:

@@ -10,6 +10,7 @@ from facilityclust.cluster.summary import summarise
 from facilityclust.constraints import constraints_of
 from facilityclust.constraints.constraint import Constraint
 from facilityclust.cost.checked import as_sites
+from facilityclust.formulation.model import OfferedSizes
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.places import Places
 from facilityclust.model.score import Score
@@ -20,6 +21,7 @@ from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.scoring.evaluator import Network
 from facilityclust.siting.candidates import candidate_positions
 from facilityclust.solvers.mip.params import SIZES
+from facilityclust.solvers.mip.plots import first_sizes, sizes_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,7 @@ class CandidateLevel:
     constraints: tuple[Constraint, ...]
     complete: bool
     """Whether the candidates are all the places where a facility may stand."""
+    sizes: OfferedSizes | None = None
 
     @cached_property
     def possible(self) -> Bools:
@@ -115,19 +118,23 @@ def discretised(
         level = subproblem.level
         points = replace(levels[-1].sites.places, level=len(levels), period=None) if levels else demand
         room = int(most_pairs(subproblem) // len(points))
+        sizes = None
         if level.below:
             sites = Facilities.free(as_sites(points))
             own = opened[-1][solution.facilities.site]
         elif level.has_free_positions:
             sites, own = _free_candidates(subproblem, demand, solution.facilities, room)
         else:
-            sites, own = _given_candidates(subproblem, demand, solution.facilities, room, rng)
-        complete = level.below or (not level.has_free_positions and len(sites) == len(subproblem.given))
+            sites, own, sizes = _given_candidates(subproblem, demand, points, solution.facilities, room, rng)
+        listed = len(sizes.site if sizes else sites)
+        complete = level.below or (not level.has_free_positions and listed == len(subproblem.given))
         costs = (
             leg_costs(subproblem.cost, sites.places, points) if levels else subproblem.cost.matrix(sites.places, points)
         )
         weight = np.ones(len(points)) if levels else points.weight
-        levels.append(CandidateLevel(subproblem, sites, costs, weight, tuple(constraints_of(subproblem)), complete))
+        places = subproblem.named(sites) if level.rules else sites.places
+        constraints = tuple(constraint.on(places, costs) for constraint in constraints_of(subproblem))
+        levels.append(CandidateLevel(subproblem, sites, costs, weight, constraints, complete, sizes))
         opened.append(own)
     return DiscreteProblem(tuple(levels)), DiscretePlan(network, tuple(opened))
 
@@ -147,16 +154,30 @@ def _free_candidates(subproblem: Subproblem, demand: Places, now: Facilities, ro
 
 
 def _given_candidates(
-    subproblem: Subproblem, demand: Places, now: Facilities, room: int, rng: np.random.Generator
-) -> tuple[Facilities, Ints]:
+    subproblem: Subproblem, demand: Places, points: Places, now: Facilities, room: int, rng: np.random.Generator
+) -> tuple[Facilities, Ints, OfferedSizes | None]:
+    """A candidate is a plot with all its sizes, unless those differ in their costs to the `points`."""
     given = subproblem.given
+    if subproblem.level.sizes:
+        first = first_sizes(subproblem)
+        sites = _some_sites(subproblem, np.unique(first), demand, first[now.site], room, rng)
+        if sizes := sizes_at(subproblem, first, sites, points):
+            return given.take(sites), np.searchsorted(sites, first[now.site]), sizes
+    sites = _some_sites(subproblem, np.arange(len(given)), demand, now.site, room, rng)
+    return given.take(sites), np.searchsorted(sites, now.site), None
+
+
+def _some_sites(
+    subproblem: Subproblem, sites: Ints, demand: Places, opened: Ints, room: int, rng: np.random.Generator
+) -> Ints:
+    """As many as there is room for: the open and the existing, some near the demand, and some at random."""
     room = min(room, SIZES.candidates)
-    if len(given) <= room:
-        return given, now.site
-    count = max(room - len(now), 1)
-    others = rng.choice(len(given), count // 2, replace=False)
-    if given.places.located and demand.located:
+    if len(sites) <= room:
+        return sites
+    places = subproblem.given.places.take(sites)
+    count = max(room - len(opened), 1)
+    others = rng.choice(len(sites), count // 2, replace=False)
+    if places.located and demand.located:
         few = summarise(demand, count // 2 + 1, real=True).points
-        others = np.append(others, subproblem.cost.in_space(demand.earth).nearest(given.places, few).site[0])
-    sites = np.union1d(np.append(now.site, np.arange(subproblem.level.existing)), others)
-    return given.take(sites), np.searchsorted(sites, now.site)
+        others = np.append(others, subproblem.cost.in_space(demand.earth).nearest(places, few).site[0])
+    return np.union1d(np.append(opened, np.arange(subproblem.level.existing)), sites[others])

@@ -4,6 +4,7 @@ Rows with one pair lose nothing by it. Rows with several then take the same shar
 little, and makes the program of a large problem as small as that of a small one.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,8 +24,8 @@ class RowGroups:
     """For each pair of a row, that of its group."""
 
     @classmethod
-    def of(cls, points: Points, pairs: Pairs, kind: Ints, mergeable: Bools) -> "RowGroups":
-        """`mergeable` rows merge if they share a period and their sites, with the same `kind` of pair to each."""
+    def of(cls, points: Points, pairs: Pairs, kind: Ints, mergeable: Bools, own_keys: Sequence[Ints]) -> "RowGroups":
+        """`mergeable` rows merge if they share a period, the constraints' keys, their sites and each `kind` of pair."""
         count = len(points.weight)
         period = np.zeros(count, np.int64) if points.period is None else points.period
         optional = np.broadcast_to(points.optional, count)
@@ -34,7 +35,7 @@ class RowGroups:
         pattern = np.zeros(count, np.int64)
         np.add.at(pattern, pairs.point, words[pairs.site, kind])
         alone = np.where(mergeable, -1, np.arange(count))
-        keys = np.column_stack([alone, pattern, period, points.weight > 0, optional])
+        keys = np.column_stack([alone, pattern, period, points.weight > 0, optional, *own_keys])
         _, first, group = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         group = group.ravel()
 
@@ -48,7 +49,13 @@ class RowGroups:
         )
         load = points.weight if points.load is None else points.load
         merged = Points(
-            sums_by(group, points.weight), sums_by(group, load), period[first], points.periods, optional[first], count
+            sums_by(group, points.weight),
+            sums_by(group, load),
+            period[first],
+            points.periods,
+            optional[first],
+            count,
+            first,
         )
         return cls(group, merged, Pairs(site, point, cost), merged_pair)
 

@@ -5,7 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from facilityclust.formulation.model import LevelModel
 from facilityclust.formulation.relaxation import Relaxation
+from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.budget import Budget
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem
 from facilityclust.solvers.mip.neighbourhoods import Guide, Neighbourhoods, cheapest, used_pairs, whole
@@ -39,13 +41,12 @@ class Relaxed:
         self.bound = relaxation.bound if groups is None else -np.inf
         reduced_cost = relaxation.reduced_cost.clip(min=0)
         pair_costs = [np.full(each.costs.shape, np.inf) for each in problem.levels]
-        pair_costs[0][site, row] = reduced_cost[serve if groups is None else serve[groups.merged_pair]]
+        pair_costs[0][site, row] = reduced_cost[restricted.row_variables]
         for link_costs, hubs in zip(pair_costs[1:], restricted.model.hubs, strict=True):
             link_costs[hubs.pairs.site, hubs.pairs.point] = reduced_cost[[hubs.serve, *hubs.link_loads]].sum(axis=0)
-        opens = [each.open for each in restricted.model.levels]
-        self.guide = Guide(
-            [relaxation.values[each] for each in opens], [reduced_cost[each] for each in opens], pair_costs
-        )
+        levels = restricted.model.levels
+        site_costs = [_opening_costs(each, reduced_cost) for each in levels]
+        self.guide = Guide([relaxation.values[each.open] for each in levels], site_costs, pair_costs)
 
     def kernel(self, incumbent: DiscretePlan, most_pairs: float, rng: np.random.Generator) -> tuple[Restriction, bool]:
         """All that could be part of a better plan, if that has few enough pairs; else less. And which of the two."""
@@ -77,3 +78,12 @@ class Relaxed:
             links = self.everything.offers[index].pairs[np.ix_(sites, below)]
             offers.append(LevelChoice(sites, np.zeros(len(sites), bool), links))
         return Restriction(offers, optional), True
+
+
+def _opening_costs(level: LevelModel, reduced_cost: Floats) -> Floats:
+    """The reduced cost of opening each candidate, in its best size."""
+    if level.data.sizes is None:
+        return reduced_cost[level.open]
+    best = np.full(len(level.open), np.inf)
+    np.minimum.at(best, level.sizes.candidate, reduced_cost[level.open_as])
+    return reduced_cost[level.open] + best

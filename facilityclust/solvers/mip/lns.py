@@ -8,10 +8,11 @@ import numpy as np
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.parallel import spread
 from facilityclust.runtime.progress import doing
-from facilityclust.solvers.iterated import iterated_search
+from facilityclust.scoring.evaluator import report
+from facilityclust.solvers.iterated import Patience, iterated_search
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem, by_score
 from facilityclust.solvers.mip.neighbourhoods import Guide, Neighbourhoods
-from facilityclust.solvers.mip.params import NEIGHBOURHOOD, PATIENCE, REPAIR_PATIENCE, SEARCH
+from facilityclust.solvers.mip.params import NEIGHBOURHOOD, PATIENCE, SEARCH
 from facilityclust.solvers.mip.restricted import Goal, Restriction
 from facilityclust.solvers.mip.step import Step, solve_restricted
 
@@ -24,6 +25,7 @@ def neighbourhood_search(
     rng: np.random.Generator,
     solved: Callable[[DiscretePlan], bool],
     guide: Guide | None = None,
+    patience: Patience = PATIENCE,
 ) -> DiscretePlan:
     """Regions grow while HiGHS finishes them without a gain, and shrink when it runs out of work.
 
@@ -53,11 +55,11 @@ def neighbourhood_search(
             size = max(size - 1, NEIGHBOURHOOD.facilities - 1)
         elif found is best and all(step.finished for step in steps):
             size = min(size + 1, NEIGHBOURHOOD.most_facilities)
-        if not goal.elastic:
+        if found.network.feasible and not goal.elastic:
+            report(found.network)
             doing(f"Searching all rules together: {found.network.value:,.7g}")
         return found
 
-    patience = REPAIR_PATIENCE if goal.elastic else PATIENCE
     return iterated_search(incumbent, one_round, by_score, budget, patience, solved)
 
 

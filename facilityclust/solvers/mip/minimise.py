@@ -59,6 +59,8 @@ def minimise(
         bound = max(bound, relaxed.bound)
         if not relaxed.solved and everything.free_rows > SEARCH.whole_rows:
             relaxed = Relaxed(problem, incumbent, goal, budget.part(SEARCH.relaxation_share), merge=True)
+            # Half solved, it would lead the search astray.
+            relaxed = relaxed if relaxed.solved else None
 
     tried = np.inf
     # A gain makes the kernel smaller, and so worth another try.
@@ -93,6 +95,8 @@ def _on_kernel(
     kernel, exact = relaxed.kernel(incumbent, SIZES.affordable(budget, SIZES.kernel_pairs), rng)
     if not split and not exact and kernel.free_rows > SEARCH.whole_rows:
         return Minimum(incumbent, -np.inf)
+    if not exact and kernel.free_rows > SEARCH.whole_rows and relaxed.problem.subproblems[0].level.sizes:
+        budget = budget.part(min(SEARCH.sized_kernel_work / max(budget.work_left, 1), 1))
     gap = SEARCH.step_gap if split else SEARCH.proved_gap / 2
     step = solve_restricted(relaxed.problem, incumbent, replace(kernel, split=split), relaxed.goal, budget, rng, gap)
     return Minimum(step.incumbent, step.bound if exact else -np.inf)

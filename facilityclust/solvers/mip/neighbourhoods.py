@@ -96,6 +96,8 @@ class Neighbourhoods:
                 count = size
             leaving = self.rng.permutation(len(self.incumbent.opened[index]))[:count]
             changes.append((self.incumbent.opened[index][leaving], self._entering(index, leaving, None)))
+        if not self.incumbent.network.feasible:
+            changes = [(out, np.union1d(new, self._wanted(index, size))) for index, (out, new) in enumerate(changes)]
         return self._restriction(changes, rows)
 
     def disagreement(self) -> Restriction:
@@ -137,6 +139,11 @@ class Neighbourhoods:
             rows = first.assignment.row[first.unreached]
             rows = rows[~self.problem.hopeless[rows]]
         return int(self.rng.choice(rows) if len(rows) else self.rng.integers(len(self.problem.hopeless)))
+
+    def _wanted(self, index: int, count: int) -> Ints:
+        """Some of the closed candidates that a broken rule asks for."""
+        opened = self.incumbent.opened[index]
+        return np.concatenate([each.wanted(opened, count, self.rng) for each in self.problem.levels[index].constraints])
 
     def _idle_facilities(self) -> Ints:
         """No row leads to those that serve none."""
@@ -197,6 +204,11 @@ class Neighbourhoods:
             hub, column = used_pairs(self.problem, self.incumbent, index)
             pairs[np.searchsorted(sites, hub), np.searchsorted(below, column)] = True
             offers.append(LevelChoice(sites, np.isin(sites, forced_sets[index]), pairs))
+        if len(rows) > SEARCH.whole_rows:
+            # With every size free, a large program would not finish.
+            for index, solution in enumerate(self.incumbent.network.levels):
+                stays = np.isin(self.incumbent.opened[index], forced_sets[index])
+                offers[index] = offers[index]._replace(in_size=solution.facilities.site[stays])
         return Restriction(offers, optional, used=used)
 
     def _first_offer(

@@ -68,9 +68,13 @@ class GeneralSearchParams(NamedTuple):
     """A step need not prove its neighbourhood more closely."""
     step_work: float = 3e8
     """For one step. Many short ones gain more than a few long ones."""
+    mending_share: float = 0.15
+    """For steps that heed both the rules and the objective, from a plan that is good but for a rule."""
     relaxation_share: float = 0.25
     kernel_share: float = 0.3
     """Of what is left. The rest is for the neighbourhoods."""
+    sized_kernel_work: float = 1e9
+    """The most for a large kernel under sizes. Its bound is weak, so HiGHS gains little after its first dives."""
     earlier_share: float = 0.6
     """For each objective but the last, which only breaks its ties."""
     radius_share: float = 0.25
@@ -87,10 +91,16 @@ class GeneralSearchParams(NamedTuple):
     """With more rows free, sites are chosen with single sourcing relaxed, and the rows are then made whole."""
     whole_rows: int = 400
     """Up to this many, single sourcing is also kept in every other step, since packing may still decide the sites."""
+    lumpy_share: float = 0.1
+    lumpy_rows: int = 30
+    """Under sizes, rows with over this share of the smallest capacity stay whole; but only the heaviest so many."""
+    rounding_pairs: tuple[int, ...] = (150, 600)
+    """Where many rows are made whole: the pairs that are offered beside the linear program's, at each try."""
 
 
 SIZES = ProgramSizes()
 NEIGHBOURHOOD = NeighbourhoodParams()
 SEARCH = GeneralSearchParams()
 PATIENCE = Patience(rounds=16, gain=1e-4)
+MENDING_PATIENCE = Patience(rounds=3, gain=1e-3)
 REPAIR_PATIENCE = Patience(rounds=10, gain=1e-3)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facilityclust.constraints.radius import Radius
+from facilityclust.objectives.objective import LinearObjective
 from facilityclust.objectives.worst import WorstCase
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.progress import doing
@@ -14,7 +15,7 @@ from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem
 from facilityclust.solvers.mip.lns import neighbourhood_search
 from facilityclust.solvers.mip.minimise import Minimum
 from facilityclust.solvers.mip.neighbourhoods import whole
-from facilityclust.solvers.mip.params import SEARCH, SIZES
+from facilityclust.solvers.mip.params import MENDING_PATIENCE, REPAIR_PATIENCE, SEARCH, SIZES
 from facilityclust.solvers.mip.restricted import Goal, Held
 from facilityclust.solvers.mip.step import solve_restricted
 
@@ -50,12 +51,29 @@ def repair(
     return Repair(step.incumbent, step.bound == np.inf)
 
 
+def mended(
+    problem: DiscreteProblem,
+    incumbent: DiscretePlan,
+    objective: LinearObjective,
+    budget: Budget,
+    rng: np.random.Generator,
+) -> DiscretePlan:
+    """A good plan that keeps the rules, if one step leads to any. `nearest` would open whatever helps, at any cost."""
+    return neighbourhood_search(
+        problem, incumbent, Goal(objective), budget, rng, _is_feasible, patience=MENDING_PATIENCE
+    )
+
+
 def nearest(
     problem: DiscreteProblem, incumbent: DiscretePlan, held: Held, budget: Budget, rng: np.random.Generator
 ) -> DiscretePlan:
     """The plan that breaks the rules least."""
     goal = Goal(None, held, elastic=True)
-    return neighbourhood_search(problem, incumbent, goal, budget, rng, lambda plan: plan.network.feasible)
+    return neighbourhood_search(problem, incumbent, goal, budget, rng, _is_feasible, patience=REPAIR_PATIENCE)
+
+
+def _is_feasible(plan: DiscretePlan) -> bool:
+    return plan.network.feasible
 
 
 def least_radius(

@@ -8,7 +8,7 @@ import numpy as np
 
 from facilityclust.constraints import is_steered, takes_nearest
 from facilityclust.formulation.mip import Matrix
-from facilityclust.formulation.model import NOISE, DiscreteLevel, Formulation, Pairs, Points
+from facilityclust.formulation.model import NOISE, DiscreteLevel, Formulation, OfferedSizes, Pairs, Points
 from facilityclust.model.assignment import Assignment
 from facilityclust.model.service_level import SLACK
 from facilityclust.network.solution import LevelSolution, subproblem_above
@@ -29,6 +29,8 @@ class LevelChoice(NamedTuple):
     """Those of them that stay open."""
     pairs: Bools
     """These sites × the demand, or × the sites that are offered below."""
+    in_size: Ints | None = None
+    """Where a candidate has several sizes: the level's sites of the facilities that keep theirs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,8 @@ class Restriction:
     """Whether single sourcing is relaxed at the first level, so that only the choice of sites is a plan."""
     used: Bools | None = None
     """The first level's pairs that the incumbent has, in the shape of its offer."""
+    coarse: bool = True
+    """Whether split rows that have a choice may be merged too."""
 
     @property
     def size(self) -> int:
@@ -82,11 +86,14 @@ class RestrictedModel:
         levels = [self._level(index, restriction.split, goal.elastic) for index in range(len(problem.levels))]
         self.row_pairs = levels[0].pairs
         self.groups = None
+        lumpy = _lumpy(problem) if restriction.split else np.zeros(len(demand), bool)
+        levels[0] = replace(levels[0], whole=lumpy[self.row_pairs.point])
         if merge and len(demand) > SEARCH.whole_rows:
-            self.groups = self._groups(points, restriction)
+            self.groups = self._groups(points, restriction, lumpy)
             points = self.groups.points
             usable = self.groups.of_pairs(np.broadcast_to(levels[0].usable, len(self.row_pairs.site)))
-            levels[0] = replace(levels[0], pairs=self.groups.pairs, usable=usable)
+            whole = self.groups.of_pairs(lumpy[self.row_pairs.point])
+            levels[0] = replace(levels[0], pairs=self.groups.pairs, usable=usable, whole=whole)
         self.model = model = Formulation(points, levels, elastic=goal.elastic)
         for level, variables in zip(problem.levels, model.levels, strict=True):
             variables.serve  # noqa: B018 - a plan needs its assignment, whether or not a rule asks for it
@@ -120,6 +127,8 @@ class RestrictedModel:
                 assignment = self._named(assignment, level.costs[offer.sites[chosen]])
             if subproblem.level.below:
                 facilities = subproblem.given.take(np.searchsorted(opened[-1], offer.sites[chosen]))
+            elif level.sizes:
+                facilities = subproblem.given.take(variables.sizes.site[values[variables.open_as] > 0.5])
             else:
                 facilities = level.sites.take(offer.sites[chosen])
             levels.append(LevelSolution(subproblem, facilities, assignment))
@@ -127,12 +136,18 @@ class RestrictedModel:
             below = chosen
         return DiscretePlan(evaluate(levels, self.problem.extra), tuple(opened))
 
+    @property
+    def row_variables(self) -> Ints:
+        """The `serve` of each of `row_pairs`."""
+        serve = self.model.first.serve
+        return serve if self.groups is None else serve[self.groups.merged_pair]
+
     def row_shares(self, values: Floats) -> Floats:
         """For each of `row_pairs`."""
         shares = self.model.first.shares(values)
         return shares if self.groups is None else shares[self.groups.merged_pair]
 
-    def _groups(self, points: Points, restriction: Restriction) -> RowGroups:
+    def _groups(self, points: Points, restriction: Restriction, lumpy: Bools) -> RowGroups:
         level = self.problem.levels[0]
         offer = self.offers[0]
         site, row, cost = self.row_pairs
@@ -148,7 +163,9 @@ class RestrictedModel:
         if not self.problem.covers:
             plain &= ~restriction.optional
         choiceless = (offer.pairs.sum(axis=0) <= 1) & ~restriction.optional
-        return RowGroups.of(points, self.row_pairs, kind, plain & (choiceless | restriction.split))
+        keys = [each for rule in level.constraints if (each := rule.row_keys(offer.sites, offer.pairs)) is not None]
+        mergeable = choiceless | (restriction.split and restriction.coarse)
+        return RowGroups.of(points, self.row_pairs, kind, plain & mergeable & ~lumpy, keys)
 
     def _level(self, index: int, split: bool, elastic: bool) -> DiscreteLevel:
         candidates = self.problem.levels[index]
@@ -163,12 +180,17 @@ class RestrictedModel:
             pairs=Pairs(site, point, candidates.costs[own]),
             single_source=single_sourced(self.problem, index) and not (split and index == 0),
             forced=offer.forced,
+            among=offer.sites,
+            sizes=candidates.sizes and _offered_sizes(candidates.sizes, offer),
         )
         if level.below:
             data = replace(data, host=np.searchsorted(self.offers[index - 1].sites, offer.sites))
         if elastic:
             return data
-        return replace(data, usable=candidates.allowed[own], capacity=level.capacities(sites))
+        capacity = level.capacities(sites)
+        if data.sizes:
+            np.maximum.at(capacity, data.sizes.candidate, level.capacities(data.sizes.site))
+        return replace(data, usable=candidates.allowed[own], capacity=capacity)
 
     def _named(self, assignment: Assignment, costs: Floats) -> Assignment:
         """Each row at its cheapest facility where that is best; and under coverage, each row beyond the limit."""
@@ -190,9 +212,29 @@ def single_sourced(problem: DiscreteProblem, index: int) -> bool:
     levels = [subproblem.level for subproblem in problem.subproblems]
     if levels[index].split:
         return False
-    if index == 0 and len(levels) > 1 and 0 < levels[0].share_needed < 1:
+    targets = [levels[0].share_needed, *(promise.target for promise in levels[0].promises)]
+    if index == 0 and len(levels) > 1 and any(0 < target < 1 for target in targets):
         return True
     return is_steered(problem.subproblems[index:])
+
+
+def _offered_sizes(sizes: OfferedSizes, offer: LevelChoice) -> OfferedSizes:
+    candidate, site = sizes.among(offer.sites)
+    if offer.in_size is None:
+        return OfferedSizes(candidate, site)
+    kept = np.isin(site, offer.in_size)
+    offered = kept | ~np.isin(candidate, candidate[kept])
+    return OfferedSizes(candidate[offered], site[offered])
+
+
+def _lumpy(problem: DiscreteProblem) -> Bools:
+    """The rows that stay whole where the others are split, since sites chosen for a part of one may not hold it."""
+    first = problem.levels[0].subproblem
+    loads = first.points.loads
+    if first.level.split or not first.level.sizes:
+        return np.zeros(len(loads), bool)
+    lightest = np.sort(loads)[-SEARCH.lumpy_rows :][0]
+    return (loads > lightest) & (loads > SEARCH.lumpy_share * first.level.offered_capacities.min())
 
 
 def _assignment(pairs: Pairs, shares: Floats, chosen: Ints, points: Ints, split: bool) -> Assignment:

@@ -15,10 +15,12 @@ from facilityclust.scoring.evaluator import Network, evaluate
 from facilityclust.solvers.mip.discrete import DiscreteProblem, discretised, most_pairs
 from facilityclust.solvers.mip.minimise import minimise
 from facilityclust.solvers.mip.params import SEARCH, SIZES
-from facilityclust.solvers.mip.repair import least_radius, nearest, repair
+from facilityclust.solvers.mip.repair import least_radius, mended, nearest, repair
 from facilityclust.solvers.mip.restricted import Goal
 from facilityclust.solvers.mip.step import reassigned
 
+VALUES = ("value", "money", "total")
+"""The fields of `Score` that come after its `question`."""
 Bounds = dict[str, float]
 """By the fields of `Score`. Each holds among the plans that are no worse in the fields before it."""
 
@@ -35,7 +37,7 @@ class Searched:
         """A bound on the value is lost if the network has changed what was settled before it."""
         bounds = self.bounds
         if network.score.question != self.network.score.question or _settled(network) != _settled(self.network):
-            bounds = {field: bound for field, bound in bounds.items() if field not in ("value", "total")}
+            bounds = {field: bound for field, bound in bounds.items() if field not in VALUES}
         return Searched(network, bounds, self.infeasible and not network.feasible)
 
     def bounded(self, bounds: Bounds) -> "Searched":
@@ -69,6 +71,11 @@ def search_formulation(
     `last_word` is the least work that goes into finding such a plan, however small the budget.
     """
     problem, incumbent = discretised(subproblems, start.network, rng)
+    objectives = objectives_of(subproblems)
+    if any(violation.source for violation in incumbent.network.violations) and not start.infeasible:
+        first_aim = objectives.get("facilities") or objectives["total"]
+        assert isinstance(first_aim, LinearObjective)
+        incumbent = mended(problem, incumbent, first_aim, budget.part(SEARCH.mending_share), rng)
     if not incumbent.network.feasible:
         doing("Searching for a plan that keeps every rule")
         impossible = start.infeasible
@@ -81,7 +88,6 @@ def search_formulation(
             return Searched(incumbent.network, {}, start.infeasible or (impossible and problem.complete))
     proved: Bounds = {}
     held: list[tuple[LinearObjective, float]] = []
-    objectives = objectives_of(subproblems)
     for field, objective in objectives.items():
         before = incumbent.score
         known = max(start.improved_to(incumbent.network).bounds.get(field, -np.inf), _evident_bound(problem, field))
@@ -93,7 +99,7 @@ def search_formulation(
             if field == "total" and before != start.network.score:
                 # The steps so far took no heed of what the assignment costs.
                 incumbent = reassigned(problem, incumbent, goal, budget, rng)
-            if field == "total" and "value" in objectives:
+            if field == "total" and objectives.keys() & {"value", "money"}:
                 part = part.part(SEARCH.tie_share)
             incumbent, bound = minimise(problem, incumbent, goal, known, part, rng)
             held.append((objective, objective.value(incumbent.network.levels)))
@@ -101,7 +107,7 @@ def search_formulation(
             incumbent, bound = least_radius(problem, incumbent, tuple(held), known, part, rng)
             problem = problem.also(Radius(objective.value(incumbent.network.levels)))
         # What was known may have been about another k, if this step has changed that too.
-        same_question = field not in ("value", "total") or incumbent.score.question == before.question
+        same_question = field not in VALUES or incumbent.score.question == before.question
         if problem.complete and same_question:
             proved[field] = bound
     return start.improved_to(evaluate(incumbent.network.levels)).bounded(proved if improve else {})

@@ -1,12 +1,14 @@
 """One restricted program, solved for a plan that beats the incumbent."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from facilityclust.formulation.highs import solve_mip
 from facilityclust.formulation.model import NOISE
-from facilityclust.runtime.arrays import Ints
+from facilityclust.formulation.relaxation import Relaxation
+from facilityclust.runtime.arrays import Ints, sums_by
 from facilityclust.runtime.budget import Budget
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem, by_score
 from facilityclust.solvers.mip.neighbourhoods import Neighbourhoods
@@ -63,9 +65,43 @@ def reassigned(
 ) -> DiscretePlan:
     """The best assignment to the same facilities that one step finds, however little of the budget is left."""
     restriction = Neighbourhoods(problem, incumbent, rng).reassignment(hint)
-    model = RestrictedModel(problem, restriction, goal, merge=True)
     part = budget.at_least(SEARCH.step_work)
-    part.spend(model.work)
     cutoff = min(cutoff, goal.value(incumbent))
-    values, _ = solve_mip(model.matrix, part, gap=SEARCH.step_gap, proving=True, cutoff=cutoff)
-    return incumbent if values is None else min(incumbent, model.plan(values), key=by_score)
+    cores = []
+    # The relaxation would split the links to hubs as well, and so misplace the rows.
+    if len(problem.levels) == 1 and restriction.free_rows > SEARCH.whole_rows and single_sourced(problem, 0):
+        cores = _near_relaxation(problem, restriction, goal, part)
+    for each in cores or [restriction]:
+        model = RestrictedModel(problem, each, goal, merge=True)
+        part = part.at_least(SEARCH.step_work)
+        part.spend(model.work)
+        # HiGHS's heuristics repay their time only on the smallest.
+        smallest = bool(cores) and each is cores[0]
+        values, _ = solve_mip(model.matrix, part, gap=SEARCH.step_gap, proving=not smallest, cutoff=cutoff)
+        if values is not None:
+            return min(incumbent, model.plan(values), key=by_score)
+    return incumbent
+
+
+def _near_relaxation(
+    problem: DiscreteProblem, restriction: Restriction, goal: Goal, budget: Budget
+) -> list[Restriction]:
+    """The pairs of the split optimum, which splits few rows, with ever more of those of the lowest reduced cost."""
+    model = RestrictedModel(problem, replace(restriction, split=True, coarse=False), goal, merge=True)
+    budget.spend(SEARCH.work_per_relaxed_entry * model.matrix.rows.nnz)
+    relaxation = Relaxation(model.matrix, np.ones(len(model.matrix.cost), bool))
+    relaxation.solve(budget)
+    if not relaxation.solved:
+        return []
+    site, row, _ = model.row_pairs
+    used = model.row_shares(relaxation.values) > NOISE
+    is_split = sums_by(row, used.astype(float))[row] > 1
+    ranked = np.argsort(np.where(used, np.inf, relaxation.reduced_cost[model.row_variables]), kind="stable")
+    first = restriction.offers[0]
+    cores = []
+    for count in SEARCH.rounding_pairs:
+        offered = np.append(np.flatnonzero(used | is_split), ranked[:count])
+        pairs = np.zeros_like(first.pairs)
+        pairs[site[offered], row[offered]] = True
+        cores.append(replace(restriction, offers=[first._replace(pairs=pairs)]))
+    return cores

@@ -21,6 +21,7 @@ from facilityclust.solvers.capacitated.solver import assign_within_loads
 from facilityclust.solvers.median.candidates import KEPT_PAIRS
 from facilityclust.solvers.multilevel.nearby import Nearby
 from facilityclust.solvers.multilevel.params import ROUTING
+from facilityclust.solvers.tuned import for_tuned_solvers
 
 
 class Hierarchy:
@@ -56,6 +57,7 @@ class Hierarchy:
 
     def priced(self, subproblem: Subproblem, onward: Onward | None) -> Subproblem:
         """One level as a problem of its own: its cost carries the onward legs, and its capacity fits the hubs."""
+        subproblem = for_tuned_solvers(subproblem)
         points = subproblem.points
         level = self._fitted(subproblem).level
         if onward is None and not points.level:
@@ -140,6 +142,6 @@ def remembering(subproblems: Sequence[Subproblem]) -> list[Subproblem]:
     """With a plugin's costs at the first level computed once, for the many searches of that level."""
     first, *hubs = subproblems
     dear = first.cost.norm is None and not isinstance(first.cost.model, Remembered)
-    if dear and not first.level.anywhere and len(first.given) * len(first.points) <= KEPT_PAIRS:
+    if dear and not first.level.stands_anywhere and len(first.given) * len(first.points) <= KEPT_PAIRS:
         first = replace(first, cost=Cost(Remembered(first.cost, first.given.places, first.points), first.points.earth))
     return [first, *hubs]

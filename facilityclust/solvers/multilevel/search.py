@@ -9,7 +9,7 @@ from facilityclust.model.facilities import Facilities
 from facilityclust.network.limits import most_facilities
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.progress import doing
-from facilityclust.scoring.evaluator import Network, by_score
+from facilityclust.scoring.evaluator import Network, by_score, report
 from facilityclust.siting.candidates import candidate_positions
 from facilityclust.solvers.iterated import iterated_search
 from facilityclust.solvers.multilevel.enumeration import best_of_sets, hub_sets
@@ -55,6 +55,7 @@ def _descended(hierarchy: Hierarchy, best: Network, budget: Budget, *, thorough:
         found = swept(hierarchy, best.facilities, best.capacity_duals, part, thorough=thorough and turn == 1).network
         gained = found.score.beats(best.score, DESCENT.gain)
         best = min(best, found, key=by_score)
+        report(best)
         doing(f"Placing all levels together: {best.value:,.7g}")
         if not gained and (turn or not thorough):
             break

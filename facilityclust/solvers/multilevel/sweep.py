@@ -78,7 +78,8 @@ def linked(subproblem: Subproblem, onward: Onward | None, *, hosting: bool = Fal
         existing = len(hosts)
     elif len(keep) == len(every):
         return subproblem, every
-    return replace(subproblem, level=replace(level.on_sites(keep), existing=existing, max_closures=closures)), keep
+    level = replace(level.on_sites(keep), existing=existing, max_closures=closures)
+    return replace(subproblem, level=level, start=None), keep
 
 
 def true_bound(subproblem: Subproblem, priced: Subproblem, bound: float | None) -> float | None:

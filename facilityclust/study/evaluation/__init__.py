@@ -43,13 +43,17 @@ def evaluate_job(
     return job.plan_of(partial(_solution, job, plan, reading), started)
 
 
-def _solution(job: Job, plan: "Path | Plan | DataFrame | Stored", reading: Mapping[str, Any]) -> Solution:
+def as_stored(plan: "Path | Plan | DataFrame | Stored", reading: Mapping[str, Any]) -> Stored:
     if isinstance(plan, Plan):
         made = plan
         tables = {FACILITIES: lambda: made.facilities, ASSIGNMENTS: lambda: made.assignments}
-        plan = plan_in_memory(made.summary, {**tables, LINKS: lambda: made.links})
-    stored = plan if isinstance(plan, Stored) else stored_plan(plan, reading)
-    problem, facilities, remarks, unchanged = _with_given(job, stored)
+        return plan_in_memory(made.summary, {**tables, LINKS: lambda: made.links})
+    return plan if isinstance(plan, Stored) else stored_plan(plan, reading)
+
+
+def _solution(job: Job, plan: "Path | Plan | DataFrame | Stored", reading: Mapping[str, Any]) -> Solution:
+    stored = as_stored(plan, reading)
+    problem, facilities, remarks, unchanged = with_given(job, stored)
     solution, how = Assigner(job, problem, facilities, stored, unchanged).solve()
     stages = [stage.frozen() for stage in job.stages]
     solution = replace(solution, baselines=cache(partial(baselines, solution, stages)))
@@ -64,11 +68,11 @@ def stored_plan(origin: "Path | DataFrame", reading: Mapping[str, Any]) -> Store
     return open_plan(origin, reading)
 
 
-def _with_given(job: Job, stored: Stored) -> tuple[Problem, list[Ints | None], list[str], bool]:
+def with_given(job: Job, stored: Stored) -> tuple[Problem, list[Ints | None], list[str], bool]:
     """The problem with the facilities among its sites, which of those they are, remarks, and if they are as stored."""
     problem, source = job.problem, stored.table.source
     crs = crs_named(problem.demand.crs, "demand.crs")
-    given, remarks, unchanged = read_facilities(stored, crs, [level.sites for level in problem.levels])
+    given, remarks, unchanged = read_facilities(stored, crs, [level.named_sites for level in problem.levels])
     if (highest := max(given)) > len(problem.levels):
         raise InputError(
             f"{source} has facilities at level {highest}, but the levels of {job.file.source} end at "
@@ -76,11 +80,11 @@ def _with_given(job: Job, stored: Stored) -> tuple[Problem, list[Ints | None], l
         )
     levels, facilities = list(problem.levels), list[Ints | None]()
     for index, (section, keys) in enumerate(job.file.scenario.levels().items()):
-        level = asked = levels[index]
         if index + 1 not in given:
             remarks.append(f"{source} has no facilities at level {index + 1}, so the search placed those of {section}.")
             facilities.append(None)
             continue
+        level = asked = levels[index].on_named_sites()
         if level.below and (under := facilities[-1]) is not None and (below := levels[index - 1].sites):
             level = replace(level, sites=replace(below.take(under), level=index + 1))
         found = placed(level, given[index + 1], stored, index, section, keys, job.stages[index].model)

@@ -13,7 +13,7 @@ from facilityclust.model.assignment import Assignment
 from facilityclust.model.listing import some_of
 from facilityclust.model.problem import Problem
 from facilityclust.model.solution import Solution
-from facilityclust.model.stamp import RULES
+from facilityclust.model.stamp import RULES, steering_keys
 from facilityclust.read.stored.edits import counts_disagree, parents_disagree
 from facilityclust.read.stored.lines import among, names_in, read_lines
 from facilityclust.read.stored.parts import ASSIGNMENTS, FACILITIES, LINKS
@@ -199,6 +199,8 @@ class Assigner:
         for index, keys in enumerate([scenario["facilities"], *scenario["hubs"]]):
             if any(keys.get(rule) != self.stored.settings(index).get(rule) for rule in RULES):
                 return False
+        if steering_keys(scenario) != steering_keys(self.stored.summary["scenario"]):
+            return False
         flows_before = self.stored.summary["scenario"].get("flows") or {}
         return (scenario["flows"] or {}).get("allocation") == flows_before.get("allocation")
 

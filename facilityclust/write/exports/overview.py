@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from facilityclust.model.solution import Solution
+from facilityclust.write.promises import promise_lines
 from facilityclust.write.sentences import carried_line, legs_lines, proof_line, total_line
 from facilityclust.write.words import counted, figure, percent, weight_name
 
@@ -32,6 +33,7 @@ def sentences(solution: Solution, summary: Mapping[str, Any]) -> list[str]:
     lines = [f"Unserved: {counted(rows, 'row')}: {reason}." for reason, rows in summary["unserved_reasons"].items()]
     lines += [carried_line(summary), *legs_lines(summary)] if summary["flows"] else []
     lines += [total_line(summary), summary["cost_description"], proof_line(solution, summary), summary["k_reason"]]
+    lines += promise_lines(summary)
     for notes in summary["baseline"]["notes"].values() if summary["baseline"] else ():
         lines += notes
     return [line for line in dict.fromkeys([*lines, *summary["remarks"], *summary["notices"]]) if line]
@@ -66,4 +68,4 @@ def _value_words(summary: Mapping[str, Any]) -> tuple[str, str]:
     if len(summary["levels"]) > 1:
         return f"Total cost of all levels{when}", ""
     paid = f"{weight} × {unit}" if weight else unit
-    return f"Total cost{when}", "in money" if scenario["facilities"].get("rate") else paid
+    return f"Total cost{when}", paid if scenario["facilities"].get("rate") is None else "in money"

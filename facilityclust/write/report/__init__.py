@@ -22,6 +22,7 @@ def plan_page(contents: Contents, summary: headline.Summary) -> bytes:
     sections = [
         plan_map(contents, facilities, summary),
         headline.findings(solution, summary),
+        tables.promises(summary),
         charts.baseline(summary),
         charts.cost_against_k(solution, summary),
         charts.share_within(solution, summary),

@@ -8,6 +8,7 @@ import numpy as np
 
 from facilityclust.model.columns import LazyColumns
 from facilityclust.model.places import Places
+from facilityclust.model.problem import SIZE
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.arrow import from_numpy
 from facilityclust.write.contents import Contents
@@ -36,6 +37,7 @@ class ShownFacilities:
     def __init__(self, contents: Contents) -> None:
         self._table, self._first = contents.facilities, contents.solution.tiers[0].facilities
         self.x, self.y = contents.positions
+        self.sizes = self.texts(SIZE) if any(level.sizes for level in contents.solution.problem.levels) else []
 
     def __contains__(self, column: str) -> bool:
         return column in self._table.column_names

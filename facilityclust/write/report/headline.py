@@ -31,7 +31,7 @@ def value_unit(summary: Summary) -> str:
         return column or "demand points"
     if summary["objective"] == "worst":
         return unit
-    if summary["scenario"].get("facilities", {}).get("rate"):
+    if summary["scenario"].get("facilities", {}).get("rate") is not None:
         return "money"
     return f"{column} × {unit}" if column else unit
 

@@ -8,11 +8,12 @@ import numpy as np
 from facilityclust.model.solution import Solution
 from facilityclust.write.contents import Contents
 from facilityclust.write.lines import without_facility
+from facilityclust.write.promises import price, terms
 from facilityclust.write.readings import others, roles
 from facilityclust.write.report.facilities import ShownFacilities, labels_of
 from facilityclust.write.report.headline import Summary, value_unit
 from facilityclust.write.report.page import MOST_ROWS, PageSection
-from facilityclust.write.words import figure, label, level_name, weight_name
+from facilityclust.write.words import figure, label, level_name, percent, weight_name
 
 MOST_EXAMPLES = 20
 
@@ -31,6 +32,23 @@ def levels(summary: Summary) -> PageSection | None:
     return PageSection("levels", "Level by level", table=names | units | figures, figures=figures, wide=True)
 
 
+def promises(summary: Summary) -> PageSection | None:
+    if not (listed := summary["service"][:MOST_ROWS]):
+        return None
+    words = {"Promise": [each["name"] for each in listed], "Terms": [terms(each) for each in listed]}
+    figures = {
+        "Promised": [f"{figure(100 * each['target'], 7)}%" for each in listed],
+        "Reached": [percent(each["share"], 4, up=False) for each in listed],
+    }
+    prices = [price(each, summary) for each in listed]
+    notes = ["The share reached is that of the worst period."] if summary["periods"] else []
+    if any(prices):
+        unit = value_unit(summary)
+        notes.append(f"A short search dropped each promise in turn, so it costs at least this much, in {unit}.")
+    table = words | figures | ({"Without it": prices} if any(prices) else {})
+    return PageSection("promises", "Promises of service", table=table, figures=figures, note=" ".join(notes), wide=True)
+
+
 def facility_list(facilities: ShownFacilities, summary: Summary) -> PageSection:
     """From the top level down, and by falling load."""
     every = summary["levels"]
@@ -38,7 +56,7 @@ def facility_list(facilities: ShownFacilities, summary: Summary) -> PageSection:
     own = [every[level - 1] for level in np.array(facilities.texts("level"))[lines]]
     words = {"Facility": [facilities.labels[at] for at in lines]}
     words |= {"Level": [level_name(level["level"], level["name"]) for level in own]} if every[1:] else {}
-    for texts, header in (facilities.hubs, "Hub"), (facilities.texts("status"), "Status"):
+    for texts, header in (facilities.hubs, "Hub"), (facilities.sizes, "Size"), (facilities.texts("status"), "Status"):
         if any(texts):
             words[header] = [texts[at] or "" for at in lines]
     unit = f" ({summary['unit']})" if len({level["unit"] for level in every}) == 1 else ""
@@ -83,6 +101,8 @@ def runners_up(contents: Contents, facilities: ShownFacilities, summary: Summary
     if len(every := summary["levels"]) > 1:
         words["Level"] = [level_name(row["level"], every[row["level"] - 1]["name"]) for row in rows]
     words["Site"] = [label(row.get("name"), row["site"]) for row in rows]
+    if any(row.get("size") for row in rows):
+        words["Size"] = [str(row.get("size") or "") for row in rows]
     extra = np.array([row["extra"] for row in rows], float)
     figures = {f"Worse by ({value_unit(summary)})": cells(extra, 3)}
     figures |= {"% of the plan": [f"{100 * each / summary['value']:.2f}" for each in extra]} if summary["value"] else {}

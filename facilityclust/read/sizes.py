@@ -1,0 +1,90 @@
+"""A level's sites, with each that is not an existing facility listed once for every size."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facilityclust.model.join import stacked_column
+from facilityclust.model.places import Places, Records
+from facilityclust.model.problem import SIZE, Level
+from facilityclust.read.table import folded
+from facilityclust.runtime.arrays import Ints
+from facilityclust.runtime.arrow import texts
+from facilityclust.runtime.errors import InputError
+from facilityclust.scenario.schema import SizeSection
+
+
+def with_sizes(level: Level, section: str, sizes: Sequence[SizeSection]) -> Level:
+    sites = level.sites
+    assert sites is not None
+    if level.k_min > len(sites):
+        raise InputError(f"{section}.k = {level.k_min:,} is more than the {len(sites):,} sites. Lower k, or add sites.")
+    new = np.arange(level.existing, len(sites))
+    site = np.append(np.arange(level.existing), new.repeat(len(sizes)))
+    size = np.append(np.full(level.existing, -1), np.tile(np.arange(len(sizes)), len(new)))
+    own_capacity = np.array([*(each.capacity or np.nan for each in sizes), np.nan])[size]
+    costs = level.fixed_costs(site) + np.array([*(each.fixed_cost for each in sizes), 0.0])[size]
+    capacities = np.where(np.isnan(own_capacity), level.capacities(site), own_capacity)
+    return replace(
+        level,
+        sites=_sized(sites.take(site), size, sizes),
+        sizes=tuple(each.name for each in sizes),
+        site_costs=costs,
+        site_capacities=capacities,
+    )
+
+
+def _sized(sites: Places, size: Ints, sizes: Sequence[SizeSection]) -> Places:
+    records = sites.records
+    assert records is not None
+    stated = [{SIZE: each.name} | each.columns() for each in sizes]
+    columns = _SizedColumns(sites, size, stated)
+    added = [name for name in columns.added if name not in records.columns]
+    native = records.native and (records.native[0][sites.row_numbers], records.native[1][sites.row_numbers])
+    own = Records(records.source, texts(sites.ids), columns, (*records.extras, *added), native)
+    return replace(sites, records=own, rows=None)
+
+
+class _SizedColumns(Mapping[str, NDArray[Any]]):
+    """The sites' own columns, in which each size has put its keys."""
+
+    def __init__(self, sites: Places, size: Ints, stated: Sequence[Mapping[str, Any]]) -> None:
+        assert sites.records is not None
+        self._sites = sites
+        self._own = sites.records.columns
+        self._size = size
+        self._stated = [{folded(key): value for key, value in each.items()} for each in stated]
+        self.added = list({folded(key): key for each in stated for key in each}.values())
+        self._converted: dict[str, NDArray[Any]] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self._own, *(name for name in self.added if name not in self._own)])
+
+    def __len__(self) -> int:
+        return len(list(iter(self)))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._own or (isinstance(name, str) and any(folded(name) in each for each in self._stated))
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self:
+            raise KeyError(name)
+        if name not in self._converted:
+            self._converted[name] = self._overlaid(name)
+            self._converted[name].flags.writeable = False
+        return self._converted[name]
+
+    def _overlaid(self, name: str) -> NDArray[Any]:
+        count = len(self._size)
+        key = folded(name)
+        own = self._sites[name] if name in self._own and key != SIZE else np.full(count, "", object)
+        stating = [index for index, each in enumerate(self._stated) if key in each]
+        if not stating:
+            return own
+        values = [self._stated[index][key] for index in stating]
+        given = np.array(values, object if any(isinstance(value, str) for value in values) else None)
+        pick = np.where(np.isin(self._size, stating), count + np.searchsorted(stating, self._size), np.arange(count))
+        return stacked_column(own, given)[pick]

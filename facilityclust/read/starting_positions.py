@@ -1,0 +1,71 @@
+"""Sites for a level that stands anywhere, under rules that go by a site's id or columns.
+
+They are places among the demand. The search chooses among them, and then moves those that it opens.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from facilityclust.cluster.summary import summarise
+from facilityclust.model.land import Land
+from facilityclust.model.places import Places, Records
+from facilityclust.read.rules import require_column
+from facilityclust.rules.values import codes_of
+from facilityclust.runtime.arrays import Floats, Ints, sums_by
+from facilityclust.scenario.schema import LevelSection
+
+
+class PositionParams(NamedTuple):
+    usual: int = 400
+    each: int = 4
+    """So many positions, or so many for each facility. Moving makes up for the gaps between them."""
+    for_hubs: int = 60
+    """Hubs are few, and each position is priced against every site below."""
+    for_covering: int = 5000
+    """Under a limit or a promise, a lonely row needs a position of its own."""
+    spare_room: float = 2.0
+    """A position is listed so often that its facilities could hold this many times the load round it."""
+
+
+POSITIONS = PositionParams()
+
+
+def starting_positions(
+    section: str, keys: LevelSection, demand: Places, land: Land | None, *, covering: bool
+) -> Places:
+    """Each has the values of its row in the columns of `match`, and every set of those values has a position."""
+    columns = keys.match or []
+    for column in columns:
+        require_column(f"{section}.match", column, demand)
+    demand = demand.take(~np.isnan(demand.x))
+    fewest = keys.k_range()[0]
+    count = POSITIONS.for_covering if covering else POSITIONS.usual
+    if section != "facilities":
+        count = POSITIONS.for_hubs
+    summary = summarise(demand, max(count, POSITIONS.each * fewest), real=True)
+    kind = _kinds(demand, columns)
+    rows = np.append(summary.rows, np.unique(kind, return_index=True)[1])
+    spots = np.column_stack([demand.x[rows], demand.y[rows], kind[rows]])
+    _, first, spot = np.unique(spots, axis=0, return_index=True, return_inverse=True)
+    load = sums_by(spot.ravel()[summary.cell], demand.loads, len(first))
+    rows = rows[first].repeat(_copies(keys, load))
+    rows = np.resize(rows, max(len(rows), fewest))
+    x, y = land.snapped(demand.x[rows], demand.y[rows]) if land else (demand.x[rows], demand.y[rows])
+    records = Records("the positions anywhere", None, {name: demand[name][rows] for name in columns}, tuple(columns))
+    return Places(x, y, demand.earth, np.ones(len(rows)), records=records)
+
+
+def _kinds(demand: Places, columns: Sequence[str]) -> Ints:
+    """A number for each row, the same for those that agree in the columns."""
+    if not columns:
+        return np.zeros(len(demand), np.int64)
+    codes = np.column_stack([codes_of(demand, column) for column in columns])
+    return np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+
+
+def _copies(keys: LevelSection, load: Floats) -> Ints:
+    usual = keys.capacity if isinstance(keys.capacity, float) else np.inf
+    largest = max((size.capacity or usual for size in keys.sizes or ()), default=usual)
+    return np.maximum(np.ceil(POSITIONS.spare_room * load / largest), 1).astype(np.int64)

@@ -1,0 +1,1 @@
+"""The core's own rules on sites and pairs. Each is a `Rule`, as a plugin's is."""

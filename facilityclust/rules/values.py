@@ -1,0 +1,37 @@
+"""A column's values as codes, which are equal where a person would call the values the same."""
+
+import re
+from hashlib import blake2b
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from facilityclust.model.places import Places, Records
+from facilityclust.runtime.arrays import Ints
+
+BLANK = 0
+
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(\.0*)?")
+_KNOWN: WeakKeyDictionary[Records, dict[str, Ints]] = WeakKeyDictionary()
+
+
+def codes_of(places: Places, column: str) -> Ints:
+    """Letter case, spacing, and the zeros that a spreadsheet drops or adds make no difference.
+
+    A code depends on the value alone, so those of two files compare.
+    """
+    assert places.records is not None
+    known = _KNOWN.setdefault(places.records, {})
+    if column not in known:
+        values, which = np.unique(places.records.columns[column], return_inverse=True)
+        known[column] = np.array([code_of(value) for value in values.tolist()], np.int64)[which]
+    return known[column][places.row_numbers]
+
+
+def code_of(value: object) -> int:
+    text = " ".join(str(value).split()).casefold()
+    if not text or value != value:
+        return BLANK
+    if number := _WHOLE_NUMBER.fullmatch(text):
+        text = number[1]
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)

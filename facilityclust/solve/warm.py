@@ -1,0 +1,75 @@
+"""A given plan as the start of a search."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from facilityclust.model.facilities import Facilities
+from facilityclust.model.places import Places
+from facilityclust.model.problem import SIZE
+from facilityclust.model.solution import Solution, Tier
+from facilityclust.network.solution import LevelSolution, subproblem_above
+from facilityclust.network.subproblem import Subproblem
+from facilityclust.rules.values import codes_of
+from facilityclust.runtime.arrays import Ints
+from facilityclust.scoring.evaluator import Network, evaluate
+from facilityclust.siting.locate import projected
+from facilityclust.solve.tier import assignment_of
+
+
+def warm_started(
+    subproblems: Sequence[Subproblem], listed: Sequence[int], rows: Ints | None, plan: Solution
+) -> tuple[list[Subproblem], Network | None]:
+    """Each level with those of the plan's facilities that it allows; and the plan itself, if it allows them all.
+
+    `listed` is the number of each level's sites in the scenario. The plan's others stand on none of them.
+    """
+    started = []
+    levels: list[LevelSolution] | None = []
+    for index, (subproblem, tier) in enumerate(zip(subproblems, plan.tiers, strict=True)):
+        facilities = _allowed(subproblem, tier, listed[index])
+        started.append(replace(subproblem, start=facilities if len(facilities) else None))
+        if levels is None:
+            continue
+        above = subproblem_above(started[-1], levels)
+        if subproblem.level.below:
+            facilities = _hosted(above, tier, plan.tiers[index - 1])
+        if len(facilities) < len(tier.facilities):
+            levels = None
+        else:
+            levels.append(LevelSolution.costed(above, facilities, assignment_of(tier).among(None if index else rows)))
+    return started, None if levels is None else evaluate(levels)
+
+
+def _allowed(subproblem: Subproblem, tier: Tier, listed: int) -> Facilities:
+    level = subproblem.level
+    on_site = (tier.site >= 0) & (tier.site < listed)
+    site = subproblem.own_sites(np.where(on_site, tier.site, -1))
+    if not level.stands_anywhere:
+        return subproblem.given.take(site[site >= 0])
+    facilities = Facilities(tier.facilities, site).take(np.flatnonzero((site >= 0) | ~on_site))
+    inside = projected(subproblem, facilities.beside())
+    if level.anywhere:
+        return inside
+    return _on_positions(subproblem, replace(facilities.places, x=inside.places.x, y=inside.places.y), facilities.site)
+
+
+def _on_positions(subproblem: Subproblem, places: Places, site: Ints) -> Facilities:
+    """Each new facility as the nearest unused site of its size, which has moved there."""
+    level = subproblem.level
+    offered = subproblem.given.places
+    unused = np.arange(len(offered)) >= level.existing
+    site = site.copy()
+    for at in np.flatnonzero(site < 0):
+        facility = places.take(slice(at, at + 1))
+        suits = unused & (codes_of(offered, SIZE) == codes_of(facility, SIZE)) if level.sizes else unused
+        if suits.any():
+            site[at] = np.where(suits, facility.distances(offered)[0], np.inf).argmin()
+            unused &= offered.ids != offered.ids[site[at]]
+    return Facilities(places, site).take(np.flatnonzero(site >= 0))
+
+
+def _hosted(above: Subproblem, tier: Tier, below: Tier) -> Facilities:
+    hosts = {name: at for at, name in enumerate(below.facilities.ids)}
+    return above.given.take(np.array([hosts[name] for name in tier.facilities.ids if name in hosts], np.int64))
