@@ -22,6 +22,8 @@ LARGE = range(*map(int, os.environ.get("LARGE_COMBINATIONS", "0:16").split(":"))
 BOUNDED = {"capacity", "sizes"}
 HARD = (43, 131, 218, 1059, 1503)
 """Cases in which the first search breaks a rule or misleads the bound."""
+HARD_RULED = (1094,)
+"""A back-up that does not match its row, under hubs."""
 REFUSED = (
     r"is more than the \d+ (facilities below|sites)",
     r"is fewer than the \d+ existing",
@@ -42,7 +44,7 @@ def test_on_given_sites_a_plan_is_within_half_a_percent_however_many_sites_are_u
     check(seed, large=True)
 
 
-@pytest.mark.parametrize("seed", SEEDS[::2])
+@pytest.mark.parametrize("seed", sorted({*SEEDS[::2], *HARD_RULED}))
 def test_so_it_does_with_locks_sizes_matches_and_promises(seed, put):
     check(seed, ruled=True)
 
@@ -78,7 +80,9 @@ def check(seed, *, large=False, ruled=False):
         assert re.search("|".join(REFUSED), str(error)), f"refused: {error}"
         return
     except InfeasibleError as error:
-        assert not on_sites or optimum(case) is None, f"a plan exists: {error}"
+        # The integer program would leave out a row that these two send different ways.
+        torn = "together leave no site" in str(error) and error.rules == {"assign", "match"}
+        assert torn or not on_sites or optimum(case) is None, f"a plan exists: {error}"
         return
     judge(case, plan)
     plan.write("plan")

@@ -47,7 +47,7 @@ def check_pair_rules(subproblem: Subproblem) -> None:
     if len(torn):
         raise InfeasibleError(
             f"No plan exists. {' and '.join(rule.label for rule in rules)} together leave no site that may serve "
-            f"{some_of(torn, np.arange(len(torn)))}. Correct those rows, or remove one of the rules.",
+            f"{some_of(torn, np.unique(torn.ids, return_index=True)[1])}. Correct those rows, or remove one of the rules.",
             rules=frozenset(rule.name for rule in rules),
             proved=True,
         )

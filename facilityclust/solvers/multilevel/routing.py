@@ -7,6 +7,7 @@ import numpy as np
 
 from facilityclust.cost.checked import BLOCK, Cost, as_sites
 from facilityclust.cost.derived import Remembered
+from facilityclust.cost.restricted import unrestricted, with_model
 from facilityclust.model.assignment import Assignment
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.places import Places
@@ -141,7 +142,9 @@ def _route_weightless(subproblem: Subproblem, facilities: Facilities, onward: On
 def remembering(subproblems: Sequence[Subproblem]) -> list[Subproblem]:
     """With a plugin's costs at the first level computed once, for the many searches of that level."""
     first, *hubs = subproblems
-    dear = first.cost.norm is None and not isinstance(first.cost.model, Remembered)
+    cost = unrestricted(first.cost)
+    dear = cost.norm is None and not isinstance(cost.model, Remembered)
     if dear and not first.level.stands_anywhere and len(first.given) * len(first.points) <= KEPT_PAIRS:
-        first = replace(first, cost=Cost(Remembered(first.cost, first.given.places, first.points), first.points.earth))
+        model = Remembered(cost, first.given.places, first.points)
+        first = replace(first, cost=with_model(first.cost, model, first.points.earth))
     return [first, *hubs]
