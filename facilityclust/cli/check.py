@@ -84,7 +84,7 @@ def _loads(demand: "Demand", level: "Level") -> dict[str, Any]:
     for rows in demand.unplaced.values():
         loads[rows] = 0
     load = float(loads.sum() if period is None else np.bincount(period, loads).max())
-    room = level.most_room()
+    room = math.inf if level.sites_move and level.k_max is None else level.most_room()
     return {"load": load, "room": room if math.isfinite(room) else None, "least_k": level.fewest_to_hold(load)}
 
 
@@ -183,7 +183,8 @@ def _terms(level: "Level", keys: dict[str, Any], paid_by: str) -> list[str]:
         lines.append(f"Rate:       {figure(level.rate, 7)} per {paid_by}")
     if level.existing:
         closing = f"up to {keys['max_closures']:,}" if keys["max_closures"] else "none"
-        lines.append(f"Existing:   {level.existing:,}, of which {closing} may close")
+        forbidden = ", besides the forbidden" if level.max_closures > keys["max_closures"] else ""
+        lines.append(f"Existing:   {level.existing:,}, of which {closing} may close{forbidden}")
     if within := keys.get("within"):
         lines.append(f"Land:       inside {within if isinstance(within, str) else within['file']}")
     return [*lines, *rule_lines(level)]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def rule_lines(level: "Level") -> Iterator[str]:
     if level.sizes:
         yield f"Sizes:      {excerpts(level.sizes)}"
-    for rule in level.rules:
+    for rule in (rule for rule in level.rules if not rule.key.endswith(".sizes")):
         options = [value for value in rule.options().values() if isinstance(value, str | int | float | list)]
         listed = [str(each) for value in options for each in (value if isinstance(value, list) else [value])]
         yield f"Rule:       {rule.label}{': ' if listed else ''}{excerpts(listed)}"

@@ -29,11 +29,11 @@ class Cardinality(Constraint):
         model.program.require(1, Term(0, model.open), lower=self.fewest, upper=self.most)
 
     def waived(self, subproblem: Subproblem) -> Subproblem | None:
-        """The nearest k that keeps the other rules, whatever the fixed costs. Only a least load asks for fewer."""
+        """The nearest k that keeps the other rules, whatever the fixed costs. Few rules ask for a lower one."""
         level = subproblem.level
         if level.k_max is None:
             return None
-        fewest = max(level.kept, 1) if level.min_load else level.k_min
+        fewest = max(level.kept, 1) if level.min_load or level.counts_sites else level.k_min
         free = replace(
             level, k_min=fewest, k_max=None, fixed_cost=0.0, site_costs=None, target=level.share_needed or None
         )

@@ -148,7 +148,7 @@ class KeepPromise(Constraint):
         return chosen[len(opened) :]
 
     def waived(self, subproblem: Subproblem) -> Subproblem:
-        """Where it could be the level's own limit, the objective that comes nearest to that."""
+        """Without it. One that `limit` could state becomes the objective, so that the plan comes near to keeping it."""
         promise = self.promise
         eased = subproblem.without(promise)
         if not promise.to_every_row or eased.level.limit is not None:

@@ -29,7 +29,7 @@ class Restricted(Derived):
 
     def explain(self, points: Places) -> list[str]:
         labels = " and ".join(rule.label for rule in self.rules)
-        reasons = np.full(len(points), f"no open facility that may serve it under {labels} reaches it", object)
+        reasons = np.full(len(points), f"under {labels}, no open facility can serve it", object)
         reasons[~has_site(self.rules, self.sites, points)] = f"no site may serve it under {labels}"
         lost = np.flatnonzero(np.isinf(self.cost.nearest(self.sites, points).cost[0]))
         if len(lost):

@@ -88,6 +88,18 @@ def renumbered(facilities: Places, new: Bools, existing: Places | None) -> Place
     return replace(facilities, records=replace(facilities.records, ids=texts(ids)))
 
 
+def with_copies(sites: Places, copied: Ints, places: Places, at: Ints) -> Places:
+    """The sites, and then copies of some. Each copy stands `at` one of the places, and has that place's new id."""
+    records = sites.records
+    assert records is not None
+    both = sites.take(np.append(np.arange(len(sites)), copied))
+    ids = texts([*sites.ids, *_new_names(len(places), sites)[at]])
+    east, north = np.hstack([_native(sites), np.full((2, len(at)), np.nan)])
+    columns = Picked(records.columns, both.row_numbers, {})
+    own = Records(records.source, ids, columns, records.extras, (east, north) if records.native else None)
+    return replace(both, x=np.append(sites.x, places.x[at]), y=np.append(sites.y, places.y[at]), records=own, rows=None)
+
+
 def _new_names(count: int, existing: Places | None) -> NDArray[np.object_]:
     numbers = np.arange(1, count + 1).astype(str).astype(object)
     return numbers if existing is None else _prefixed(numbers, "new-", existing.ids)
@@ -133,6 +145,33 @@ class _Stacked(Mapping[str, NDArray[Any]]):
                 values = self._sites.column_at(name, np.append(self._twin, np.flatnonzero(self._offered)))
             else:
                 values = stacked_column(self._existing[name], self._sites[name][self._offered])
+            values.flags.writeable = False
+            self._converted[name] = values
+        return self._converted[name]
+
+
+class Picked(Mapping[str, NDArray[Any]]):
+    """Some rows of other columns. In the columns of `picks`, the first of its arrays take the rows of the second."""
+
+    def __init__(self, columns: Mapping[str, NDArray[Any]], rows: Ints, picks: Mapping[str, tuple[Ints, Ints]]) -> None:
+        self._columns, self._rows, self._picks = columns, rows, {name.casefold(): at for name, at in picks.items()}
+        self._converted: dict[str, NDArray[Any]] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._columns
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._converted:
+            rows = self._rows.copy()
+            if name.casefold() in self._picks:
+                np.put(rows, *self._picks[name.casefold()])
+            values = self._columns[name][rows]
             values.flags.writeable = False
             self._converted[name] = values
         return self._converted[name]

@@ -245,6 +245,8 @@ class Level:
         """As if the scenario gave this number for one of its keys."""
         if key == "k":
             return replace(self, k_min=int(value), k_max=int(value))
+        if key == "max_closures":
+            return replace(self, max_closures=int(value))
         if key == "capacity":
             return replace(self, capacity=value, site_capacities=None)
         section, _, own = key.rpartition(".")

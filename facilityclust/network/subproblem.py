@@ -37,6 +37,8 @@ class Subproblem:
     """By the key of each promise that has a cost or places of its own."""
     start: Facilities | None = None
     """Those of an earlier plan, which need not keep the rules."""
+    positions: Facilities | None = None
+    """Anywhere: those that the general solver is offered, beside places among the demand."""
 
     @cached_property
     def load_unit(self) -> float:

@@ -41,6 +41,7 @@ from facilityclust.read.repeats import distinct_sites, with_repeats_settled
 from facilityclust.read.roles import reading_of
 from facilityclust.read.rules import with_assigned_rows, with_own_rules, with_plugin_rules
 from facilityclust.read.sites import read_sites, require_named_columns, require_same_unit, site_roles
+from facilityclust.read.sizes import check_size_keys
 from facilityclust.read.starting_positions import starting_positions
 from facilityclust.read.table import Table
 from facilityclust.read.unplaced import own_sites
@@ -48,6 +49,7 @@ from facilityclust.runtime.progress import hushed, tell
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.scenario.schema import (
     DemandSection,
+    HubSection,
     Layer,
     LevelSection,
     PlacesSection,
@@ -220,6 +222,9 @@ class _LevelReader:
         load_column = self.demand_roles.get("load") or self.demand_roles["weight"]
         for table in tables:
             require_same_unit(section, keys, table, load_column)
+        if keys.sizes and model:
+            own = keys.cost if isinstance(keys, HubSection) else None
+            check_size_keys(section, keys.sizes, own or self.files.file.scenario.cost, model)
         level = level_of(section, keys, sites, existing, land, model)
         level = replace(level, sites=level.sites and replace(level.sites, level=number), sites_move=sites_move)
         level = self._with_rules(level, section, keys, sites.places if sites and not sites_move else None, number)

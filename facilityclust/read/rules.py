@@ -99,7 +99,8 @@ def _named_sites(key: str, level: Level, below: Places | None) -> Places:
     if sites is None:
         raise InputError(
             f"{key} goes by the ids or columns of sites, which new facilities that stand anywhere do not have. "
-            "Set sites or existing to a file of them, or remove the key."
+            f"Give {'the level below' if level.below else 'that level'} sites{'' if level.below else ' or existing'}, "
+            "or remove the key."
         )
     return sites
 

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facilityclust.cost.model import CostModel
 from facilityclust.model.join import stacked_column
 from facilityclust.model.places import Places, Records
 from facilityclust.model.problem import SIZE, Level
 from facilityclust.read.table import folded
-from facilityclust.runtime.arrays import Ints
+from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.arrow import texts
 from facilityclust.runtime.errors import InputError
-from facilityclust.scenario.schema import SizeSection
+from facilityclust.scenario.schema import MISSPELT, CostSection, SizeSection
 
 
 def with_sizes(level: Level, section: str, sizes: Sequence[SizeSection]) -> Level:
@@ -30,18 +32,31 @@ def with_sizes(level: Level, section: str, sizes: Sequence[SizeSection]) -> Leve
     capacities = np.where(np.isnan(own_capacity), level.capacities(site), own_capacity)
     return replace(
         level,
-        sites=_sized(sites.take(site), size, sizes),
+        sites=_sized(sites.take(site), size, sizes, {"fixed_cost": costs, "capacity": capacities}),
         sizes=tuple(each.name for each in sizes),
         site_costs=costs,
         site_capacities=capacities,
     )
 
 
-def _sized(sites: Places, size: Ints, sizes: Sequence[SizeSection]) -> Places:
+def check_size_keys(section: str, sizes: Sequence[SizeSection], cost: CostSection, model: CostModel) -> None:
+    """Raise InputError for a key that was meant for the cost model, and would not reach it."""
+    options = model.options()
+    for key in (key for size in sizes for key in size.columns()):
+        if not isinstance(cost.options().get(key, ""), str):
+            raise InputError(
+                f"{section}.sizes give {key}, but so does {model.options_section}.{key}, which would overrule them. "
+                "Remove that one."
+            )
+        if key not in options and (near := get_close_matches(key, options, cutoff=MISSPELT)):
+            raise InputError(f"{section}.sizes give {key}, which no cost reads. Write {near[0]}, or another name.")
+
+
+def _sized(sites: Places, size: Ints, sizes: Sequence[SizeSection], figures: Mapping[str, Floats]) -> Places:
     records = sites.records
     assert records is not None
     stated = [{SIZE: each.name} | each.columns() for each in sizes]
-    columns = _SizedColumns(sites, size, stated)
+    columns = _SizedColumns(sites, size, stated, figures)
     added = [name for name in columns.added if name not in records.columns]
     native = records.native and (records.native[0][sites.row_numbers], records.native[1][sites.row_numbers])
     own = Records(records.source, texts(sites.ids), columns, (*records.extras, *added), native)
@@ -49,15 +64,18 @@ def _sized(sites: Places, size: Ints, sizes: Sequence[SizeSection]) -> Places:
 
 
 class _SizedColumns(Mapping[str, NDArray[Any]]):
-    """The sites' own columns, in which each size has put its keys."""
+    """The sites' own columns, in which each size has put its keys. Those of `figures` are whole columns."""
 
-    def __init__(self, sites: Places, size: Ints, stated: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(
+        self, sites: Places, size: Ints, stated: Sequence[Mapping[str, Any]], figures: Mapping[str, Floats]
+    ) -> None:
         assert sites.records is not None
         self._sites = sites
         self._own = sites.records.columns
         self._size = size
         self._stated = [{folded(key): value for key, value in each.items()} for each in stated]
         self.added = list({folded(key): key for each in stated for key in each}.values())
+        self._figures = figures
         self._converted: dict[str, NDArray[Any]] = {}
 
     def __iter__(self) -> Iterator[str]:
@@ -67,7 +85,9 @@ class _SizedColumns(Mapping[str, NDArray[Any]]):
         return len(list(iter(self)))
 
     def __contains__(self, name: object) -> bool:
-        return name in self._own or (isinstance(name, str) and any(folded(name) in each for each in self._stated))
+        if name in self._own or name in self._figures:
+            return True
+        return isinstance(name, str) and any(folded(name) in each for each in self._stated)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self:
@@ -78,6 +98,8 @@ class _SizedColumns(Mapping[str, NDArray[Any]]):
         return self._converted[name]
 
     def _overlaid(self, name: str) -> NDArray[Any]:
+        if name in self._figures:
+            return self._figures[name].copy()
         count = len(self._size)
         key = folded(name)
         own = self._sites[name] if name in self._own and key != SIZE else np.full(count, "", object)

@@ -3,7 +3,6 @@
 They are places among the demand. The search chooses among them, and then moves those that it opens.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +11,15 @@ from facilityclust.cluster.summary import summarise
 from facilityclust.model.land import Land
 from facilityclust.model.places import Places, Records
 from facilityclust.read.rules import require_column
-from facilityclust.rules.values import codes_of
+from facilityclust.rules.values import kinds_of
 from facilityclust.runtime.arrays import Floats, Ints, sums_by
 from facilityclust.scenario.schema import LevelSection
 
 
 class PositionParams(NamedTuple):
-    usual: int = 400
-    each: int = 4
-    """So many positions, or so many for each facility. Moving makes up for the gaps between them."""
+    in_all: int = 400
+    per_facility: int = 4
+    """How many positions there are: the more of the two. Moving makes up for the gaps between them."""
     for_hubs: int = 60
     """Hubs are few, and each position is priced against every site below."""
     for_covering: int = 5000
@@ -41,11 +40,11 @@ def starting_positions(
         require_column(f"{section}.match", column, demand)
     demand = demand.take(~np.isnan(demand.x))
     fewest = keys.k_range()[0]
-    count = POSITIONS.for_covering if covering else POSITIONS.usual
+    count = POSITIONS.for_covering if covering else POSITIONS.in_all
     if section != "facilities":
         count = POSITIONS.for_hubs
-    summary = summarise(demand, max(count, POSITIONS.each * fewest), real=True)
-    kind = _kinds(demand, columns)
+    summary = summarise(demand, max(count, POSITIONS.per_facility * fewest), real=True)
+    kind = kinds_of(demand, columns)
     rows = np.append(summary.rows, np.unique(kind, return_index=True)[1])
     spots = np.column_stack([demand.x[rows], demand.y[rows], kind[rows]])
     _, first, spot = np.unique(spots, axis=0, return_index=True, return_inverse=True)
@@ -55,14 +54,6 @@ def starting_positions(
     x, y = land.snapped(demand.x[rows], demand.y[rows]) if land else (demand.x[rows], demand.y[rows])
     records = Records("the positions anywhere", None, {name: demand[name][rows] for name in columns}, tuple(columns))
     return Places(x, y, demand.earth, np.ones(len(rows)), records=records)
-
-
-def _kinds(demand: Places, columns: Sequence[str]) -> Ints:
-    """A number for each row, the same for those that agree in the columns."""
-    if not columns:
-        return np.zeros(len(demand), np.int64)
-    codes = np.column_stack([codes_of(demand, column) for column in columns])
-    return np.unique(codes, axis=0, return_inverse=True)[1].ravel()
 
 
 def _copies(keys: LevelSection, load: Floats) -> Ints:

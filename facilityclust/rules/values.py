@@ -1,6 +1,7 @@
 """A column's values as codes, which are equal where a person would call the values the same."""
 
 import re
+from collections.abc import Sequence
 from hashlib import blake2b
 from weakref import WeakKeyDictionary
 
@@ -35,3 +36,11 @@ def code_of(value: object) -> int:
     if number := _WHOLE_NUMBER.fullmatch(text):
         text = number[1]
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def kinds_of(places: Places, columns: Sequence[str]) -> Ints:
+    """A number for each row, the same for those that agree in the columns."""
+    if not columns:
+        return np.zeros(len(places), np.int64)
+    codes = np.column_stack([codes_of(places, column) for column in columns])
+    return np.unique(codes, axis=0, return_inverse=True)[1].ravel()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from threading import Event, Lock
 
 from facilityclust.runtime.context import setting
+from facilityclust.runtime.errors import InputError
 
 OnProgress = Callable[[float, float | None], object]
 """Takes the best plan's value, and the bound or None."""
@@ -39,6 +40,10 @@ class _OrStopped(Event):
 
 @contextmanager
 def watching(stop: Event | None, on_progress: OnProgress | None) -> Iterator[None]:
+    if stop is not None and not callable(getattr(stop, "is_set", None)):
+        raise InputError(f"stop is {stop!r}. Give a threading.Event, and set it to end the search.")
+    if on_progress is not None and not callable(on_progress):
+        raise InputError(f"on_progress is {on_progress!r}. Give a function that takes a value and a bound.")
     with setting(_WATCH, _Watch(stop, on_progress)):
         yield
 

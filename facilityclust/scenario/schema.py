@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import PydanticKnownError
 
+from facilityclust.rules.values import code_of
 from facilityclust.scenario.duration import seconds_in
 
 
@@ -36,9 +37,10 @@ def _as_texts(value: Any) -> Any:
 
 
 def _require_distinct(names: list[str], things: str) -> None:
-    for name in names:
-        if names.count(name) > 1:
-            raise ValueError(f"two {things} are named '{name}'. Rename one.")
+    codes = [code_of(name) for name in names]
+    for name, code in zip(names, codes, strict=True):
+        if codes.count(code) > 1:
+            raise ValueError(f"two {things} are named '{name}'. Rename one; letter case makes no difference.")
 
 
 Off = Annotated[Literal[False], BeforeValidator(_only_false)]
@@ -69,7 +71,7 @@ DecimalMark = Annotated[
 ]
 
 
-_MISSPELT = 0.85
+MISSPELT = 0.85
 """How like a key another must be to pass for a slip of the hand: about one letter in seven."""
 _COLUMN_KEYS = ("id", "x", "y", "weight", "load", "period", "current", "assign")
 
@@ -246,8 +248,10 @@ class SizeSection(Section):
         for key, value in self.columns().items():
             if not isinstance(value, str | int | float):
                 raise ValueError(f"{key} becomes a column of the sites, so it must be a number or text.")
-            if near := get_close_matches(key.casefold(), ["capacity", "fixed_cost"], cutoff=_MISSPELT):
+            if near := get_close_matches(key.casefold(), ["capacity", "fixed_cost"], cutoff=MISSPELT):
                 raise ValueError(f"{key} would only be a column of the sites. Write {near[0]}, or another name.")
+            if key in LevelSection.model_fields:
+                raise ValueError(f"{key} is the same for every size. Move it out of sizes.")
         return self
 
 

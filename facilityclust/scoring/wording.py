@@ -24,7 +24,7 @@ def offered(value: float, *, up: bool) -> str:
 
 
 def setting(change: Easing) -> str:
-    value = str(int(change.value)) if change.key == "k" else offered(change.value, up=change.raised)
+    value = str(int(change.value)) if change.key in ("k", "max_closures") else offered(change.value, up=change.raised)
     if "." in change.key:
         return f"{change.key} = {value}"
     if change.in_column:
@@ -58,7 +58,7 @@ def described(violation: Violation, subject: str = "This plan") -> str:
         lacking = [name for name in violation.lacking if name]
         where = [f" at {names}"] if len(places) else []
         if violation.lacking:
-            where.append(f" for want of {first_of(lacking, len(lacking)) or 'more facilities'}")
+            where.append(f" by leaving out {first_of(lacking, len(lacking)) or 'too many sites'}")
         return f"{subject} breaks {violation.source.label}{', and'.join(where)}."
     match violation.rule:
         case "capacity":

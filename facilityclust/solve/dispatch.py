@@ -245,8 +245,8 @@ def _rerouted(hierarchy: Hierarchy, network: Network, budget: Budget) -> Network
         # The costs chose the facilities, but are no reason to leave out a row that they cover.
         routed = hierarchy.balanced(network.facilities, budget)
         return routed if routed.feasible and routed.value > network.value else network
-    if len(hierarchy.subproblems) > 1 and not is_steered(hierarchy.subproblems):
-        # Its steps stop within a gap, which could leave a row on a dearer way up than it need take.
+    if not is_steered(hierarchy.subproblems):
+        # Its steps stop within a gap, and a move keeps each row's facility, so a row may have a cheaper one.
         return min(network, hierarchy.routed(network.facilities, budget), key=by_score)
     return network
 

@@ -26,6 +26,7 @@ from facilityclust.solve.claims import bound_holds_for, reason_for_k
 from facilityclust.solve.curve import curve_of
 from facilityclust.solve.dispatch import Outcome, is_thorough, search
 from facilityclust.solve.flows import flows_subproblem, solve_flows
+from facilityclust.solve.positions import with_good_positions
 from facilityclust.solve.prepare import LevelPlugins, first_subproblem, hub_subproblems
 from facilityclust.solve.promises import promises_priced
 from facilityclust.solve.refusal.counting import check_pair_rules, check_room
@@ -35,7 +36,7 @@ from facilityclust.solve.runners_up import runners_up
 from facilityclust.solve.runners_up.adopt import with_better_runners_up
 from facilityclust.solve.settled import settled
 from facilityclust.solve.tier import tiers_of
-from facilityclust.solve.warm import warm_started
+from facilityclust.solve.warm import WarmStart, loosely_started, warm_started
 
 REFINED_ANYWAY = (
     "Despite refine = false the plan was searched further, since the method's own clusters broke a rule. "
@@ -56,22 +57,26 @@ def check(problem: Problem, level_plugins: Sequence[LevelPlugins]) -> None:
         check_room(_settled(_prepared(problem, level_plugins)[1]))
 
 
-def solve(problem: Problem, level_plugins: Sequence[LevelPlugins], start: Solution | None = None) -> Solution:
-    """The plan for a problem, with plugins for each of its levels. `start` is that of given facilities."""
+def solve(problem: Problem, level_plugins: Sequence[LevelPlugins], start: WarmStart | None = None) -> Solution:
+    """The plan for a problem, with plugins for each of its levels."""
     rng = np.random.default_rng(problem.seed)
     if problem.flows:
         solution = solve_flows(problem, level_plugins[0], _budget(problem), rng)
         return replace(solution, baselines=cache(partial(baselines, solution, [level_plugins[0].frozen()])))
     rows, as_stated = _prepared(problem, level_plugins)
     subproblems = _settled(as_stated)
+    budget = _budget(problem)
+    with interruptible(budget.interrupted):
+        subproblems[0] = with_good_positions(subproblems[0], budget, rng)
     incumbent = None
-    if start is not None:
+    if isinstance(start, Solution):
         listed = [len(level.named_sites or ()) for level in problem.levels]
         subproblems, incumbent = warm_started(subproblems, listed, rows, start)
+    elif start is not None:
+        subproblems = [loosely_started(*each) for each in zip(subproblems, start, strict=True)]
     if problem.demand.count is None:
         # The value of a summary is not that of the streamed rows.
         follow(question_of(subproblems))
-    budget = _budget(problem)
     try:
         check_room(subproblems)
         solution = _searched(problem, rows, subproblems, level_plugins, incumbent, budget, rng)

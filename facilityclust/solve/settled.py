@@ -1,8 +1,8 @@
 """A reduction: sites that a rule keeps shut are dropped, and those that one forces open count as existing facilities.
 
-The tuned solvers know both, so `open`, `forbid` and `assign` cost them nothing. There is one mixture that they do not
-know: sites that must open beside existing facilities of which only some may close. They then keep enough of the two
-kinds together, which is a relaxation, and the rule stays for the general solver. So it does for a site with sizes.
+The tuned solvers know both, so `open`, `forbid` and `assign` cost them nothing. In two cases the rule also stays, for
+the general solver. With `max_closures`, the tuned solvers could close a locked site in place of an existing facility.
+With `sizes`, it is not yet known which of a locked site's entries opens.
 """
 
 from collections.abc import Sequence

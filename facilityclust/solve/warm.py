@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from facilityclust.cost.checked import Cost
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.places import Places
 from facilityclust.model.problem import SIZE
@@ -16,6 +17,9 @@ from facilityclust.runtime.arrays import Ints
 from facilityclust.scoring.evaluator import Network, evaluate
 from facilityclust.siting.locate import projected
 from facilityclust.solve.tier import assignment_of
+
+WarmStart = Solution | Sequence[Places | None]
+"""Given facilities with their assignment; or only those of each level, if they do not fit the scenario."""
 
 
 def warm_started(
@@ -40,6 +44,25 @@ def warm_started(
         else:
             levels.append(LevelSolution.costed(above, facilities, assignment_of(tier).among(None if index else rows)))
     return started, None if levels is None else evaluate(levels)
+
+
+def loosely_started(subproblem: Subproblem, places: Places | None) -> Subproblem:
+    """With the sites that have these ids and, anywhere, the others' positions. Sizes are left to the search."""
+    level = subproblem.level
+    if places is None or level.below:
+        return subproblem
+    named = level.named_sites
+    index = {} if named is None else {name: at for at, name in enumerate(named.ids)}
+    site = np.array([index.get(name, -1) for name in places.ids], np.int64)
+    start = subproblem.given.take(np.unique(site[site >= 0]))
+    free = Facilities.free(places.take((site < 0) & ~np.isnan(places.x)))
+    if level.anywhere:
+        start = projected(subproblem, start.beside(free))
+    elif level.sites_move and len(free):
+        new = np.arange(level.existing, len(subproblem.given))
+        nearest = Cost.in_space(places.earth).nearest(subproblem.given.places.take(new), free.places).site[0]
+        start = subproblem.given.take(np.union1d(start.site, new[nearest]))
+    return replace(subproblem, start=start if len(start) else None)
 
 
 def _allowed(subproblem: Subproblem, tier: Tier, listed: int) -> Facilities:

@@ -66,6 +66,8 @@ def run(
 def _solved(job: Job, start: "Plan | DataFrame | str | os.PathLike[str] | None", started: float) -> Plan:
     if start is None:
         return job.solve(started)
+    if not (isinstance(start, Plan | str | os.PathLike) or hasattr(start, "columns")):
+        raise InputError(f"start is a {type(start).__name__}. Give a Plan, its folder, or a file or frame.")
     from facilityclust.study.evaluation.start import solve_from
 
     return solve_from(job, Path(start) if isinstance(start, str | os.PathLike) else start, started)

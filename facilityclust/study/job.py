@@ -30,6 +30,7 @@ from facilityclust.scenario.goal import with_goal, with_hub_limit
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.solve import pipeline
 from facilityclust.solve.prepare import LevelPlugins
+from facilityclust.solve.warm import WarmStart
 from facilityclust.stream.sizes import too_large
 from facilityclust.stream.solve import solve_streamed
 from facilityclust.stream.survey import DemandSurvey, source_of, survey
@@ -146,7 +147,7 @@ class Job:
         """The files that the plan will have, whatever its method returns."""
         return [*certain_files(self.problem), *model_outputs(self.stages[0].model, self.problem.demand.places.earth)]
 
-    def solve(self, started: float, start: Solution | None = None) -> Plan:
+    def solve(self, started: float, start: WarmStart | None = None) -> Plan:
         """`started` is time.perf_counter() at the start of the run. Raises Interrupted if Ctrl-C cut it short."""
         solve = partial(pipeline.solve, start=start) if self.survey is None else partial(solve_streamed, self.survey)
         plan = self.plan_of(partial(solve, self.problem, self.stages), started)

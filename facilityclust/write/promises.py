@@ -51,6 +51,8 @@ def price(promise: Mapping[str, Any], summary: Mapping[str, Any]) -> str:
     if (gain := without["gain"]) > 0:
         share = f" ({figure(100 * gain / summary['value'], 3)}%)" if summary["value"] else ""
         gains.append(f"{figure(gain, 4)} {'more covered' if summary['objective'] == 'coverage' else 'less'}{share}")
+        if not fewer and not isinstance(summary["scenario"]["facilities"]["k"], int):
+            gains[-1] += ", with as many facilities"
     return " and ".join(gains) or "no better plan was found"
 
 

@@ -22,8 +22,8 @@ LARGE = range(*map(int, os.environ.get("LARGE_COMBINATIONS", "0:16").split(":"))
 BOUNDED = {"capacity", "sizes"}
 HARD = (43, 131, 218, 1059, 1503)
 """Cases in which the first search breaks a rule or misleads the bound."""
-HARD_RULED = (1094,)
-"""A back-up that does not match its row, under hubs."""
+HARD_RULED = (1094, 2448)
+"""A back-up that does not match its row, under hubs; and a move that brings a row nearer to another facility."""
 REFUSED = (
     r"is more than the \d+ (facilities below|sites)",
     r"is fewer than the \d+ existing",

@@ -81,3 +81,30 @@ def test_hubs_take_sizes_too():
     plan = planned(k=2, rate=1, hubs=[{"rate": 0.4, "sizes": SIZES}])
     assert sorted(plan.facilities.query("level == 2")["size"]) == ["large", "small"]
     assert plan.value == pytest.approx(25 + 16 * HALF_DIAGONAL, rel=1e-3)
+
+
+def test_a_promise_to_other_places_draws_a_facility_to_them():
+    road = pd.DataFrame({"x": [50], "y": [40]})
+    for keys in {}, {"sizes": [{"name": "only"}]}:
+        plan = planned(k=3, service=[{"limit": 1, "demand": road}], **keys)
+        assert plan.summary["service"][0]["share"] == 1 and plan.value == pytest.approx(16 * HALF_DIAGONAL, rel=1e-3)
+
+
+def test_a_back_up_may_stand_beside_the_first():
+    assert planned(service=[{"limit": 1.5, "times": 2}]).k == 4
+
+
+@pytest.mark.parametrize("keys", [{"sizes": [{"name": "only"}]}, {"match": "side"}], ids=["sizes", "match"])
+def test_a_rule_that_does_not_bind_takes_no_more_facilities(keys):
+    assert planned(ROWS.assign(side=["W"] * 4 + ["E"] * 4), limit=1.5, **keys).k == 2
+
+
+def test_a_plan_from_before_a_rule_is_a_start_but_cannot_be_evaluated(put):
+    rows = ROWS.assign(side=["W"] * 4 + ["E"] * 4)
+    rows.to_csv("rows.csv", index=False)
+    before = planned(rows, k=2)
+    assert planned(rows, k=2, match="side", start=before).value == pytest.approx(before.value)
+    assert planned(rows, sizes=SIZES, rate=1, start=before).value == pytest.approx(25 + before.value)
+    scenario = put("s.toml", '[demand]\nfile = "rows.csv"\ncrs = "planar"\n[facilities]\nmatch = "side"')
+    with pytest.raises(InputError, match="has no column 'side'"):
+        evaluate(scenario, before)

@@ -85,7 +85,7 @@ def test_an_unknown_id_is_named_with_the_nearest(keys):
         ({"k": 1, "open": ["s0", "s1"]}, {"open"}, "Set k to 2"),
         ({"k": 3, "forbid": ["s0", "s1"]}, {"forbid"}, "Set k to 2"),
         ({"k": 2, "open": ["s0", "s1"], "exclusive": "plot"}, {"open", "exclusive"}, "exclusive at 's0', 's1'"),
-        ({"k": 2, "open": "s3", "limit": 1}, {"open", "limit"}, "open for want of 's3'"),
+        ({"k": 2, "open": "s3", "limit": 1}, {"open", "limit"}, "open by leaving out 's3'"),
         ({"k": 2, "assign": "must", "match": "plot"}, {"assign", "match"}, "no site that may serve 'c0'"),
     ],
     ids=["both", "too many", "too few", "plot", "limit", "pairs"],
@@ -193,3 +193,49 @@ def test_the_checks_pass_sound_rules_and_fail_one_that_forgets_the_sites_it_is_n
     check_plugin(Budgeted(most=30))
     with pytest.raises(AssertionError, match="any_few_sites"):
         check_plugin(OneInEach)
+
+
+def test_a_size_that_is_edited_in_a_plans_table_brings_its_own_figures(put):
+    ROWS.to_csv("rows.csv", index=False)
+    SITES.to_csv("sites.csv", index=False)
+    scenario = put("s.toml", '[demand]\nfile = "rows.csv"\ncrs = "planar"\n[facilities]\nsites = "sites.csv"\nrate = 1')
+    place("rows.csv", crs="planar", sites="sites.csv", sizes=SIZES, rate=1).write("plan")
+    pd.read_csv("plan/facilities.csv").assign(size="large").to_csv("edited.csv", index=False)
+    edited = evaluate(scenario, "edited.csv", {"facilities.sizes": SIZES})
+    assert edited.value == 4 + 2 * 15 and list(edited.facilities.capacity) == [9, 9]
+
+
+def test_a_rule_sees_the_fixed_cost_of_each_size():
+    class Thrifty(Rule):
+        name = "thrifty"
+
+        def counts(self, sites):
+            yield Count(np.ones(len(sites), bool), most=19, factor=sites["fixed_cost"])
+
+    plan = planned(sizes=SIZES, rate=1, rules=[Thrifty()])
+    assert list(plan.facilities["size"]) == ["large"] and plan.value == 15 + 30
+
+
+@pytest.mark.parametrize(
+    ("sizes", "said"),
+    [
+        ([{"name": "m"}, {"name": "M"}], "two sizes are named"),
+        ([{"name": "m", "min_load": 1}], "Move it out of sizes"),
+        ([{"name": "m", "speed_kmh": 40}], "would overrule them"),
+        ([{"name": "m", "speed_khm": 40}], "Write speed_kmh"),
+    ],
+)
+def test_a_size_that_could_not_act_as_written_is_refused(sizes, said):
+    with pytest.raises(InputError, match=said):
+        planned(k=2, sizes=sizes, cost={"model": "delivery", "speed_kmh": 50})
+
+
+def test_a_start_may_have_other_sizes_and_sites_that_are_gone():
+    before = planned(sizes=SIZES, rate=1)
+    assert planned(sites=SITES[1:], k=2, start=before).value == 17
+    assert planned(sizes=[{"name": "new", "fixed_cost": 1}], rate=1, start=before).value == 6
+
+
+def test_too_few_plots_are_cured_by_a_lower_k():
+    with pytest.raises(InfeasibleError, match=r"Set facilities\.k = 2"):
+        planned(sites=SITES.assign(plot=list("aabb")), k=3, exclusive="plot")

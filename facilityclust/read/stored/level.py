@@ -1,6 +1,6 @@
 """Given facilities, set among the sites of the scenario's level."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facilityclust.cost.model import CostModel
-from facilityclust.model.join import joined
+from facilityclust.model.join import Picked, joined
 from facilityclust.model.listing import some_of
 from facilityclust.model.places import Places
 from facilityclust.model.problem import SIZE, Level
@@ -18,6 +18,7 @@ from facilityclust.read.sizes import with_sizes
 from facilityclust.read.stored.parts import is_written_by_us
 from facilityclust.read.stored.plan import Stored
 from facilityclust.read.stored.sites import found_among, same_spot
+from facilityclust.read.table import folded
 from facilityclust.rules.values import BLANK, code_of, codes_of
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.arrow import texts
@@ -42,6 +43,7 @@ def placed(
     """
     places = given.places
     assert places.records is not None
+    named = len(level.sites or ())
     if keys.sizes:
         level = _with_unlisted_in_every_size(level, places, section, keys.sizes)
     listed = level.sites
@@ -63,6 +65,9 @@ def placed(
             f"{section}. Correct it, or remove it."
         )
     site, ours = np.where(there, twin, count + np.cumsum(~there) - 1), is_written_by_us(stored.table)
+    _require_matched_columns(places, (twin < 0) | (twin >= named), section, keys)
+    # A plan's column only repeats a size's figure, and the size may have been edited since.
+    by_size = ours & bool(level.sizes) & (twin >= level.existing) & there
     # A plan's table holds all that its sites had, and its numbered ids may be those of other sites.
     lender = np.append(np.arange(count), np.where(ours, -1, twin[~there]))
     differing = list[str]()
@@ -76,7 +81,7 @@ def placed(
             # The plan's column repeats the key that it was made with, which today's scenario replaces.
             was = stored.settings(index).get(key) or 0 if stored.summary else own[0] if np.ptp(own) == 0 else np.nan
             own = np.where((own == was) & (bool(stored.summary) or getattr(keys, key) is not None), np.nan, own)
-        stated, theirs = ~np.isnan(own), there & (known[site] != usual)
+        stated, theirs = ~np.isnan(own) & ~by_size, there & (known[site] != usual)
         if (stated & theirs & (own != known[site])).any():
             differing.append(key)
         taken = stated & ~(theirs & stored.whole)
@@ -85,7 +90,8 @@ def placed(
 
     costs = amounts("fixed_cost", given.costs, level.fixed_cost, level.fixed_costs(lender))
     rooms = amounts("capacity", given.capacities, level.capacity, level.capacities(lender))
-    sites, columns = _merged(listed, places, site, lender, wins=not stored.whole)
+    of_sizes = [SIZE, *(name for size in keys.sizes or () for name in size.columns())] if by_size.any() else []
+    sites, columns = _merged(listed, places, site, lender, of_sizes, wins=not stored.whole)
     if differing := list(dict.fromkeys(differing + columns)):
         assert listed is not None and listed.records is not None
         first, second = (listed.records.source, source)[:: 1 if stored.whole else -1]
@@ -99,6 +105,16 @@ def placed(
         site_capacities=rooms if (rooms != level.capacity).any() else None,
     )  # fmt: skip
     return Placed(level, site, remarks)
+
+
+def _require_matched_columns(places: Places, unlisted: Bools, section: str, keys: LevelSection) -> None:
+    assert places.records is not None
+    for column in keys.match or ():
+        if unlisted.any() and column not in places.records.columns:
+            raise InputError(
+                f"{places.records.source} has no column '{column}', so {section}.match cannot tell which rows "
+                f"{some_of(places, np.flatnonzero(unlisted))} may serve. Add the column, or remove the key."
+            )
 
 
 def _unknown(places: Places, model: CostModel) -> Bools:
@@ -161,7 +177,9 @@ def _in_their_sizes(places: Places, level: Level, twin: Ints, section: str) -> I
     return np.where(sized, twin - (twin - level.existing) % len(level.sizes) + size, twin)
 
 
-def _merged(listed: Places | None, places: Places, site: Ints, lender: Ints, *, wins: bool) -> tuple[Places, list[str]]:
+def _merged(
+    listed: Places | None, places: Places, site: Ints, lender: Ints, unread: Sequence[str], *, wins: bool
+) -> tuple[Places, list[str]]:
     """The listed sites and the other facilities as one table; and the columns in which the two disagree."""
     if listed is None:
         return places, []
@@ -172,7 +190,7 @@ def _merged(listed: Places | None, places: Places, site: Ints, lender: Ints, *, 
     assert both.records is not None
     rows = np.append(np.arange(count), count + np.flatnonzero(site >= count))
     picks, differing = {}, []
-    for name in places.records.extras:
+    for name in (name for name in places.records.extras if folded(name) not in map(folded, unread)):
         values, own = both[name], count + np.arange(len(places))
         theirs = np.where(lender[site] < 0, own, lender[site])
         stated, known = ~_blank(values[own]), ~_blank(values[theirs])
@@ -189,7 +207,7 @@ def _merged(listed: Places | None, places: Places, site: Ints, lender: Ints, *, 
     merged, native = both.take(rows), both.records.native
     records = replace(
         both.records, ids=texts(merged.ids), native=native and (native[0][rows], native[1][rows]),
-        columns=_Picked(both.records.columns, np.where(lender < 0, rows, lender), picks),
+        columns=Picked(both.records.columns, np.where(lender < 0, rows, lender), picks),
     )  # fmt: skip
     return replace(merged, records=records, rows=None), differing
 
@@ -206,30 +224,3 @@ def _named(places: Places, ids: NDArray[np.object_]) -> Places:
 
 def _blank(values: NDArray[Any]) -> Bools:
     return (values == "") if values.dtype == object else np.isnan(values)
-
-
-class _Picked(Mapping[str, NDArray[Any]]):
-    """Some rows of other columns. In the columns of `picks`, the first of its arrays take the rows of the second."""
-
-    def __init__(self, columns: Mapping[str, NDArray[Any]], rows: Ints, picks: Mapping[str, tuple[Ints, Ints]]) -> None:
-        self._columns, self._rows, self._picks = columns, rows, {name.casefold(): at for name, at in picks.items()}
-        self._converted: dict[str, NDArray[Any]] = {}
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
-
-    def __len__(self) -> int:
-        return len(self._columns)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._columns
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self._converted:
-            rows = self._rows.copy()
-            if name.casefold() in self._picks:
-                np.put(rows, *self._picks[name.casefold()])
-            values = self._columns[name][rows]
-            values.flags.writeable = False
-            self._converted[name] = values
-        return self._converted[name]

@@ -45,9 +45,10 @@ def check_pair_rules(subproblem: Subproblem) -> None:
     for rule in rules:
         torn = torn.take(has_site([rule], sites, torn)) if len(torn) else torn
     if len(torn):
+        once_each = np.unique(torn.ids, return_index=True)[1]
         raise InfeasibleError(
             f"No plan exists. {' and '.join(rule.label for rule in rules)} together leave no site that may serve "
-            f"{some_of(torn, np.unique(torn.ids, return_index=True)[1])}. Correct those rows, or remove one of the rules.",
+            f"{some_of(torn, once_each)}. Correct those rows, or remove one of the rules.",
             rules=frozenset(rule.name for rule in rules),
             proved=True,
         )

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from facilityclust.cost.restricted import Restricted
 from facilityclust.model.problem import section_at
+from facilityclust.model.promise import Promise
 from facilityclust.model.violation import Violation
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.budget import Budget
@@ -87,7 +89,7 @@ def _refusal(
         opening = " ".join([verdict, *(_in_the_nearest(violation, nearest) for violation in nearest.violations)])
     rules = frozenset("limit" if key == "target" else key for _, key in at_fault)
     rules |= {violation.rule for violation in nearest.violations if violation.source}
-    return InfeasibleError(f"{opening} {_advice(found, nearest)}", rules=rules, proved=proved)
+    return InfeasibleError(f"{opening} {_advice(found, nearest)}".rstrip(), rules=rules, proved=proved)
 
 
 def short_of_room(outcome: Outcome, budget: Budget, rng: np.random.Generator) -> Searched | None:
@@ -192,7 +194,8 @@ def _beyond_reach(everywhere: Network | None) -> str | None:
     for violation in everywhere.violations:
         if violation.rule in ("limit", "target"):
             rows = _rows(first.subproblem, violation.rows, first.assignment.cost, "least cost")
-            return f"No site is within the limit of {rows}."
+            barred = isinstance(first.subproblem.cost.model, Restricted)
+            return f"No site {'that the rules allow ' * barred}is within the limit of {rows}."
     return None
 
 
@@ -209,7 +212,8 @@ def _advice(found: Sequence[Cure], nearest: Network) -> str:
     if found:
         return f"Set {_alternatives(found)}."
     if any(violation.source for violation in nearest.violations):
-        return "Change k, or add sites."
+        # Where it is a rule on sites or pairs, `with_rules_at_fault` says which to ease.
+        return "Raise k, or add sites." if isinstance(nearest.violations[0].source, Promise) else ""
     if any(violation.level for violation in nearest.violations):
         return "Raise a k, a limit or a capacity of the hubs, or add sites to them."
     if any(violation.rule in ("limit", "target") for violation in nearest.violations):

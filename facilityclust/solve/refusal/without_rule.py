@@ -19,7 +19,11 @@ def with_rules_at_fault(
 ) -> InfeasibleError:
     """The refusal, with a sentence for each rule without which `solve` finds a plan. The levels are not yet settled."""
     found = list(_breaches(subproblems, solve))
-    message = " ".join([str(refusal), *(f"Easing {rule.label} would also do. {breach}" for rule, breach in found)])
+    cures = [f"A plan exists without {rule.label}. {breach}" for rule, breach in found]
+    broken = [rule.label for each in subproblems for rule in each.level.rules if rule.name in refusal.rules]
+    if broken and not cures:
+        cures = [f"Ease {' and '.join(broken)}, perhaps with another rule."]
+    message = " ".join([str(refusal), *cures])
     return InfeasibleError(message, rules=refusal.rules | {rule.name for rule, _ in found}, proved=refusal.proved)
 
 
@@ -35,7 +39,7 @@ def _breaches(
             own = plan.levels[index]
             held = replace(own, subproblem=replace(own.subproblem, level=replace(own.subproblem.level, rules=(rule,))))
             if broken := [*SiteCounts(rule).violations(held), *barred_pairs(held)]:
-                yield rule, described(broken[0], "A plan without it")
+                yield rule, described(broken[0], "That plan")
 
 
 def _without(subproblem: Subproblem, rule: Rule) -> Subproblem:

@@ -21,7 +21,7 @@ from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.scoring.evaluator import Network
 from facilityclust.siting.candidates import candidate_positions
 from facilityclust.solvers.mip.params import SIZES
-from facilityclust.solvers.mip.plots import first_sizes, sizes_at
+from facilityclust.solvers.mip.sizes import first_sizes, sizes_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,14 +149,14 @@ def _free_candidates(subproblem: Subproblem, demand: Places, now: Facilities, ro
     others = candidate_positions(subproblem.on(rows), count)
     # A row that returns in each period is one place.
     others = others.take(np.sort(np.unique(others.places.x + 1j * others.places.y, return_index=True)[1]))
-    sites = given.beside(now.take(np.flatnonzero(free)), others)
+    sites = given.beside(now.take(np.flatnonzero(free)), others, *filter(None, [subproblem.positions]))
     return sites, np.where(free, len(given) + free.cumsum() - 1, now.site)
 
 
 def _given_candidates(
     subproblem: Subproblem, demand: Places, points: Places, now: Facilities, room: int, rng: np.random.Generator
 ) -> tuple[Facilities, Ints, OfferedSizes | None]:
-    """A candidate is a plot with all its sizes, unless those differ in their costs to the `points`."""
+    """A candidate is a site with all its sizes, unless those differ in their costs to the `points`."""
     given = subproblem.given
     if subproblem.level.sizes:
         first = first_sizes(subproblem)

@@ -5,8 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
+from facilityclust.read.geometry.crs import crs_named
 from facilityclust.read.stored.plan import Stored
+from facilityclust.read.stored.sites import read_facilities
 from facilityclust.runtime.errors import InfeasibleError, InputError
 from facilityclust.runtime.progress import hushed
 from facilityclust.solve.given import solve_given
@@ -31,7 +34,7 @@ def solve_from(job: Job, plan: "Path | Plan | DataFrame | Stored", started: floa
         raise InputError(f"{job.file.source}: a plan to start from cannot be combined with {other}. Remove it.")
     stored = as_stored(plan, {})
     with hushed():
-        start = _as_start(job, stored)
+        start = _as_plan(job, stored) or _as_places(job, stored)
     return _with_warm_effort(job).solve(started, start)
 
 
@@ -44,13 +47,23 @@ def _with_warm_effort(job: Job) -> Job:
     return replace(job, file=replace(job.file, scenario=scenario), problem=replace(job.problem, effort=WARM_EFFORT))
 
 
-def _as_start(job: Job, stored: Stored) -> Solution | None:
-    """With the rows assigned whatever their loads, if those no longer fit."""
-    problem, facilities, _, unchanged = with_given(job, stored)
+def _as_places(job: Job, stored: Stored) -> list[Places | None]:
+    levels = job.problem.levels
+    crs = crs_named(job.problem.demand.crs, "demand.crs")
+    given = read_facilities(stored, crs, [level.named_sites for level in levels])[0]
+    return [given[number].places if number in given else None for number in range(1, len(levels) + 1)]
+
+
+def _as_plan(job: Job, stored: Stored) -> Solution | None:
+    """With the rows assigned whatever their loads, if those no longer fit. None if `evaluate` would refuse it."""
+    try:
+        problem, facilities, _, unchanged = with_given(job, stored)
+    except InputError:
+        return None
     # Each model is prepared once in its life, and that is left to the search.
-    with suppress(InfeasibleError):
+    with suppress(InfeasibleError, InputError):
         return Assigner(job.with_copied_models(), problem, facilities, stored, unchanged).solve()[0]
     roomy = tuple(level.without_loads() for level in problem.levels)
-    with suppress(InfeasibleError):
+    with suppress(InfeasibleError, InputError):
         return solve_given(replace(problem, levels=roomy), job.with_copied_models().stages, facilities)
     return None

@@ -15,14 +15,14 @@ from facilityclust.runtime.parallel import chunks
 
 
 def first_sizes(subproblem: Subproblem) -> Ints:
-    """For each given site, the first that stands for the same plot. The sizes of a plot are listed together."""
+    """For each given site, the entry of its first size. A site's sizes are listed together, under one id."""
     ids = subproblem.given.places.ids
     is_first = np.append(True, ids[1:] != ids[:-1])
     return np.flatnonzero(is_first)[is_first.cumsum() - 1]
 
 
 def sizes_at(subproblem: Subproblem, first: Ints, candidates: Ints, points: Places) -> OfferedSizes | None:
-    """Those of these first sites; None if a size changes any cost that the plan is judged by."""
+    """The sizes of the candidates, which are entries of `first`. None if a size changes any cost."""
     site = np.flatnonzero(np.isin(first, candidates))
     promises = (KeepPromise.of(promise, subproblem) for promise in subproblem.level.promises)
     own = [(rule.cost, rule.points) for rule in promises if rule.promise.key in subproblem.promise_costs]
