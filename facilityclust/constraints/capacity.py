@@ -7,7 +7,8 @@ import numpy as np
 
 from facilityclust.constraints.constraint import Constraint
 from facilityclust.formulation.mip import Term
-from facilityclust.formulation.model import LevelModel
+from facilityclust.formulation.model import FirstLevel, LevelModel
+from facilityclust.formulation.size_cuts import add_size_cuts
 from facilityclust.model.problem import LOAD_TOLERANCE, fewest_holding
 from facilityclust.model.violation import Easing, Violation
 from facilityclust.network.solution import LevelSolution
@@ -38,9 +39,12 @@ class Capacity(Constraint):
         room = np.minimum(self.capacity[site] / model.load_unit, model.most_load[candidate])
         for load in model.loads:
             model.program.require(len(model.open), load, Term(candidate, model.open_as, -room), upper=0, soft=True)
-        if not model.program.elastic:
-            # Implied for whole facilities, but the relaxation would open a fraction of the last one.
-            model.program.require(1, Term(0, model.open), lower=fewest_holding(np.sort(room)[::-1], model.least_load))
+        if model.program.elastic:
+            return
+        # Implied for whole facilities, but the relaxation would open a fraction of the last one.
+        model.program.require(1, Term(0, model.open), lower=fewest_holding(np.sort(room)[::-1], model.least_load))
+        if model.data.sizes is not None and isinstance(model, FirstLevel):
+            add_size_cuts(model, room)
 
     def waived(self, subproblem: Subproblem) -> Subproblem:
         return replace(subproblem, level=replace(subproblem.level, capacity=np.inf, site_capacities=None))

@@ -39,6 +39,8 @@ class Subproblem:
     """Those of an earlier plan, which need not keep the rules."""
     positions: Facilities | None = None
     """Anywhere: those that the general solver is offered, beside places among the demand."""
+    aggregated: bool = False
+    """Whether the points only stand for the demand, so that no bound on them is wanted."""
 
     @cached_property
     def load_unit(self) -> float:

@@ -51,7 +51,7 @@ def coarse(subproblem: Subproblem) -> Subproblem:
 
 def _on_cells(subproblem: Subproblem, level: Level, cells: Places) -> Subproblem:
     """A cell is many rows, so it may be split."""
-    return replace(subproblem, level=replace(level, split=level.loaded), points=cells)
+    return replace(subproblem, level=replace(level, split=level.loaded), points=cells, aggregated=True)
 
 
 def search_aggregated(

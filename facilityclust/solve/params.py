@@ -25,7 +25,7 @@ class LevelParams(NamedTuple):
 class DispatchParams(NamedTuple):
     general_work: float = 3.0
     """What the general solver may spend, as a multiple of the tuned solvers' work. It mostly stops far sooner."""
-    sole_work: float = 6.0
+    sole_work: float = 4.0
     """The same for many rows under rules that no tuned solver knows, where it starts far from any good plan."""
     last_word: float = 6e9
     """The least that it spends on finding any plan before a refusal, however low the effort."""
@@ -46,7 +46,7 @@ class DispatchParams(NamedTuple):
     first_plan_share: float = 0.2
     """Of the tuned solvers' budget, for placing several levels one after another before they are searched together."""
     coarse_share: float = 0.5
-    finer_share: float = 0.45
+    finer_share: float = 0.4
     """For a search on coarsely aggregated demand, and for the one on finer demand that goes on from its plan."""
     bound_rounding: float = 1e-6
     """The share of the value by which a solver's tolerances may put a true bound beyond it."""

@@ -1,5 +1,6 @@
 """The formulation and its relaxation, against brute force and scipy's linprog."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.optimize import LinearConstraint, milp
 from facilityclust.constraints.capacity import Capacity
 from facilityclust.formulation.highs import solve_mip
 from facilityclust.formulation.mip import Term
-from facilityclust.formulation.model import DiscreteLevel, Formulation, Pairs, Points
+from facilityclust.formulation.model import DiscreteLevel, Formulation, OfferedSizes, Pairs, Points
 from facilityclust.formulation.relaxation import Relaxation
 from facilityclust.runtime.budget import Budget
 
@@ -74,3 +75,33 @@ def test_points_that_may_be_left_out_need_no_room():
     points = Points(np.ones(5), optional=np.arange(5) > 1)
     _, matrix = stated(points, [np.zeros((4, 5))], [np.full(4, 2.0)], [10.0])
     assert solve_mip(matrix, Budget(np.inf)).bound == pytest.approx(10)
+
+
+def sized(points, costs, capacity, fixed):
+    """Each site in each size. `capacity` and `fixed` are sites × sizes."""
+    sizes = OfferedSizes(np.arange(len(costs)).repeat(capacity.shape[1]), np.arange(capacity.size))
+    model = Formulation(points, [replace(level_of(costs, np.inf, single_source=True), sizes=sizes)])
+    Capacity(capacity.ravel()).add_to(model.first)
+    return model.program.minimising([*model.first.serving_cost(), Term(0, model.first.open_as, fixed.ravel())])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_sizes_over_periods_are_those_of_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    costs, load, period = rng.uniform(1, 9, (2, 9)), rng.integers(1, 6, 9) * 1.0, np.arange(9) % 2
+    capacity = np.sort(rng.uniform(2, 20, (2, 3)))
+    fixed = np.sort(rng.uniform(0, 20, (2, 3)))
+    best = np.inf
+    for site in map(np.array, product(range(2), repeat=9)):
+        peak = np.max([np.bincount(site, load * (period == each), 2) for each in range(2)], axis=0)
+        cheapest_size = np.where(capacity >= peak[:, None], fixed, np.inf).min(axis=1)
+        best = min(best, costs[site, np.arange(9)].sum() + cheapest_size[peak > 0].sum())
+    matrix = sized(Points(np.ones(9), load, period, 2), costs, capacity, fixed)
+    assert solve_mip(matrix, Budget(np.inf)).bound == pytest.approx(best)
+
+
+def test_the_relaxation_pays_in_full_for_the_size_that_a_site_needs():
+    """Each site has six points to itself. Without cuts, a quarter of the large size would hold them."""
+    costs = np.where(np.arange(12) // 6 == np.arange(2)[:, None], 0.0, 100.0)
+    matrix = sized(Points(np.ones(12)), costs, np.tile([4.0, 12.0], (2, 1)), np.tile([1.0, 5.0], (2, 1)))
+    assert relaxed(matrix).bound == pytest.approx(2 * 5)

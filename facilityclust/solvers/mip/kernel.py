@@ -46,7 +46,8 @@ class Relaxed:
             link_costs[hubs.pairs.site, hubs.pairs.point] = reduced_cost[[hubs.serve, *hubs.link_loads]].sum(axis=0)
         levels = restricted.model.levels
         site_costs = [_opening_costs(each, reduced_cost) for each in levels]
-        self.guide = Guide([relaxation.values[each.open] for each in levels], site_costs, pair_costs)
+        sizes = [_opened_sizes(each, relaxation.values) for each in levels]
+        self.guide = Guide([relaxation.values[each.open] for each in levels], site_costs, pair_costs, sizes)
 
     def kernel(self, incumbent: DiscretePlan, most_pairs: float, rng: np.random.Generator) -> tuple[Restriction, bool]:
         """All that could be part of a better plan, if that has few enough pairs; else less. And which of the two."""
@@ -87,3 +88,9 @@ def _opening_costs(level: LevelModel, reduced_cost: Floats) -> Floats:
     best = np.full(len(level.open), np.inf)
     np.minimum.at(best, level.sizes.candidate, reduced_cost[level.open_as])
     return reduced_cost[level.open] + best
+
+
+def _opened_sizes(level: LevelModel, values: Floats) -> dict[int, float]:
+    if level.data.sizes is None:
+        return {}
+    return dict(zip(level.sizes.site.tolist(), values[level.open_as], strict=True))

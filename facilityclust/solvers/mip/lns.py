@@ -38,6 +38,8 @@ def neighbourhood_search(
         nonlocal size, last_gain
         # A search that outlasts its usual patience has time for the smallest gains too.
         gap = SEARCH.step_gap if turn - last_gain <= PATIENCE.rounds else SEARCH.proved_gap
+        if not (best.network.feasible or goal.elastic):
+            gap = SEARCH.mending_gap
         neighbourhoods = Neighbourhoods(problem, best, rng, guide)
         other = neighbourhoods.region if guide is None else neighbourhoods.doubts
         restrictions = [_relaxed(neighbourhoods.region(size), turn), _relaxed(other(size), turn + 1)]

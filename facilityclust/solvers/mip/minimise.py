@@ -15,7 +15,7 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem
 from facilityclust.solvers.mip.kernel import Relaxed
 from facilityclust.solvers.mip.lns import neighbourhood_search
-from facilityclust.solvers.mip.neighbourhoods import whole
+from facilityclust.solvers.mip.neighbourhoods import Neighbourhoods, whole
 from facilityclust.solvers.mip.params import SEARCH, SIZES
 from facilityclust.solvers.mip.restricted import Goal, Restriction, single_sourced
 from facilityclust.solvers.mip.step import solve_restricted
@@ -52,15 +52,19 @@ def minimise(
         return Minimum(incumbent, bound)
     everything = whole(problem, incumbent)
     relaxed = None
-    # Without all the sites the relaxation bounds nothing, and so is only worth solving where it is small.
-    most_pairs = SIZES.relaxed_pairs if problem.complete else SIZES.affordable(budget, SIZES.kernel_pairs)
-    if everything.size <= most_pairs and not budget.over:
+    if everything.size <= _most_relaxed_pairs(problem, budget) and not budget.over:
         relaxed = Relaxed(problem, incumbent, goal, budget.part(SEARCH.relaxation_share))
         bound = max(bound, relaxed.bound)
         if not relaxed.solved and everything.free_rows > SEARCH.whole_rows:
             relaxed = Relaxed(problem, incumbent, goal, budget.part(SEARCH.relaxation_share), merge=True)
             # Half solved, it would lead the search astray.
             relaxed = relaxed if relaxed.solved else None
+
+    if relaxed is not None and _starts_far_off(problem, everything):
+        rounding = Neighbourhoods(problem, incumbent, rng, relaxed.guide).rounding()
+        incumbent = solve_restricted(
+            problem, incumbent, rounding, goal, budget.part(SEARCH.kernel_share), rng
+        ).incumbent
 
     tried = np.inf
     # A gain makes the kernel smaller, and so worth another try.
@@ -80,6 +84,19 @@ def minimise(
     return Minimum(incumbent, bound)
 
 
+def _most_relaxed_pairs(problem: DiscreteProblem, budget: Budget) -> float:
+    """Without all the sites or all the rows the relaxation bounds nothing, and must repay its time as a guide."""
+    if not problem.complete:
+        return SIZES.affordable(budget, SIZES.kernel_pairs)
+    return SIZES.guiding_pairs if problem.subproblems[0].aggregated else SIZES.relaxed_pairs
+
+
+def _starts_far_off(problem: DiscreteProblem, everything: Restriction) -> bool:
+    """The tuned solvers choose sizes poorly, and a large kernel that held all their choices would not finish."""
+    first, *hubs = problem.levels
+    return first.sizes is not None and not hubs and everything.size > SIZES.kernel_pairs
+
+
 def _ways(problem: DiscreteProblem, everything: Restriction) -> tuple[bool, ...]:
     """Whether to relax single sourcing in the kernel, for each try."""
     if everything.free_rows > SEARCH.whole_rows or (
@@ -95,8 +112,6 @@ def _on_kernel(
     kernel, exact = relaxed.kernel(incumbent, SIZES.affordable(budget, SIZES.kernel_pairs), rng)
     if not split and not exact and kernel.free_rows > SEARCH.whole_rows:
         return Minimum(incumbent, -np.inf)
-    if not exact and kernel.free_rows > SEARCH.whole_rows and relaxed.problem.subproblems[0].level.sizes:
-        budget = budget.part(min(SEARCH.sized_kernel_work / max(budget.work_left, 1), 1))
     gap = SEARCH.step_gap if split else SEARCH.proved_gap / 2
     step = solve_restricted(relaxed.problem, incumbent, replace(kernel, split=split), relaxed.goal, budget, rng, gap)
     return Minimum(step.incumbent, step.bound if exact else -np.inf)

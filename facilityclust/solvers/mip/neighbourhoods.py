@@ -49,6 +49,8 @@ class Guide(NamedTuple):
     """The reduced costs of opening them."""
     pair_costs: list[Floats]
     """And of using each pair."""
+    sizes: list[dict[int, float]]
+    """How far it opens each size, by the level's site that stands for it. Empty for a level with none."""
 
 
 class Neighbourhoods:
@@ -100,11 +102,24 @@ class Neighbourhoods:
             changes = [(out, np.union1d(new, self._wanted(index, size))) for index, (out, new) in enumerate(changes)]
         return self._restriction(changes, rows)
 
+    def rounding(self) -> Restriction:
+        """For one level: only what the relaxation leaves in doubt, whatever the incumbent has (RENS; Berthold 2014)."""
+        assert self.guide is not None
+        fractional = self.guide.fractional[0]
+        sites = np.flatnonzero(fractional > NOISE)
+        is_forced = fractional[sites] > 1 - NOISE
+        reduced_costs = self.guide.pair_costs[0][sites]
+        costs = np.where(self.problem.levels[0].allowed[sites], self.problem.levels[0].costs[sites], np.inf)
+        pairs = cheapest(costs, NEIGHBOURHOOD.open_choices) | cheapest(reduced_costs, NEIGHBOURHOOD.open_choices)
+        in_size = np.array([site for site, share in self.guide.sizes[0].items() if share > 1 - NOISE], np.int64)
+        optional = _optional(self.problem, self.incumbent, sites[is_forced])
+        return Restriction([LevelChoice(sites, is_forced, pairs, in_size)], optional, True, cheapest(reduced_costs, 1))
+
     def disagreement(self) -> Restriction:
         """Every site on which the incumbent and the relaxation disagree (RINS; Danna, Rothberg and Le Pape 2005)."""
         assert self.guide is not None
         changes = []
-        for opened, fractional in zip(self.incumbent.opened, self.guide.fractional, strict=True):
+        for opened, fractional in zip(self.incumbent.opened, self._fractional(), strict=True):
             entering = np.setdiff1d(np.flatnonzero(fractional > NOISE), opened)
             entering = entering[np.argsort(-fractional[entering], kind="stable")]
             most = round(NEIGHBOURHOOD.entering_each * max(len(opened), NEIGHBOURHOOD.most_facilities))
@@ -115,8 +130,8 @@ class Neighbourhoods:
         """Some sites of each level, wherever they stand, drawn by how far the relaxation disagrees; and every row."""
         assert self.guide is not None
         changes = []
-        guide = self.guide
-        for opened, fractional, costs in zip(self.incumbent.opened, guide.fractional, guide.site_costs, strict=True):
+        levels = zip(self.incumbent.opened, self._fractional(), self.guide.site_costs, strict=True)
+        for opened, fractional, costs in levels:
             is_open = np.isin(np.arange(len(fractional)), opened)
             rank = np.where(is_open, 0, costs).argsort(kind="stable").argsort()
             doubt = np.abs(is_open - fractional) + NEIGHBOURHOOD.doubt * len(opened) / np.maximum(rank, len(opened))
@@ -124,6 +139,16 @@ class Neighbourhoods:
             entering = round(NEIGHBOURHOOD.entering_each * size)
             changes.append((order[is_open[order]][:size], order[~is_open[order]][:entering]))
         return self._restriction(changes, np.ones(len(self.problem.hopeless), bool))
+
+    def _fractional(self) -> list[Floats]:
+        """How far the relaxation opens each candidate: an open one, in the size that it has now."""
+        assert self.guide is not None
+        fractions = [each.copy() for each in self.guide.fractional]
+        for index, sizes in enumerate(self.guide.sizes):
+            if sizes:
+                site = self.incumbent.network.levels[index].facilities.site
+                fractions[index][self.incumbent.opened[index]] = [sizes[each] for each in site]
+        return fractions
 
     def _seed_row(self) -> int:
         """A row that has a part in a violation, or that could be served and is not; else any."""

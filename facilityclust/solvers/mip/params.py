@@ -21,6 +21,8 @@ class ProgramSizes(NamedTuple):
     """The same for hubs, which are few and are then moved to their best positions."""
     relaxed_pairs: float = 5e5
     """The most pairs in the linear relaxation, which takes about 500 bytes for each."""
+    guiding_pairs: float = 1e5
+    """The same on aggregated demand. A larger one is not solved within its share of the default effort."""
     kernel_pairs: float = 8000
     """The most pairs in one program that is to be searched well: HiGHS's root takes about a second at this size."""
     least_kernel_pairs: float = 1500
@@ -66,6 +68,8 @@ class GeneralSearchParams(NamedTuple):
     """Without a clock, a plan this near its bound is not searched further."""
     step_gap: float = 1e-4
     """A step need not prove its neighbourhood more closely."""
+    mending_gap: float = 0.01
+    """Nor one that mends a broken rule more closely than this, since later steps improve on it at less cost."""
     step_work: float = 3e8
     """For one step. Many short ones gain more than a few long ones."""
     mending_share: float = 0.15
@@ -73,8 +77,6 @@ class GeneralSearchParams(NamedTuple):
     relaxation_share: float = 0.25
     kernel_share: float = 0.3
     """Of what is left. The rest is for the neighbourhoods."""
-    sized_kernel_work: float = 1e9
-    """The most for a large kernel under sizes. Its bound is weak, so HiGHS gains little after its first dives."""
     earlier_share: float = 0.6
     """For each objective but the last, which only breaks its ties."""
     radius_share: float = 0.25
