@@ -155,7 +155,7 @@ def _weights(table: Table, keys: DemandSection) -> Floats:
     except InputError as error:
         if keys.weight:
             raise
-        raise InputError(f"{error} If this column is not the weight, set demand.weight = false.") from None
+        raise InputError(f"{error} If this column is not the weight, set {table.section}.weight = false.") from None
 
 
 def trips(load: Floats, vehicle_capacity: float) -> Floats:

@@ -1,6 +1,7 @@
 """A column's values as codes, which are equal where a person would call the values the same."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from hashlib import blake2b
 from weakref import WeakKeyDictionary
@@ -17,7 +18,7 @@ _KNOWN: WeakKeyDictionary[Records, dict[str, Ints]] = WeakKeyDictionary()
 
 
 def codes_of(places: Places, column: str) -> Ints:
-    """Letter case, spacing, and the zeros that a spreadsheet drops or adds make no difference.
+    """Letter case, spacing, how Unicode spells a letter, and zeros that a spreadsheet drops or adds do not count.
 
     A code depends on the value alone, so those of two files compare.
     """
@@ -30,7 +31,7 @@ def codes_of(places: Places, column: str) -> Ints:
 
 
 def code_of(value: object) -> int:
-    text = " ".join(str(value).split()).casefold()
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
     if not text or value != value:
         return BLANK
     if number := _WHOLE_NUMBER.fullmatch(text):

@@ -23,6 +23,11 @@ def offered(value: float, *, up: bool) -> str:
     return f"{rounded(value, up=up):.12g}"
 
 
+def _reached(share: float) -> str:
+    """As a percentage. It is rounded first, since in floating point 100 × 0.58 falls short of 58."""
+    return f"{100 * rounded(share, up=False):.{DIGITS}g}%"
+
+
 def setting(change: Easing) -> str:
     value = str(int(change.value)) if change.key in ("k", "max_closures") else offered(change.value, up=change.raised)
     if "." in change.key:
@@ -52,7 +57,7 @@ def described(violation: Violation, subject: str = "This plan") -> str:
     found = violation.found
     when = f" in the period '{violation.period}'" if violation.period else ""
     if isinstance(violation.source, Promise):
-        shares = f"{offered(100 * found, up=False)}% of the weight{when}, and not {100 * asked:.6g}%"
+        shares = f"{_reached(found)} of the weight{when}, and not {100 * asked:.6g}%"
         return f"{subject} keeps {violation.source.label} for {shares}. It misses {names}."
     if violation.source:
         lacking = [name for name in violation.lacking if name]
@@ -74,6 +79,6 @@ def described(violation: Violation, subject: str = "This plan") -> str:
             cure = f"A limit of {offered(found, up=True)} would hold." if found < np.inf else "Some are unserved."
             return f"{subject} breaks {section}.limit = {asked:g} for {count}: {names}. {cure}"
         case "target":
-            within = offered(100 * found, up=False)
-            return f"{subject} misses {section}.target = {asked:g}: {within}% of the weight is within the limit{when}."
+            within = _reached(found)
+            return f"{subject} misses {section}.target = {asked:g}: {within} of the weight is within the limit{when}."
     return f"{subject} has {found:,.7g} where {violation.key} allows {asked:,.7g}."

@@ -78,6 +78,16 @@ def test_other_places_take_no_room_and_are_no_rows():
     assert plan.value == 88 and plan.summary["rows"] == 3 and plan.summary["service"][0]["share"] == 0.5
 
 
+def test_the_cure_for_a_bad_weight_of_other_places_names_their_key():
+    with pytest.raises(InputError, match=r"set service\[0\]\.demand\.weight = false"):
+        planned({"limit": 1, "demand": line("p", 11, 90, weight=[1, -1])}, k=1)
+
+
+def test_a_refusal_gives_a_round_share_as_it_is():
+    with pytest.raises(InfeasibleError, match="for 58% of the weight"):
+        planned({"limit": 1}, rows=line("c", 0, 50, weight=[29, 21]), k=1)
+
+
 def test_a_refusal_names_the_promise_and_offers_values_that_work():
     with pytest.raises(InfeasibleError, match=r"service\[0\] \('express'\).*service\[0\]\.limit = 10\b") as refusal:
         planned({"name": "express", "limit": 2}, k=1)

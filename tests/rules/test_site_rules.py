@@ -104,6 +104,12 @@ def test_values_match_as_a_person_reads_them_and_a_row_with_no_match_is_listed()
     assert plan.summary["unserved_reasons"] == {"no site may serve it under facilities.match": 1}
 
 
+def test_values_match_however_unicode_spells_their_letters():
+    rows = ROWS.assign(zone=["Zu\u0308rich"] * 3 + ["\uff22\uff11"] * 3)
+    plan = planned(rows, SITES.assign(zone=["B1", "Zürich", "Zurich", ""]), k=2, match="zone")
+    assert list(plan.assignments.facility) == ["s1"] * 3 + ["s0"] * 3
+
+
 def test_a_hub_on_the_same_spot_must_match_too():
     hubs = {"sites": line("h", 1, 30, side=["E", "W"]), "k": 1, "rate": 1, "match": "side"}
     plan = planned(ROWS[:3], SITES[:1].assign(side="W"), k=1, hubs=[hubs])
