@@ -1,6 +1,7 @@
 """Fixtures for all tests."""
 
 import re
+import signal
 from pathlib import Path
 from uuid import uuid4
 
@@ -17,6 +18,14 @@ def road_cache(tmp_path_factory, monkeypatch):
     root = tmp_path_factory.getbasetemp() / f"cache-{uuid4().hex}"
     monkeypatch.setenv("FACILITYCLUST_CACHE_DIR", str(root))
     return root / "roads"
+
+
+@pytest.fixture
+def foreground():
+    """Ctrl-C acts as at a terminal. A job started in the background ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

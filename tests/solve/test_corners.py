@@ -50,10 +50,7 @@ def test_with_no_limit_fixed_costs_choose_k_and_the_worst_case_chooses_the_sites
     assert sorted(plan.facilities.x) == [1, 101, 203] and plan.value == plan.summary["bound"] == 3
 
 
-def test_ctrl_c_writes_no_plan_that_breaks_the_limit(cli, put, monkeypatch, request):
-    # A job started in the background ignores Ctrl-C.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+def test_ctrl_c_writes_no_plan_that_breaks_the_limit(cli, put, monkeypatch, foreground):
     search = pipeline.search
 
     def interrupted(*given, **keywords):

@@ -50,7 +50,7 @@ def test_a_worker_killed_mid_run_changes_nothing(client, eager, towns, tmp_path)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="There, a signal from another process kills.")
-def test_ctrl_c_winds_up_with_a_whole_plan(client, eager, towns, tmp_path):
+def test_ctrl_c_winds_up_with_a_whole_plan(client, eager, towns, tmp_path, foreground):
     home = os.getpid()
     model = tripping(lambda: os.kill(home, signal.SIGINT), tmp_path / "pressed")
     with pytest.raises(Interrupted) as stop:
