@@ -132,9 +132,7 @@ class Level:
 
     def capacities(self, site: Ints) -> Floats:
         """Of facilities on these sites, where -1 is no given site."""
-        if self.site_capacities is None:
-            return np.full(len(site), self.capacity, float)
-        return np.append(self.site_capacities, self.capacity)[site]
+        return _figures_at(site, self.site_capacities, self.capacity)
 
     @property
     def offered_capacities(self) -> Floats:
@@ -258,9 +256,7 @@ class Level:
 
     def fixed_costs(self, site: Ints) -> Floats:
         """Of facilities on these sites, where -1 is no given site."""
-        if self.site_costs is None:
-            return np.full(len(site), self.fixed_cost, float)
-        return np.append(self.site_costs, self.fixed_cost)[site]
+        return _figures_at(site, self.site_costs, self.fixed_cost)
 
     @property
     def share_needed(self) -> float:
@@ -296,3 +292,12 @@ def section_of(points: Places) -> str:
 def section_at(index: int) -> str:
     """The scenario's table for a level, where 0 is the lowest."""
     return f"hubs[{index - 1}]" if index else "facilities"
+
+
+def _figures_at(site: Ints, by_site: Floats | None, otherwise: float) -> Floats:
+    """It takes no longer for more sites in `by_site`, since the runners-up ask once for every facility."""
+    figures = np.full(site.shape, otherwise, float)
+    if by_site is not None:
+        given = site >= 0
+        figures[given] = by_site[site[given]]
+    return figures

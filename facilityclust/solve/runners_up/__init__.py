@@ -81,7 +81,7 @@ def _of_level(subproblems: Sequence[Subproblem], levels: Levels, index: int) -> 
 
     best = _allowed(own, [each[:RANKS] for each in best])
     facility = every.repeat([len(each) for each in best])
-    found = np.concatenate(best)
+    found = np.concatenate(best, dtype=best[0].dtype)
     hosting = [each.facilities.site for each in levels[index + 1 : index + 2] if each.subproblem.level.below]
     notes = list(map(_note, found["fault"].tolist(), found["doubt"].tolist(), np.isin(facility, hosting).tolist()))
     site = found["site"].copy()
@@ -98,7 +98,8 @@ def _of_level(subproblems: Sequence[Subproblem], levels: Levels, index: int) -> 
 def _allowed(solution: LevelSolution, swaps: list[np.ndarray]) -> list[np.ndarray]:
     """Of each facility's swaps, those that keep the rules on sites."""
     lengths = [len(each) for each in swaps]
-    keeps = keeps_site_rules(solution, np.arange(len(swaps)).repeat(lengths), np.concatenate(swaps)["site"])
+    site = np.concatenate([each["site"] for each in swaps])
+    keeps = keeps_site_rules(solution, np.arange(len(swaps)).repeat(lengths), site)
     return [each[own] for each, own in zip(swaps, np.split(keeps, np.cumsum(lengths)[:-1]), strict=True)]
 
 
