@@ -19,6 +19,8 @@ def client(tmp_path_factory):
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):  # fmt: skip
+        # Every two seconds Dask would drop the copies that no task is using, and tests count the copies sent.
+        client.amm.stop()
         yield client
 
 
