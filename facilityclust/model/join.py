@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from facilityclust.model.columns import CachedColumns
 from facilityclust.model.places import Places, Records
 from facilityclust.runtime.arrays import Bools, Ints
 from facilityclust.runtime.arrow import texts
@@ -116,7 +117,7 @@ def _native(places: Places) -> NDArray[np.float64]:
     return np.array(native)[:, places.row_numbers] if native else np.full((2, len(places)), np.nan)
 
 
-class _Stacked(Mapping[str, NDArray[Any]]):
+class _Stacked(CachedColumns):
     """The columns of both files, blank where one lacks them."""
 
     def __init__(self, existing: Places, sites: Places, twin: Ints, offered: Bools) -> None:
@@ -124,57 +125,40 @@ class _Stacked(Mapping[str, NDArray[Any]]):
         self._existing, self._sites, self._twin, self._offered = existing, sites, twin, offered
         self._first, self._second = existing.records.columns, sites.records.columns
         self._names = [*self._first, *(name for name in self._second if name not in self._first)]
-        self._converted: dict[str, NDArray[Any]] = {}
+        super().__init__()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
 
-    def __len__(self) -> int:
-        return len(self._names)
-
     def __contains__(self, name: object) -> bool:
         return name in self._first or name in self._second
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self._converted:
-            if name not in self:
-                raise KeyError(name)
-            if name not in self._second:
-                values = self._existing.column_at(name, np.r_[: len(self._twin), np.full(self._offered.sum(), -1)])
-            elif name not in self._first:
-                values = self._sites.column_at(name, np.append(self._twin, np.flatnonzero(self._offered)))
-            else:
-                values = stacked_column(self._existing[name], self._sites[name][self._offered])
-            values.flags.writeable = False
-            self._converted[name] = values
-        return self._converted[name]
+    def _column(self, name: str) -> NDArray[Any]:
+        if name not in self._second:
+            return self._existing.column_at(name, np.r_[: len(self._twin), np.full(self._offered.sum(), -1)])
+        if name not in self._first:
+            return self._sites.column_at(name, np.append(self._twin, np.flatnonzero(self._offered)))
+        return stacked_column(self._existing[name], self._sites[name][self._offered])
 
 
-class Picked(Mapping[str, NDArray[Any]]):
+class Picked(CachedColumns):
     """Some rows of other columns. In the columns of `picks`, the first of its arrays take the rows of the second."""
 
     def __init__(self, columns: Mapping[str, NDArray[Any]], rows: Ints, picks: Mapping[str, tuple[Ints, Ints]]) -> None:
         self._columns, self._rows, self._picks = columns, rows, {name.casefold(): at for name, at in picks.items()}
-        self._converted: dict[str, NDArray[Any]] = {}
+        super().__init__()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._columns)
 
-    def __len__(self) -> int:
-        return len(self._columns)
-
     def __contains__(self, name: object) -> bool:
         return name in self._columns
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self._converted:
-            rows = self._rows.copy()
-            if name.casefold() in self._picks:
-                np.put(rows, *self._picks[name.casefold()])
-            values = self._columns[name][rows]
-            values.flags.writeable = False
-            self._converted[name] = values
-        return self._converted[name]
+    def _column(self, name: str) -> NDArray[Any]:
+        rows = self._rows.copy()
+        if name.casefold() in self._picks:
+            np.put(rows, *self._picks[name.casefold()])
+        return self._columns[name][rows]
 
 
 def stacked_column(*parts: NDArray[Any]) -> NDArray[Any]:

@@ -27,29 +27,21 @@ class Columns(LazyColumns):
         self.table = table
         self.asked: set[str] = set()
         """The columns that have been converted, by the table's names for them."""
-        self._converted: dict[str, NDArray[Any]] = {}
+        super().__init__()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.table.names)
 
-    def __len__(self) -> int:
-        return len(self.table.names)
-
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and bool(self.table.matches(name))
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self._converted:
-            if name not in self:
-                raise KeyError(name)
-            column = self.table.matches(name)[0]
-            self.asked.add(column)
-            values = _as_numbers(self.table, column)
-            if values is None:
-                values = np.array([cell or "" for cell in self.table.texts(column).to_pylist()], dtype=object)
-            values.flags.writeable = False
-            self._converted[name] = values
-        return self._converted[name]
+    def _column(self, name: str) -> NDArray[Any]:
+        column = self.table.matches(name)[0]
+        self.asked.add(column)
+        values = _as_numbers(self.table, column)
+        if values is None:
+            return np.array([cell or "" for cell in self.table.texts(column).to_pylist()], dtype=object)
+        return values
 
     def texts_at(self, name: str, rows: Ints) -> list[str | None]:
         return self.table.texts(self.table.matches(name)[0]).take(from_numpy(rows)).to_pylist()

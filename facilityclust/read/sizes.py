@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facilityclust.cost.model import CostModel
+from facilityclust.model.columns import CachedColumns
 from facilityclust.model.join import stacked_column
 from facilityclust.model.places import Places, Records
 from facilityclust.model.problem import SIZE, Level
@@ -63,7 +64,7 @@ def _sized(sites: Places, size: Ints, sizes: Sequence[SizeSection], figures: Map
     return replace(sites, records=own, rows=None)
 
 
-class _SizedColumns(Mapping[str, NDArray[Any]]):
+class _SizedColumns(CachedColumns):
     """The sites' own columns, in which each size has put its keys. Those of `figures` are whole columns."""
 
     def __init__(
@@ -76,28 +77,17 @@ class _SizedColumns(Mapping[str, NDArray[Any]]):
         self._stated = [{folded(key): value for key, value in each.items()} for each in stated]
         self.added = list({folded(key): key for each in stated for key in each}.values())
         self._figures = figures
-        self._converted: dict[str, NDArray[Any]] = {}
+        super().__init__()
 
     def __iter__(self) -> Iterator[str]:
         return iter([*self._own, *(name for name in self.added if name not in self._own)])
-
-    def __len__(self) -> int:
-        return len(list(iter(self)))
 
     def __contains__(self, name: object) -> bool:
         if name in self._own or name in self._figures:
             return True
         return isinstance(name, str) and any(folded(name) in each for each in self._stated)
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self:
-            raise KeyError(name)
-        if name not in self._converted:
-            self._converted[name] = self._overlaid(name)
-            self._converted[name].flags.writeable = False
-        return self._converted[name]
-
-    def _overlaid(self, name: str) -> NDArray[Any]:
+    def _column(self, name: str) -> NDArray[Any]:
         if name in self._figures:
             return self._figures[name].copy()
         count = len(self._size)
