@@ -1,7 +1,5 @@
 """A column's values as codes, which are equal where a person would call the values the same."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from hashlib import blake2b
 from weakref import WeakKeyDictionary
@@ -10,18 +8,15 @@ import numpy as np
 
 from facilityclust.model.places import Places, Records
 from facilityclust.runtime.arrays import Ints
+from facilityclust.runtime.spelling import plain_spelling
 
 BLANK = 0
 
-_WHOLE_NUMBER = re.compile(r"0*(\d+)(\.0*)?")
 _KNOWN: WeakKeyDictionary[Records, dict[str, Ints]] = WeakKeyDictionary()
 
 
 def codes_of(places: Places, column: str) -> Ints:
-    """Letter case, spacing, how Unicode spells a letter, and zeros that a spreadsheet drops or adds do not count.
-
-    A code depends on the value alone, so those of two files compare.
-    """
+    """A code depends on the value's plain spelling alone, so those of two files compare."""
     assert places.records is not None
     known = _KNOWN.setdefault(places.records, {})
     if column not in known:
@@ -31,11 +26,9 @@ def codes_of(places: Places, column: str) -> Ints:
 
 
 def code_of(value: object) -> int:
-    text = " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
+    text = plain_spelling(str(value))
     if not text or value != value:
         return BLANK
-    if number := _WHOLE_NUMBER.fullmatch(text):
-        text = number[1]
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import PydanticKnownError
 
-from facilityclust.rules.values import code_of
+from facilityclust.runtime.spelling import plain_spelling
 from facilityclust.scenario.duration import seconds_in
 
 
@@ -37,9 +37,9 @@ def _as_texts(value: Any) -> Any:
 
 
 def _require_distinct(names: list[str], things: str) -> None:
-    codes = [code_of(name) for name in names]
-    for name, code in zip(names, codes, strict=True):
-        if codes.count(code) > 1:
+    spellings = [plain_spelling(name) for name in names]
+    for name, spelling in zip(names, spellings, strict=True):
+        if spellings.count(spelling) > 1:
             raise ValueError(f"two {things} are named '{name}'. Rename one; letter case makes no difference.")
 
 
