@@ -95,9 +95,14 @@ def _costs_by_size(subproblem: Subproblem, cost: Cost) -> list[Cost]:
     level = subproblem.level
     if not level.sites_move or cost.norm is not None:
         return [cost]
-    first = range(level.existing, level.existing + max(len(level.sizes), 1))
+    first = range(level.existing, level.existing + _entries_per_site(level))
     sites = subproblem.given.places
     return [Cost(AsSite(cost, sites.take(slice(site, site + 1))), sites.earth) for site in first]
+
+
+def _entries_per_site(level: Level) -> int:
+    """A site is listed once for each size."""
+    return max(len(level.sizes), 1)
 
 
 def _matched(level: Level) -> list[str]:
@@ -113,7 +118,7 @@ def _by_kind(level: Level, points: Places) -> list[Places]:
 def _like(subproblem: Subproblem, points: Places, facilities: Facilities) -> Ints:
     """For each facility, the first size of a starting position with the values of the nearest of its points."""
     level = subproblem.level
-    site = np.arange(level.existing, len(subproblem.given), max(len(level.sizes), 1))
+    site = np.arange(level.existing, len(subproblem.given), _entries_per_site(level))
     columns = _matched(level)
     if not columns or points.records is not subproblem.points.records:
         return np.full(len(facilities), site[0])
@@ -126,7 +131,7 @@ def _with_sites_at(subproblem: Subproblem, places: Places, like: Ints) -> Subpro
     """Each of the places becomes a site in every size, with the figures and columns of the one that it is `like`."""
     level = subproblem.level
     assert level.sites is not None
-    sizes = max(len(level.sizes), 1)
+    sizes = _entries_per_site(level)
     copied = (like[:, None] + np.arange(sizes)).ravel()
     sites = with_copies(level.sites, copied, places, np.arange(len(places)).repeat(sizes))
     source = np.append(np.arange(len(level.sites)), copied)
