@@ -72,11 +72,19 @@ def swap(draft: Path, names: Sequence[str], earlier: Callable[[], Mapping[str, b
 
 def _release_kept(draft: Path) -> Path | None:
     """Move the kept files, if there are any, out of the draft in one step: to kept-1, or else kept-2, and so on."""
-    if not any((draft / _KEPT).glob("*")):
+    if not _files_in(draft / _KEPT):
         return None
     folders = (draft.parent / f"{_KEPT}-{number}" for number in count(1))
     free = next(folder for folder in folders if not os.path.lexists(folder))
     return (draft / _KEPT).rename(free)
+
+
+def _files_in(part: Path) -> list[Path]:
+    """None if it is gone: a draft whose owner is removing it has lost its lock, and so looks abandoned."""
+    try:
+        return list(part.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
 
 
 def restore(folder: Path) -> None:
@@ -118,7 +126,8 @@ def _held(draft: Path) -> Iterator[bool]:
 
     with ExitStack() as stack:
         held = False
-        with suppress(Timeout, FileNotFoundError):
+        # filelock makes the lock's folder, which fails in either way if its owner is just removing it.
+        with suppress(Timeout, FileNotFoundError, FileExistsError):
             stack.enter_context(FileLock(draft / _LOCK, blocking=False))
             held = (draft / _LOCK).exists()
         yield held
@@ -157,7 +166,7 @@ def _discard(draft: Path) -> None:
     except (FileNotFoundError, ValueError, TypeError):
         # Nothing moves until the journal is whole.
         sizes = {}
-    if sizes and any((draft / _NEW).glob("*")):
+    if sizes and _files_in(draft / _NEW):
         _undo(draft, sizes)
     _release_kept(draft)
     (draft / _JOURNAL).unlink(missing_ok=True)
@@ -170,7 +179,7 @@ def _undo(draft: Path, sizes: Mapping[str, int]) -> None:
         arrived = Path(name).name == name and not (draft / _NEW / name).exists()
         if arrived and (folder / name).is_file() and (folder / name).stat().st_size == size:
             (folder / name).replace(draft / _NEW / name)
-    left = [*(draft / _EARLIER).glob("*"), *(draft / _KEPT).glob("*")]
+    left = _files_in(draft / _EARLIER) + _files_in(draft / _KEPT)
     for path in sorted(left, key=lambda path: path.name == last):
         if os.path.lexists(folder / path.name):
             raise InputError(

@@ -159,6 +159,20 @@ def test_runs_that_write_at_once_leave_the_files_of_one(tmp_path):
     assert len(set(contents(tmp_path).values())) == 1
 
 
+@pytest.mark.parametrize("gone", [FileExistsError, FileNotFoundError])
+def test_a_draft_that_its_owner_removes_while_it_is_being_locked_stops_nobody(tmp_path, monkeypatch, gone):
+    draft = tmp_path / f"{PREFIX}finished"
+    draft.mkdir()
+
+    def acquire(*_):
+        draft.rmdir()
+        raise gone
+
+    monkeypatch.setattr("filelock.FileLock.acquire", acquire)
+    restore(tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_file_that_came_after_a_kill_is_not_overwritten_by_the_earlier_plans(tmp_path):
     draft = tmp_path / f"{PREFIX}killed"
     for part in ("new", "earlier"):
