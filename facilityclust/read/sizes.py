@@ -17,7 +17,8 @@ from facilityclust.read.table import folded
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.arrow import texts
 from facilityclust.runtime.errors import InputError
-from facilityclust.scenario.schema import MISSPELT, CostSection, SizeSection
+from facilityclust.scenario.schema import CostSection, SizeSection
+from facilityclust.scenario.schema.levels import MISSPELT
 
 
 def with_sizes(level: Level, section: str, sizes: Sequence[SizeSection]) -> Level:

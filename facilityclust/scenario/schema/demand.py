@@ -1,0 +1,95 @@
+"""The keys of the demand, of other places that a promise is made to, and of flows."""
+
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from facilityclust.scenario.duration import seconds_in
+from facilityclust.scenario.schema.fields import Amount, Off, Positive, Section, Text
+from facilityclust.scenario.schema.sources import DecimalMark, Encoding, Header, LayerName, Sheet, Source
+
+
+class DemandSection(Source):
+    weight: Text | Off | None = Field(
+        default=None,
+        description="The column that multiplies a row's cost. Left out, it is a column named weight. "
+        "With none, or with false, each row counts once.",
+    )
+    load: Text | None = Field(
+        default=None, description="The column that fills a facility's capacity. Left out, it is the weight."
+    )
+    vehicle_capacity: Positive | None = Field(
+        default=None,
+        description="The load of one trip. A row's weight is then its trips: its load over this, rounded up.",
+    )
+    repeats: Literal["sum", "share"] | None = Field(
+        default=None,
+        description='For rows with one id and period: "sum" adds them into one row, as for order lines; "share" gives '
+        "each 1/n of its own weight and load, as for pings.",
+    )
+    period: Text | None = Field(default=None, description="The column that says when each row was seen.")
+    period_length: Text | None = Field(
+        default=None, description='The length of the bins for timestamps, such as "15min", "1h" or "1d".'
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        default=None, description="How to read a date such as 01/02/2024, where several orders fit."
+    )
+    current: Text | None = Field(
+        default=None, description="The column that names the existing facility that serves each row today."
+    )
+    assign: Text | None = Field(
+        default=None, description="The column that names the site that must serve a row. A blank leaves the row free."
+    )
+
+    @field_validator("period_length")
+    @classmethod
+    def _a_length_of_time(cls, length: str | None) -> str | None:
+        if length is not None:
+            seconds_in(length)
+        return length
+
+    @model_validator(mode="after")
+    def _times_have_a_column(self) -> Self:
+        for key in ("period_length", "date_order"):
+            if self.period is None and (value := getattr(self, key)):
+                raise ValueError(f'{key} = "{value}" needs timestamps. Set period to their column, or remove {key}.')
+        return self
+
+    @model_validator(mode="after")
+    def _trips_have_one_source(self) -> Self:
+        if self.vehicle_capacity is None:
+            return self
+        told = f"vehicle_capacity = {self.vehicle_capacity:g} turns each row's load into trips"
+        if self.load is None:
+            raise ValueError(f"{told}. Set load{' instead of weight' if self.weight else ''} to the column of loads.")
+        if self.weight is False:
+            raise ValueError(f"{told}, which are its weight, but weight = false counts it once. Remove one.")
+        if self.weight is not None:
+            raise ValueError(f'{told}, which are its weight, but weight = "{self.weight}" is set too. Remove one.')
+        return self
+
+
+class PlacesSection(Source):
+    weight: Text | Off | None = Field(
+        default=None, description="The column that a place counts for. Left out, it is a column named weight, or 1."
+    )
+
+
+class FlowsSection(Section):
+    """Traffic between the demand rows, which passes through the facilities as its hubs."""
+
+    file: Text = Field(description='The table with a line for each flow, such as "flows.csv".')
+    origin: Text = Field(default="origin", description="The column of the demand id where a flow starts.")
+    destination: Text = Field(default="destination", description="The column of the demand id where it ends.")
+    volume: Text = Field(default="volume", description="The column of a flow's size.")
+    encoding: Encoding = None
+    header: Header = None
+    decimal: DecimalMark = None
+    sheet: Sheet = None
+    layer: LayerName = None
+    collect: Amount = Field(default=1.0, description="The factor on the leg from the origin to the first hub.")
+    transfer: Amount = Field(default=0.75, description="The factor on the leg between hubs.")
+    distribute: Amount = Field(default=1.0, description="The factor on the leg from the last hub to the destination.")
+    allocation: Literal["single", "multiple"] = Field(
+        default="single", description="Whether each place uses a single hub, or each flow takes its cheapest route."
+    )

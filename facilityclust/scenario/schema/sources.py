@@ -1,0 +1,99 @@
+"""The keys that say how a file is read."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from facilityclust.scenario.schema.fields import Section, Text
+
+
+def _known_encoding(encoding: str | None) -> str | None:
+    try:
+        "a".encode(encoding or "utf-8")
+    except LookupError:
+        raise ValueError('no encoding has this name. Try "utf-8", "cp1252" or "utf-16".') from None
+    return encoding
+
+
+Encoding = Annotated[
+    Text | None,
+    AfterValidator(_known_encoding),
+    Field(description='The encoding of a text file or shapefile, such as "cp1252". Left out, it is detected.'),
+]
+LayerName = Annotated[
+    Text | None,
+    Field(description="The layer of a GeoPackage or zip file, or the folder of a KML file, where several fit."),
+]
+Sheet = Annotated[Text | None, Field(description="The name of a workbook's sheet, where several fit.")]
+Header = Annotated[
+    bool | None,
+    Field(
+        description="Whether a line names the columns. If false, they are named 1, 2 and so on. "
+        "Left out, one does, and the run stops if it looks like data."
+    ),
+]
+DecimalMark = Annotated[
+    Literal[".", ","] | None, Field(description="The decimal mark. Left out, it is read from the numbers.")
+]
+
+
+_COLUMN_KEYS = ("id", "x", "y", "weight", "load", "period", "current", "assign")
+
+
+class Layer(Section):
+    """A file of shapes, and how to read it."""
+
+    file: Text = Field(description='The data file, such as "customers.csv".')
+    crs: Text | None = Field(
+        default=None,
+        description='A code such as "EPSG:25832", or "planar". Left out, the file says; lon and lat mean WGS 84.',
+    )
+    encoding: Encoding = None
+    header: Header = None
+    layer: LayerName = None
+    sheet: Sheet = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _numbered_columns(cls, keys: Any) -> Any:
+        """With no header, x = 1 is as natural as x = "1", and is what --set makes of either."""
+        if not isinstance(keys, dict) or keys.get("header") is not False:
+            return keys
+        numbered = {key: str(keys[key]) for key in _COLUMN_KEYS if type(keys.get(key)) is int}
+        return keys | numbered
+
+    @field_validator("crs", mode="before")
+    @classmethod
+    def _a_number_is_an_epsg_code(cls, crs: Any) -> Any:
+        return f"EPSG:{crs}" if type(crs) is int else crs
+
+
+class Source(Layer):
+    """A file of rows, and how to read it."""
+
+    id: Text | None = Field(
+        default=None,
+        description="The column that names each row. Left out, it is a column named id, else the row number.",
+    )
+    x: Text | None = Field(
+        default=None, description="The column of longitude or easting. Left out, it is the geometry, else a usual name."
+    )
+    y: Text | None = Field(
+        default=None, description="The column of latitude or northing. Both x and y may name one column of WKT."
+    )
+    decimal: DecimalMark = None
+    order: Literal["lat,lon", "lon,lat"] | None = Field(
+        default=None,
+        description="The order within one column that holds both degrees. Left out, it is read from the column.",
+    )
+    letter_o: Literal["west", "east"] | None = Field(
+        default=None,
+        description="What the O means in a longitude such as 3°42'O. Left out, it is read from the column.",
+    )
+
+    @model_validator(mode="after")
+    def _both_axes(self) -> Self:
+        if (self.x is None) != (self.y is None):
+            given, lacking = ("x", "y") if self.x else ("y", "x")
+            raise ValueError(f"{given} names a column, but {lacking} is missing. Set both, or neither.")
+        return self

@@ -1,0 +1,80 @@
+"""A whole scenario, with its promises and rules."""
+
+from typing import Any, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from facilityclust.scenario.schema.demand import DemandSection, FlowsSection, PlacesSection
+from facilityclust.scenario.schema.fields import Amount, Section, Text, Texts, require_distinct
+from facilityclust.scenario.schema.levels import CostSection, FacilitiesSection, HubSection, LevelSection
+
+
+class ServiceSection(Section):
+    """A promise of service."""
+
+    name: Text | None = Field(default=None, description="What the output calls it.")
+    limit: Amount = Field(description="The highest cost at which it is kept, in the cost's unit and before rate.")
+    target: float = Field(
+        default=1.0,
+        gt=0,
+        le=1,
+        description="The share of the weight that it is kept for, in every period: 0.8 for 80%.",
+    )
+    times: int = Field(default=1, ge=1, description="How many open facilities must be within the limit.")
+    cost: CostSection | None = Field(
+        default=None, description='Its own measure, as in cost = { model = "distance" }. Left out, [cost] applies.'
+    )
+    where: dict[str, Texts] | None = Field(
+        default=None, description='The rows that it is made to, as in { segment = "gold" }. Left out, all.'
+    )
+    demand: Text | PlacesSection | None = Field(
+        default=None, description="A file of other places that it is made to, which are assigned to nobody."
+    )
+
+
+class RuleSection(Section):
+    """The name of a plugin's rule. The other keys are its options, which the rule itself checks."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Text = Field(description="The rule's name.")
+    level: int = Field(default=1, ge=1, description="Its level: 1 for [facilities], 2 for the first hubs.")
+
+    def options(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+
+class Scenario(Section):
+    name: str | None = Field(default=None, description="A title for the plan.")
+    seed: int = Field(default=0, ge=0, description="The same input and seed give the same plan.")
+    demand: DemandSection = Field(description="The rows to serve, under [demand].")
+    cost: CostSection = Field(default=CostSection(), description="The cost model and its options, under [cost].")
+    facilities: FacilitiesSection = Field(
+        default=FacilitiesSection(), description="What to place, and by which rules, under [facilities]."
+    )
+    hubs: list[HubSection] = Field(
+        default=[], description="Levels above the facilities, each under [[hubs]], in double brackets."
+    )
+    flows: FlowsSection | None = Field(default=None, description="Traffic between the demand rows, under [flows].")
+    service: list[ServiceSection] = Field(
+        default=[], description="Promises of service, each under [[service]], in double brackets."
+    )
+    rules: list[RuleSection] = Field(
+        default=[], description="Rules that plugins offer, each under [[rules]], in double brackets."
+    )
+
+    @model_validator(mode="after")
+    def _promises_fit(self) -> Self:
+        require_distinct([each.name for each in self.service if each.name], "promises of [[service]]")
+        if self.service and self.facilities.choose != "auto":
+            raise ValueError(
+                "facilities.choose reads k from the data, but [[service]] decides it. Remove one of the two."
+            )
+        return self
+
+    def promises(self) -> dict[str, ServiceSection]:
+        return {f"service[{index}]": keys for index, keys in enumerate(self.service)}
+
+    def levels(self) -> dict[str, LevelSection]:
+        """Each level's keys from the lowest up, under the name that messages give them."""
+        return {"facilities": self.facilities} | {f"hubs[{index}]": keys for index, keys in enumerate(self.hubs)}
