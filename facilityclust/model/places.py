@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
+LOCATED_BY = ("", "position", "postcode", "town")
+"""Blank is for a row that was not found."""
+
+
 class MissingColumnError(KeyError):
     """Places were asked for a column that they lack."""
 
@@ -57,6 +61,8 @@ class Records(Shared):
     """The columns that are neither the id nor the position."""
     native: tuple[Floats, Floats] | None = None
     """x and y as written, if that was in the demand's CRS and this is not longitude and latitude; else NaN."""
+    located_by: NDArray[np.int8] | None = None
+    """Under `locate`: what gave each row its position, as an index into LOCATED_BY."""
 
     @cached_property
     def id_texts(self) -> NDArray[np.object_]:

@@ -12,7 +12,7 @@ from facilityclust.read.columns import Columns
 from facilityclust.read.figures import figure_column
 from facilityclust.read.geometry.crs import PLANAR, WGS84, Crs
 from facilityclust.read.geometry.positions import USUAL_NAMES, Positions
-from facilityclust.read.ids import id_column, read_ids
+from facilityclust.read.ids import id_column, read_ids, read_products
 from facilityclust.read.periods import read_periods
 from facilityclust.read.roles import Roles, position_roles
 from facilityclust.read.table import LARGEST, Table
@@ -39,8 +39,8 @@ def read_demand(table: Table, keys: DemandSection, positions: Positions, column:
 
     Rows with one id are not yet summed or shared, since others may be in other parts.
     """
-    weight = _weights(table, keys)
-    load = _amounts(table, keys.load, "load") if keys.load else None
+    weight = _weights(table, keys) * keys.scale
+    load = _amounts(table, keys.load, "load", keys.blank) * keys.scale if keys.load else None
     if load is not None and keys.vehicle_capacity:
         weight = trips(load, keys.vehicle_capacity)
     periods = read_periods(table, keys)
@@ -52,7 +52,8 @@ def read_demand(table: Table, keys: DemandSection, positions: Positions, column:
     ids = None
     if column:
         required = bool(keys.id or keys.repeats)
-        ids = read_ids(table, column, required, periods, may_repeat=repeats_rule(table, keys) is not None)
+        products = read_products(table, keys.product)
+        ids = read_ids(table, column, required, periods, products, may_repeat=repeats_rule(table, keys) is not None)
     places = read_places(table, positions, positions.crs, column, ids)
     places = replace(places, weight=weight, load=load, level=0, period=periods.of_row if periods else None)
     if periods and periods.binned and ids is None:
@@ -94,7 +95,7 @@ def repeats_rule(table: Table, keys: DemandSection) -> Literal["sum", "share"] |
 def demand_roles(read: DemandRead, keys: DemandSection) -> Roles:
     table, records = read.table, read.demand.places.records
     assert records is not None
-    named = {"load": keys.load, "period": keys.period, "current": keys.current, "assign": keys.assign}
+    named = {key: getattr(keys, key) for key in ("load", "period", "product", "current", "assign")}
     return {
         "id": None if records.ids is None else id_column(table, keys.id),
         **position_roles(read.positions),
@@ -129,6 +130,7 @@ def read_places(
         columns=Columns(table),
         extras=tuple(name for name in table.names if name not in (column, *positions.columns)),
         native=positions.written if positions.crs == demand_crs != WGS84 else None,
+        located_by=positions.located_by,
     )
     return Places(positions.x, positions.y, positions.crs != PLANAR, np.ones(table.length), 1, records)
 
@@ -151,7 +153,7 @@ def _weights(table: Table, keys: DemandSection) -> Floats:
     if column is None:
         return np.ones(table.length)
     try:
-        return _amounts(table, column, "weight")
+        return _amounts(table, column, "weight", keys.blank)
     except InputError as error:
         if keys.weight:
             raise
@@ -164,14 +166,19 @@ def trips(load: Floats, vehicle_capacity: float) -> Floats:
     return np.ceil(load / vehicle_capacity * (1 - 1e-12))
 
 
-def _amounts(table: Table, name: str, key: str) -> Floats:
-    """A column in which every row has a finite number of 0 or more."""
+def _amounts(table: Table, name: str, key: str, blank: float | None) -> Floats:
+    """A column in which every row has a finite number of 0 or more, or takes that of a `blank`."""
     column = table.find(name, key)
     values = table.numbers(column)
+    if blank is not None:
+        values[np.isnan(values)] = blank
     if not (values.min() >= 0 and values.max() <= LARGEST):
+        cure = "Correct it, or write 0 for none."
+        if np.isnan(values).any() and table.section == "demand":
+            cure += " Set demand.blank = 0 if that is what a blank means."
         raise table.fault(
             ~((values >= 0) & (values <= LARGEST)),
             column,
-            f"but a {key} must be a finite number from 0 to {LARGEST:g}. Correct it, or write 0 for none.",
+            f"but a {key} must be a finite number from 0 to {LARGEST:g}. {cure}",
         )
     return values

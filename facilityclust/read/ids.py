@@ -1,4 +1,4 @@
-"""Each row's id: text, never blank, and repeated only across periods or where the scenario allows it."""
+"""Each row's id: text, never blank, and repeated only across periods and products, or where the scenario allows it."""
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from facilityclust.runtime.arrays import Bools, Ints
 from facilityclust.runtime.arrow import from_numpy, joined, to_numpy
 from facilityclust.runtime.compiled import kernel
 from facilityclust.runtime.parallel import chunks, spread
+from facilityclust.runtime.spelling import plain_spelling
 
 REPEATS_CURE = 'Set demand.repeats to "sum" for order lines that add up, or to "share" for pings that share a weight.'
 
@@ -21,7 +22,13 @@ def id_column(table: Table, named: str | None) -> str | None:
 
 
 def read_ids(
-    table: Table, column: str, required: bool, periods: Periods | None = None, *, may_repeat: bool = False
+    table: Table,
+    column: str,
+    required: bool,
+    periods: Periods | None = None,
+    products: Ints | None = None,
+    *,
+    may_repeat: bool = False,
 ) -> pa.Array | None:
     """The ids in a column. Unless it is `required`, one that holds a single value throughout gives None."""
     ids = joined(table.texts(column))
@@ -30,8 +37,8 @@ def read_ids(
     require_ids(table, column)
     if may_repeat:
         return ids
-    if periods:
-        _once_a_period(table, column, ids, periods)
+    if periods or products is not None:
+        _once_a_visit(table, column, ids, periods, products)
     elif (again := _repeats(ids)).any():
         first = int(to_numpy(pc.equal(ids, ids[int(again.argmax())])).argmax())
         cure = _cure(table)
@@ -39,6 +46,17 @@ def read_ids(
             cure = f"{REPEATS_CURE} If they are different places, give each an id of its own, or change demand.id."
         raise table.fault(again, column, f"which repeats the id on {table.locate(first)}. {cure}")
     return ids
+
+
+def read_products(table: Table, named: str | None) -> Ints | None:
+    """A number for each row, the same for the same product however it is spelt. None if no column is named."""
+    if named is None:
+        return None
+    column = table.find(named, "product")
+    if (empty := table.missing(column)).any():
+        raise table.fault(empty, column, "but every row needs a product. Fill it in, or remove the row.")
+    written, codes = table.codes(column)
+    return np.unique([plain_spelling(name) for name in written], return_inverse=True)[1][codes]
 
 
 def require_ids(table: Table, column: str) -> None:
@@ -55,26 +73,28 @@ def id_codes(ids: pa.Array) -> Ints:
     return to_numpy(ids.dictionary_encode().indices).astype(np.int64)
 
 
-def visits(ids: pa.Array, period: Ints | None) -> Ints:
-    """A number for each row, from 0 in order of first use, the same for the same id in the same period."""
+def visits(ids: pa.Array, period: Ints | None, product: Ints | None) -> Ints:
+    """A number for each row, from 0 in order of first use, the same for the same id, period and product."""
     codes = id_codes(ids)
-    if period is None:
-        return codes
-    return id_codes(from_numpy(codes * (period.max(initial=0) + 1) + period))
+    for kind in (period, product):
+        if kind is not None:
+            codes = id_codes(from_numpy(codes * (kind.max(initial=0) + 1) + kind))
+    return codes
 
 
-def _once_a_period(table: Table, column: str, ids: pa.Array, periods: Periods) -> None:
-    visit = visits(ids, periods.of_row)
-    if visit.max(initial=-1) + 1 < len(visit):
-        first = np.unique(visit, return_index=True)[1][visit]
-        again = first != np.arange(len(visit))
-        row = int(again.argmax())
-        raise table.fault(
-            again,
-            column,
-            f"which repeats the id on {table.locate(int(first[row]))} in the period "
-            f"'{periods.names[periods.of_row[row]]}'. {REPEATS_CURE}",
-        )
+def _once_a_visit(table: Table, column: str, ids: pa.Array, periods: Periods | None, products: Ints | None) -> None:
+    visit = visits(ids, periods.of_row if periods else None, products)
+    if visit.max(initial=-1) + 1 == len(visit):
+        return
+    first = np.unique(visit, return_index=True)[1][visit]
+    again = first != np.arange(len(visit))
+    row = int(again.argmax())
+    problem = f"which repeats the id on {table.locate(int(first[row]))}"
+    if periods:
+        problem += f" in the period '{periods.names[periods.of_row[row]]}'"
+    if products is not None:
+        problem += " for the same product"
+    raise table.fault(again, column, f"{problem}. {REPEATS_CURE}")
 
 
 def _all_alike(ids: pa.Array) -> bool:

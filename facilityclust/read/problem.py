@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from facilityclust.cost.model import CostModel
 from facilityclust.model.idle import IdleColumns
-from facilityclust.model.land import Land
 from facilityclust.model.options import files_of
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Demand, Level, Problem
@@ -26,10 +23,10 @@ from facilityclust.read.demand import (
     require_something_to_serve,
 )
 from facilityclust.read.figures import figure_column
+from facilityclust.read.files import Files, Frames
 from facilityclust.read.flows import flow_roles, refuse_unsolved, with_flows
 from facilityclust.read.formats.opening import files_behind, open_table
-from facilityclust.read.geometry.crs import PLANAR, Crs, same_world
-from facilityclust.read.geometry.land import read_land
+from facilityclust.read.geometry.crs import PLANAR, same_world
 from facilityclust.read.geometry.positions import read_positions
 from facilityclust.read.hubs import check_hubs
 from facilityclust.read.idle import idle_in_demand, idle_in_sites
@@ -50,19 +47,12 @@ from facilityclust.scenario.load import ScenarioFile
 from facilityclust.scenario.schema import (
     DemandSection,
     HubSection,
-    Layer,
     LevelSection,
     PlacesSection,
     Scenario,
     ServiceSection,
     Source,
 )
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-Frames = Mapping[str, "pd.DataFrame"]
-"""Tables that stand in for files, by the name that the scenario has for each."""
 
 
 def read_problem(
@@ -81,7 +71,7 @@ def read_problem(
         refuse_unsolved(scenario, file.source)
         # The volumes weigh the rows, so a column named weight plays no part.
         keys = keys.model_copy(update={"weight": False})
-    files = _Files(file, frames, [file.path] if file.path else [])
+    files = Files(file, frames, [file.path] if file.path else [])
     if summary:
         files.paths += files_behind(file.folder / keys.file)
     read = summary or _whole_demand(files, keys, _goes_by_ids(model), _columns_of_rules(scenario))
@@ -138,28 +128,7 @@ def states_capacity(file: ScenarioFile, frames: Frames) -> bool:
     return False
 
 
-@dataclass
-class _Files:
-    """Opens a scenario's files, and keeps their paths."""
-
-    file: ScenarioFile
-    frames: Frames
-    paths: list[Path]
-
-    def table(self, keys: Source, section: str, *columns: str) -> Table:
-        origin = self.frames.get(keys.file, self.file.folder / keys.file)
-        if isinstance(origin, Path):
-            self.paths += files_behind(origin)
-        return open_table(origin, keys, section, columns or expected_names(keys))
-
-    def land(self, within: str | Layer, crs: Crs, section: str) -> Land:
-        layer = Layer(file=within) if isinstance(within, str) else within
-        path = self.file.folder / layer.file
-        self.paths.append(path)
-        return read_land(self.frames.get(layer.file, path), layer, crs, section)
-
-
-def _whole_demand(files: _Files, keys: DemandSection, optional: bool, ruled: Sequence[str]) -> DemandRead:
+def _whole_demand(files: Files, keys: DemandSection, optional: bool, ruled: Sequence[str]) -> DemandRead:
     table = files.table(keys, "demand")
     positions = read_positions(table, keys, optional=optional)
     if optional and np.isnan(positions.x).all() and not keys.crs:
@@ -183,7 +152,7 @@ def _columns_of_rules(scenario: Scenario) -> list[str]:
 class _LevelReader:
     """Reads the levels over one demand, and keeps what it read."""
 
-    files: _Files
+    files: Files
     read: DemandRead
     demand_roles: dict[str, str | None]
     """A level that stands on the demand's rows adds its own."""
@@ -287,7 +256,8 @@ class _LevelReader:
         places = replace(demand.places, period=None)
         if demand.unplaced:
             places = places.take(~np.isnan(places.x))
-        if demand.periods or self.files.file.scenario.demand.repeats == "share":
+        own = self.files.file.scenario.demand
+        if demand.periods or own.product or own.repeats == "share":
             places = distinct_sites(places, by_position=not optional)
         return Sites.of(places, table, keys)
 

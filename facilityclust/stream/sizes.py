@@ -94,6 +94,10 @@ def _obstacle(scenario: Scenario, model: CostModel, states_capacity: Callable[[]
         return "[[service]] is judged on all the rows together"
     if scenario.demand.assign:
         return "demand.assign tells rows of one place apart"
+    if scenario.demand.product:
+        return "demand.product tells rows of one place apart"
+    if scenario.demand.spacing_m:
+        return "demand.spacing_m turns each shape into many rows"
     if scenario.rules:
         return "[[rules]] may tell rows of one place apart"
     if scenario.flows:

@@ -9,10 +9,11 @@ import numpy as np
 
 from facilityclust.cost.model import CostModel
 from facilityclust.read.demand import DemandRead, expected_names
+from facilityclust.read.files import Frames
 from facilityclust.read.parts import open_stream
 from facilityclust.read.parts.ids import Repeats, id_hashes, stream_id_column
 from facilityclust.read.parts.runs import Hashes
-from facilityclust.read.problem import Frames, states_capacity
+from facilityclust.read.problem import states_capacity
 from facilityclust.runtime.arrays import Bools, Ints
 from facilityclust.runtime.errors import InputError
 from facilityclust.scenario.load import ScenarioFile

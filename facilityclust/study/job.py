@@ -19,9 +19,10 @@ from facilityclust.model.idle import tell_idle
 from facilityclust.model.options import Plugin, files_of
 from facilityclust.model.problem import Problem
 from facilityclust.model.solution import Solution
+from facilityclust.read.files import Frames
 from facilityclust.read.flows import refuse_unsolved
 from facilityclust.read.magnitudes import check_magnitudes
-from facilityclust.read.problem import Frames, read_problem, with_weight_column
+from facilityclust.read.problem import read_problem, with_weight_column
 from facilityclust.registry.hooks import PluginSource, Registry
 from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.progress import keeping, tell

@@ -10,7 +10,7 @@ from facilityclust.cost.model import CostModel
 from facilityclust.model.calibration import Calibration
 from facilityclust.model.options import Origin
 from facilityclust.model.rule import Rule
-from facilityclust.read.problem import Frames
+from facilityclust.read.files import Frames
 from facilityclust.registry.hooks import AUTO, Registry
 from facilityclust.runtime.errors import InputError
 from facilityclust.scenario.load import ScenarioFile

@@ -11,7 +11,9 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 LAYERS = (".gpkg", ".shp", ".dbf", ".fgb")
 ARCHIVES = (".zip", ".kmz")
 GEOJSON = (".geojson", ".json", ".geojsonl", ".geojsons", ".geojsonseq", ".jsonl", ".ndjson")
-NOT_STREAMED = (*WORKBOOKS, *LAYERS, *ARCHIVES, *GEOJSON, ".kml")
+RASTERS = (".tif", ".tiff", ".asc", ".img", ".vrt")
+EXTRACTS = (".pbf", ".osm")
+NOT_STREAMED = (*WORKBOOKS, *LAYERS, *ARCHIVES, *GEOJSON, *RASTERS, *EXTRACTS, ".kml")
 
 
 def no_rows(source: str, section: str) -> InputError:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facilityclust.geometry.earth import to_space
 from facilityclust.read.geometry.angles import read_degrees
@@ -42,6 +43,8 @@ class Positions:
     """Those that the positions came from; none for a layer's geometry."""
     unplaced: dict[str, Ints]
     """The rows with no position, by the reason."""
+    located_by: NDArray[np.int8] | None = None
+    """As in `Records`."""
 
 
 class _Written(NamedTuple):

@@ -15,7 +15,9 @@ from facilityclust.scenario.schema.levels import (
     Range,
     SizeSection,
 )
-from facilityclust.scenario.schema.sources import Layer, Source
+from facilityclust.scenario.schema.locate import Locate
+from facilityclust.scenario.schema.sources import Join, Layer, On, Source
+from facilityclust.scenario.schema.units import UnitsSection
 from facilityclust.scenario.schema.whole import RuleSection, Scenario, ServiceSection
 
 __all__ = [
@@ -25,8 +27,11 @@ __all__ = [
     "FacilitiesSection",
     "FlowsSection",
     "HubSection",
+    "Join",
     "Layer",
     "LevelSection",
+    "Locate",
+    "On",
     "PlacesSection",
     "Range",
     "RuleSection",
@@ -36,4 +41,5 @@ __all__ = [
     "SizeSection",
     "Source",
     "Text",
+    "UnitsSection",
 ]

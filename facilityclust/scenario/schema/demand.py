@@ -1,12 +1,17 @@
 """The keys of the demand, of other places that a promise is made to, and of flows."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from facilityclust.scenario.duration import seconds_in
 from facilityclust.scenario.schema.fields import Amount, Off, Positive, Section, Text
-from facilityclust.scenario.schema.sources import DecimalMark, Encoding, Header, LayerName, Sheet, Source
+from facilityclust.scenario.schema.sources import DecimalMark, Encoding, Header, Joins, LayerName, Sheet, Source, Where
+
+Spacing = Annotated[
+    Positive | None,
+    Field(description="The metres between the points that polygons and lines become, or that a raster is pooled to."),
+]
 
 
 class DemandSection(Source):
@@ -18,14 +23,22 @@ class DemandSection(Source):
     load: Text | None = Field(
         default=None, description="The column that fills a facility's capacity. Left out, it is the weight."
     )
+    blank: Amount | None = Field(
+        default=None, description="The number that a blank weight or load stands for. Left out, a blank is an error."
+    )
+    scale: Positive = Field(default=1.0, description="A factor on every weight and load, such as 1.2 for growth.")
+    spacing_m: Spacing = None
     vehicle_capacity: Positive | None = Field(
         default=None,
         description="The load of one trip. A row's weight is then its trips: its load over this, rounded up.",
     )
     repeats: Literal["sum", "share"] | None = Field(
         default=None,
-        description='For rows with one id and period: "sum" adds them into one row, as for order lines; "share" gives '
-        "each 1/n of its own weight and load, as for pings.",
+        description='For rows with one id, period and product: "sum" adds them into one row, as for order lines; '
+        '"share" gives each 1/n of its own weight and load, as for pings.',
+    )
+    product: Text | None = Field(
+        default=None, description="The column of each row's product. An id may have a row for each product."
     )
     period: Text | None = Field(default=None, description="The column that says when each row was seen.")
     period_length: Text | None = Field(
@@ -73,6 +86,7 @@ class PlacesSection(Source):
     weight: Text | Off | None = Field(
         default=None, description="The column that a place counts for. Left out, it is a column named weight, or 1."
     )
+    spacing_m: Spacing = None
 
 
 class FlowsSection(Section):
@@ -87,6 +101,8 @@ class FlowsSection(Section):
     decimal: DecimalMark = None
     sheet: Sheet = None
     layer: LayerName = None
+    where: Where = None
+    join: Joins = None
     collect: Amount = Field(default=1.0, description="The factor on the leg from the origin to the first hub.")
     transfer: Amount = Field(default=0.75, description="The factor on the leg between hubs.")
     distribute: Amount = Field(default=1.0, description="The factor on the leg from the last hub to the destination.")

@@ -1,6 +1,7 @@
 """The kinds of value that keys take, and the base of every section."""
 
-from numbers import Integral
+from datetime import date
+from numbers import Integral, Real
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -22,6 +23,12 @@ def _as_texts(value: Any) -> Any:
     return [str(each) if isinstance(each, Integral) and not isinstance(each, bool) else each for each in values]
 
 
+def _as_cells(value: Any) -> Any:
+    """A value, or a list of them, as the text that a file would hold."""
+    values = list(value) if isinstance(value, list | tuple) else [value]
+    return [str(each) if isinstance(each, Real | date) else each for each in values]
+
+
 def require_distinct(names: list[str], things: str) -> None:
     spellings = [plain_spelling(name) for name in names]
     for name, spelling in zip(names, spellings, strict=True):
@@ -32,6 +39,7 @@ def require_distinct(names: list[str], things: str) -> None:
 Off = Annotated[Literal[False], BeforeValidator(_only_false)]
 Text = Annotated[str, Field(min_length=1)]
 Texts = Annotated[list[Text], BeforeValidator(_as_texts)]
+Cells = Annotated[list[str], BeforeValidator(_as_cells), Field(min_length=1)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 

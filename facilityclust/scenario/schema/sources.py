@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from facilityclust.scenario.schema.fields import Section, Text
+from facilityclust.scenario.schema.fields import Cells, Section, Text, Texts
+from facilityclust.scenario.schema.locate import Locate
 
 
 def _known_encoding(encoding: str | None) -> str | None:
@@ -37,7 +38,55 @@ DecimalMark = Annotated[
 ]
 
 
-_COLUMN_KEYS = ("id", "x", "y", "weight", "load", "period", "current", "assign")
+Where = Annotated[
+    dict[str, Cells] | None,
+    Field(description='The rows to keep, as in { type = "customer" } or { state = ["TX", "OK"] }. Left out, all.'),
+]
+
+_COLUMN_KEYS = ("id", "x", "y", "weight", "load", "period", "product", "current", "assign")
+
+
+class On(Section):
+    """Columns that match under different names."""
+
+    here: Annotated[Texts, Field(min_length=1)] = Field(description="The column, or columns, of this table.")
+    there: Annotated[Texts, Field(min_length=1)] = Field(description="Those of the joined table, in the same order.")
+
+    @model_validator(mode="after")
+    def _in_pairs(self) -> Self:
+        if len(self.here) != len(self.there):
+            raise ValueError(f"here has {len(self.here)} columns and there has {len(self.there)}. Give both as many.")
+        return self
+
+
+def _same_names(on: Any) -> Any:
+    return on if isinstance(on, dict | On) else {"here": on, "there": on}
+
+
+class Join(Section):
+    """Another table, which adds its columns to the rows that match."""
+
+    file: Text = Field(description='The other table, such as "customers.csv".')
+    on: Annotated[On, BeforeValidator(_same_names)] = Field(
+        description='The column that both have, such as "ID", a list of them, or { here = "Customer", there = "ID" }.'
+    )
+    sheet: Sheet = None
+    layer: LayerName = None
+    encoding: Encoding = None
+    header: Header = None
+    decimal: DecimalMark = None
+    where: Where = None
+
+
+def _as_list(joins: Any) -> Any:
+    return [joins] if isinstance(joins, dict | Join) else joins
+
+
+Joins = Annotated[
+    list[Join] | None,
+    BeforeValidator(_as_list),
+    Field(description='Tables that add their columns, as in { file = "volumes.csv", on = "ID" }, or a list of them.'),
+]
 
 
 class Layer(Section):
@@ -52,6 +101,8 @@ class Layer(Section):
     header: Header = None
     layer: LayerName = None
     sheet: Sheet = None
+    where: Where = None
+    join: Joins = None
 
     @model_validator(mode="before")
     @classmethod
@@ -89,6 +140,10 @@ class Source(Layer):
     letter_o: Literal["west", "east"] | None = Field(
         default=None,
         description="What the O means in a longitude such as 3°42'O. Left out, it is read from the column.",
+    )
+    locate: Locate | None = Field(
+        default=None,
+        description='The columns that place a row with no position, as in { postcode = "ZIP", country = "US" }.',
     )
 
     @model_validator(mode="after")

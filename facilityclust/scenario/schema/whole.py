@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 from facilityclust.scenario.schema.demand import DemandSection, FlowsSection, PlacesSection
 from facilityclust.scenario.schema.fields import Amount, Section, Text, Texts, require_distinct
 from facilityclust.scenario.schema.levels import CostSection, FacilitiesSection, HubSection, LevelSection
+from facilityclust.scenario.schema.units import UnitsSection
 
 
 class ServiceSection(Section):
@@ -47,6 +48,7 @@ class RuleSection(Section):
 class Scenario(Section):
     name: str | None = Field(default=None, description="A title for the plan.")
     seed: int = Field(default=0, ge=0, description="The same input and seed give the same plan.")
+    units: UnitsSection = Field(default=UnitsSection(), description="What the figures are in, under [units].")
     demand: DemandSection = Field(description="The rows to serve, under [demand].")
     cost: CostSection = Field(default=CostSection(), description="The cost model and its options, under [cost].")
     facilities: FacilitiesSection = Field(
