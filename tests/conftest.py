@@ -2,6 +2,7 @@
 
 import re
 import signal
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -9,13 +10,25 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from facilityclust.atlas.cache import atlas_folder
 from facilityclust.cli import app
 
 
+@pytest.fixture(scope="session")
+def shared_atlas():
+    """Its tables depend on the installed packages alone, and take seconds to build. So tests share them, as kernels."""
+    folder = atlas_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder.absolute()
+
+
 @pytest.fixture(autouse=True)
-def road_cache(tmp_path_factory, monkeypatch):
+def road_cache(tmp_path_factory, monkeypatch, shared_atlas):
     """Keeps road networks out of the user's cache: the folder of this test's own, which does not exist yet."""
     root = tmp_path_factory.getbasetemp() / f"cache-{uuid4().hex}"
+    root.mkdir()
+    with suppress(OSError):  # On Windows, not every user may make a link.
+        (root / "atlas").symlink_to(shared_atlas, target_is_directory=True)
     monkeypatch.setenv("FACILITYCLUST_CACHE_DIR", str(root))
     return root / "roads"
 
