@@ -2,11 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
 from facilityclust.runtime.arrays import Ints
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class CachedColumns(Mapping[str, NDArray[Any]]):
@@ -35,6 +38,10 @@ class CachedColumns(Mapping[str, NDArray[Any]]):
 
 
 class LazyColumns(CachedColumns):
+    @abstractmethod
+    def texts(self, name: str) -> "pa.Array":
+        """A column as it was written, with a null for an empty cell."""
+
     @abstractmethod
     def texts_at(self, name: str, rows: Ints) -> list[str | None]:
         """Some cells of a column as they were written, without converting the rest."""

@@ -1,7 +1,7 @@
 """What was read from each input table, and which column played which part."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -26,7 +26,18 @@ class Reading:
     """
     unused: tuple[str, ...]
     """The other columns, in the table's order."""
+    name_column: str | None = None
+    """Of the demand: the column that names each row."""
+    id_like: tuple[str, ...] = ()
+    """Of demand whose rows go by their numbers: the unused columns that look like ids, the likeliest first."""
 
     def as_json(self) -> dict[str, Any]:
         """An entry of `inputs`, in summary.json and in what `check` prints."""
-        return asdict(self) | {"unused": list(self.unused)}
+        return {
+            "section": self.section,
+            "source": self.source,
+            "form": self.form,
+            "rows": self.rows,
+            "used": dict(self.used),
+            "unused": list(self.unused),
+        }

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from facilityclust.model.columns import LazyColumns
 from facilityclust.read.table import Table, blanks, holds_numbers
 from facilityclust.runtime.arrays import Ints
-from facilityclust.runtime.arrow import from_numpy, to_numpy
+from facilityclust.runtime.arrow import from_numpy, joined, to_numpy
 from facilityclust.runtime.errors import InputError
 
 
@@ -42,6 +42,9 @@ class Columns(LazyColumns):
         if values is None:
             return np.array([cell or "" for cell in self.table.texts(column).to_pylist()], dtype=object)
         return values
+
+    def texts(self, name: str) -> pa.Array:
+        return joined(self.table.texts(self.table.matches(name)[0]))
 
     def texts_at(self, name: str, rows: Ints) -> list[str | None]:
         return self.table.texts(self.table.matches(name)[0]).take(from_numpy(rows)).to_pylist()

@@ -1,11 +1,13 @@
 """The part that each of a table's columns plays, as a `Reading`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from facilityclust.model.reading import Reading
 from facilityclust.read.geometry.positions import Positions
+from facilityclust.read.labels import demand_name_column, id_like_columns
 from facilityclust.read.table import Table
 
 Roles = Mapping[str, str | None]
@@ -32,4 +34,8 @@ def reading_of(table: Table, rows: int, roles: Roles) -> Reading:
     used = {role: column for role, column in roles.items() if column is not None}
     taken = set(used.values())
     unused = tuple(name for name in table.names if name not in taken)
-    return Reading(table.section, table.source, table.form, rows, used, unused)
+    reading = Reading(table.section, table.source, table.form, rows, used, unused)
+    if table.section != "demand":
+        return reading
+    id_like = () if "id" in used else tuple(id_like_columns(table, unused))
+    return replace(reading, name_column=demand_name_column(table), id_like=id_like)

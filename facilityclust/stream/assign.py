@@ -17,8 +17,8 @@ from facilityclust.stream.assigner import RowAssigner
 from facilityclust.stream.params import SUMMARY
 from facilityclust.stream.source import DemandSource
 from facilityclust.stream.spill import Spill, compressed
+from facilityclust.write.assignments import assignment_rows
 from facilityclust.write.shapes.hulls import hulls_of
-from facilityclust.write.tables import assignment_rows
 
 _TINY = 1e-300
 """Keeps the logarithm of a cost of 0 finite."""
@@ -43,7 +43,8 @@ def assign_all(source: DemandSource, assigner: RowAssigner, objective: str, spil
         tier = assigner.tier_for(read, points, placed)
         pieces = []
         if keeps_lines:
-            part = Solution(Problem(demand, (assigner.level,)), (tier,), objective, value=0.0, k_reason="", curve=())
+            problem = Problem(demand, (assigner.level,), readings=assigner.readings)
+            part = Solution(problem, (tier,), objective, value=0.0, k_reason="", curve=())
             lines = assignment_rows(part)(slice(0, len(rows)))
             pieces = compressed((lines, demand.places.x, demand.places.y))
         assigned = _with_assignment(rows, tier, assigner.cost)

@@ -9,6 +9,7 @@ from facilityclust.cost.checked import Cost
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
+from facilityclust.model.reading import Reading
 from facilityclust.model.solution import Solution, Tier
 from facilityclust.network.legs import Onward
 from facilityclust.network.nearest import assign, reasons
@@ -36,6 +37,7 @@ class RowAssigner:
     """What it costs to go on from each facility to the hubs."""
     current: str | None
     """The column that names each row's facility, where that is given."""
+    readings: tuple[Reading, ...]
 
     @classmethod
     def of(cls, plan: Solution, level_plugins: Sequence[LevelPlugins], current: str | None) -> "RowAssigner":
@@ -58,7 +60,7 @@ class RowAssigner:
             linkage=None,
         )
         onward = _onward_costs(plan, level_plugins, subproblem)
-        return cls(subproblem.level, subproblem.cost, tier, clustered, onward, current)
+        return cls(subproblem.level, subproblem.cost, tier, clustered, onward, current, plan.problem.readings)
 
     def tier_for(self, read: DemandRead, points: Places, placed: Ints) -> Tier:
         """The assignment of one part. `points` are its `placed` rows."""

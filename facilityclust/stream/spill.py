@@ -16,7 +16,8 @@ _PIECE_LINES = 65_536
 def compressed(stretch: Stretch) -> list[pa.Buffer]:
     """In pieces that can be read one by one."""
     table, x, y = stretch
-    table = table.append_column("x", from_numpy(x)).append_column("y", from_numpy(y))
+    # They go by their place at the end, since the demand's own columns may have any name.
+    table = table.append_column("", from_numpy(x)).append_column("", from_numpy(y))
     options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
     pieces = []
     for lines in chunks(len(table), _PIECE_LINES):
@@ -43,4 +44,5 @@ class Spill:
     def _read(self, start: int, size: int) -> Stretch:
         options = pa.ipc.IpcReadOptions(use_threads=False)
         table = pa.ipc.open_stream(self._file.read(start, size), options=options).read_all()
-        return table.drop_columns(["x", "y"]), to_numpy(table["x"]), to_numpy(table["y"])
+        *own, x, y = range(table.num_columns)
+        return table.select(own), to_numpy(table[x]), to_numpy(table[y])

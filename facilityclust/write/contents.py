@@ -12,13 +12,14 @@ from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.arrow import from_numpy
 from facilityclust.runtime.parallel import chunks
 from facilityclust.runtime.progress import tell
+from facilityclust.write.assignments import assignment_rows
 from facilityclust.write.by_model import ByModel
 from facilityclust.write.lines import carriers
 from facilityclust.write.links import Links, links_of
 from facilityclust.write.runners_up import side_tables
 from facilityclust.write.shapes.areas import Areas, service_areas
 from facilityclust.write.shapes.globe import Shapes
-from facilityclust.write.tables import assignment_rows, facility_table, free_name
+from facilityclust.write.tables import facility_table, free_name
 from facilityclust.write.words import counted
 
 ROWS_OUTSIDE = "rows_outside"

@@ -1,4 +1,4 @@
-"""The columns of facilities.csv, assignments.csv and dendrogram.csv."""
+"""The columns of facilities.csv and dendrogram.csv."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from facilityclust.runtime.arrow import from_numpy, texts
 from facilityclust.runtime.compiled import kernel
 from facilityclust.write.figures import capacities
 from facilityclust.write.levels import arriving, parents
-from facilityclust.write.lines import carriers, without_facility
+from facilityclust.write.lines import carriers
 from facilityclust.write.periods import peak_loads
 
 Columns = dict[str, NDArray[Any]]
@@ -93,43 +93,6 @@ def with_extras(columns: Columns, sites: Places, reserved: Collection[str] = ())
     for name in extras:
         columns[free_name(name, own, [*own, *columns, *extras])] = sites[name]
     return columns
-
-
-def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
-    """A function that gives any stretch of the assignments, so that they need never be held whole."""
-    tier, places = solution.tiers[0], solution.problem.demand.places
-    ids = places.records.ids if places.records else None
-    names, reasons = texts(tier.facilities.ids), without_facility(solution)
-    notes, periods = texts(reasons), texts(solution.problem.demand.periods)
-
-    def stretch(lines: slice) -> pa.Table:
-        rows = np.arange(lines.start, lines.stop) if tier.row is None else tier.row[lines]
-        numbers = rows if places.rows is None else places.rows[rows]
-        facility, note = tier.facility[lines], np.full(len(numbers), -1)
-        for code, which in enumerate(reasons.values()):
-            first, last = np.searchsorted(which, (lines.start, lines.stop))
-            note[which[first:last] - lines.start] = code
-        unserved = facility < 0
-        share = (~unserved).astype(np.int64)
-        if tier.share is not None:
-            share = np.where(tier.share[lines] < 1, tier.share[lines], share)
-        columns = {
-            "id": from_numpy(numbers + 1).cast(pa.string()) if ids is None else ids.take(from_numpy(numbers)),
-            "facility": names.take(from_numpy(facility, unserved)),
-            "cost": from_numpy(tier.cost[lines], unserved),
-            "share": from_numpy(share),
-            "cluster": from_numpy(tier.cluster[rows]),
-            "note": notes.take(from_numpy(note, note < 0)),
-        }
-        if tier.covered is not None:
-            columns["covered"] = from_numpy(tier.covered[lines])
-        if places.period is not None:
-            columns["period"] = periods.take(from_numpy(places.period[rows]))
-        if tier.leaf is not None:
-            columns["leaf"] = from_numpy(tier.leaf[rows])
-        return pa.Table.from_arrays(list(columns.values()), names=list(columns))
-
-    return stretch
 
 
 def merge_rows(linkage: Floats) -> Callable[[slice], pa.Table]:
