@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from facilityclust.geometry.earth import MEAN_KM
-from facilityclust.runtime.arrays import Floats
+from facilityclust.runtime.arrays import Floats, Ints
 
 KM_PER_DEGREE = math.radians(MEAN_KM)
 """Of latitude."""
@@ -23,3 +23,17 @@ def band(sorted_lat: Floats, lat: float, km: float) -> slice:
     """The places that lie at most this far north or south of a latitude."""
     degrees = km / KM_PER_DEGREE
     return slice(sorted_lat.searchsorted(lat - degrees), sorted_lat.searchsorted(lat + degrees, "right"))
+
+
+def middles(lon: Floats, lat: Floats, group: Ints) -> tuple[Floats, Floats]:
+    """The mean position of each group, numbered from 0 with no gaps. A group may lie across 180°."""
+    count = np.bincount(group)
+    anchor = np.empty(len(count))
+    anchor[group] = lon
+    east = np.bincount(group, wrapped(lon - anchor[group])) / count
+    return wrapped(anchor + east), np.bincount(group, lat) / count
+
+
+def wrapped(lon: Floats) -> Floats:
+    """Within ±180°. Those that are stay the same to the bit."""
+    return lon - 360 * np.round(lon / 360)

@@ -16,6 +16,8 @@ class Origin(NamedTuple):
 
     section: str = "cost"
     frames: Mapping[Path, Any] = MappingProxyType({})
+    folder: Path = Path()
+    """What the scenario's paths are relative to."""
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -54,7 +56,7 @@ class Plugin:
             if not (isinstance(value, Path) and value in named):
                 values[key] = _under(folder, value)
         plugin = cls(**values)
-        plugin._origin = Origin(section, named)
+        plugin._origin = Origin(section, named, folder)
         return plugin
 
     @property

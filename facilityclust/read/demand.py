@@ -11,14 +11,15 @@ from facilityclust.model.problem import Demand
 from facilityclust.read.columns import Columns
 from facilityclust.read.figures import figure_column
 from facilityclust.read.geometry.crs import PLANAR, WGS84, Crs
-from facilityclust.read.geometry.positions import USUAL_NAMES, Positions
+from facilityclust.read.geometry.positions import Positions
 from facilityclust.read.ids import id_column, read_ids, read_products
+from facilityclust.read.locate.tally import address_of
 from facilityclust.read.periods import read_periods
 from facilityclust.read.roles import Roles, position_roles
 from facilityclust.read.table import LARGEST, Table
 from facilityclust.runtime.arrays import Bools, Floats
-from facilityclust.runtime.errors import InputError
-from facilityclust.scenario.schema import DemandSection, Source
+from facilityclust.runtime.errors import InputError, excerpt
+from facilityclust.scenario.schema import DemandSection
 
 
 class DemandRead(NamedTuple):
@@ -27,11 +28,6 @@ class DemandRead(NamedTuple):
     demand: Demand
     lines: int | None = None
     """The rows of the file, where some were summed into one."""
-
-
-def expected_names(keys: Source) -> list[str]:
-    """Names that the header of a file of places is likely to hold."""
-    return [*USUAL_NAMES, *filter(None, (keys.id or "id", keys.x, keys.y))]
 
 
 def read_demand(table: Table, keys: DemandSection, positions: Positions, column: str | None) -> Demand:
@@ -51,7 +47,7 @@ def read_demand(table: Table, keys: DemandSection, positions: Positions, column:
         )
     ids = None
     if column:
-        required = bool(keys.id or keys.repeats)
+        required = bool(keys.id or keys.repeats or keys.product)
         products = read_products(table, keys.product)
         ids = read_ids(table, column, required, periods, products, may_repeat=repeats_rule(table, keys) is not None)
     places = read_places(table, positions, positions.crs, column, ids)
@@ -106,6 +102,13 @@ def demand_roles(read: DemandRead, keys: DemandSection) -> Roles:
 
 def require_something_to_serve(read: DemandRead, keys: DemandSection) -> None:
     source, served = read.table.source, served_rows(read.positions)
+    if not served.any() and keys.locate:
+        reason, rows = max(read.positions.unplaced.items(), key=lambda each: len(each[1]))
+        raise InputError(
+            f"{source}: demand.locate places no row. On {read.table.locate(int(rows[0]))}, "
+            f"'{excerpt(address_of(read.table, read.positions, int(rows[0])))}' has {reason}. "
+            "Check its columns and its country."
+        )
     if not served.any():
         raise InputError(
             f"{source}: no row has a position. Fill them in, or set demand.x and demand.y to the "

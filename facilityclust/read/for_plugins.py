@@ -1,15 +1,18 @@
 """The table or the polygons that a plugin's option names."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facilityclust.model.options import Plugin
+from facilityclust.read.formats.expected import USUAL_NAMES
 from facilityclust.read.formats.opening import open_table
 from facilityclust.read.geometry.crs import to_lonlat
-from facilityclust.read.geometry.land import HEADERS_OF_AREAS, polygons_of, shapes_of
+from facilityclust.read.geometry.land import polygons_of, shapes_of
 from facilityclust.read.geometry.positions import layer_crs
+from facilityclust.read.prepared import open_joins, prepared
 from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.errors import InputError
@@ -17,14 +20,14 @@ from facilityclust.runtime.files import opened
 from facilityclust.runtime.validation import validate
 from facilityclust.scenario.schema import Source
 
-READING_KEYS = ("encoding", "header", "decimal", "sheet", "layer")
+READING_KEYS = ("encoding", "header", "decimal", "sheet", "layer", "where", "join")
 
 
 def read_table(plugin: Plugin, option: str = "file", expected: Collection[str] = ()) -> Table:
     """The file that a Path option names, or the frame that stands for it.
 
-    The plugin's options `encoding`, `header`, `decimal`, `sheet` and `layer` apply, if it has them. `expected` are
-    column names, which tell the header from title rows above it.
+    The plugin's options `encoding`, `header`, `decimal`, `sheet`, `layer`, `where` and `join` apply, if it has them.
+    `expected` are column names, which tell the header from title rows above it.
     """
     return _table(plugin, option, expected, areas=False)
 
@@ -33,7 +36,7 @@ def read_polygons(plugin: Plugin, option: str = "file") -> tuple[Table, NDArray[
     """A layer as `read_table` gives it, and each row's MultiPolygon in longitude and latitude, or None."""
     import shapely
 
-    table = _table(plugin, option, HEADERS_OF_AREAS, areas=True)
+    table = _table(plugin, option, USUAL_NAMES, areas=True)
     layer = shapes_of(table)
     parts, row = polygons_of(layer, table)
     crs = layer_crs(table, layer.crs, layer.lonlat, None)
@@ -66,5 +69,8 @@ def _table(plugin: Plugin, option: str, expected: Collection[str], areas: bool) 
         from facilityclust.read.formats.layers import read_layer
 
         with opened(path):
-            return read_layer(path, [], keys, origin.section, expected, areas)
-    return open_table(origin.frames.get(path, path), keys, origin.section, expected, areas=areas)
+            table = read_layer(path, [], keys, origin.section, expected, areas)
+    else:
+        table = open_table(origin.frames.get(path, path), keys, origin.section, expected, areas=areas)
+    others = [origin.frames.get(Path(join.file), origin.folder / join.file) for join in keys.join or ()]
+    return prepared(table, keys, open_joins(keys, origin.section, others))[0]

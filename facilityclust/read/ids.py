@@ -75,10 +75,13 @@ def id_codes(ids: pa.Array) -> Ints:
 
 def visits(ids: pa.Array, period: Ints | None, product: Ints | None) -> Ints:
     """A number for each row, from 0 in order of first use, the same for the same id, period and product."""
-    codes = id_codes(ids)
-    for kind in (period, product):
-        if kind is not None:
-            codes = id_codes(from_numpy(codes * (kind.max(initial=0) + 1) + kind))
+    return grouped(id_codes(ids), *(kind for kind in (period, product) if kind is not None))
+
+
+def grouped(codes: Ints, *kinds: Ints) -> Ints:
+    """Finer codes, from 0 in order of first use: rows share one only if they are of the same `kinds` too."""
+    for kind in kinds:
+        codes = id_codes(from_numpy(codes * (kind.max(initial=0) + 1) + kind))
     return codes
 
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Demand
-from facilityclust.read.demand import expected_names, read_places
+from facilityclust.read.demand import read_places
+from facilityclust.read.formats.expected import expected_names
 from facilityclust.read.formats.opening import open_table
 from facilityclust.read.geometry.crs import crs_named, same_world
 from facilityclust.read.geometry.positions import read_positions

@@ -16,11 +16,13 @@ from facilityclust.read.times import DAY, Times, read_times
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.arrow import texts
 from facilityclust.runtime.errors import InputError
-from facilityclust.scenario.duration import seconds_in
+from facilityclust.scenario.duration import MONTHS_A_YEAR, length_of
 from facilityclust.scenario.schema import DemandSection
 
 MOST_PERIODS = 10_000
 _FIRST_MONDAY = 4 * DAY
+_EPOCH_YEAR = 1970
+_MONTHS_A_QUARTER = 3
 
 
 class Periods(NamedTuple):
@@ -69,8 +71,12 @@ def _limit(table: Table, column: str, count: int, cure: str) -> None:
 
 
 def _binned(table: Table, column: str, length: str, order: str | None) -> Periods:
-    times, step = read_times(table, column, order), seconds_in(length)
-    seconds, zone = times.seconds, ""
+    times = read_times(table, column, order)
+    step, months = length_of(length)
+    if months:
+        return _by_calendar(table, column, times, length, months)
+    seconds = times.seconds
+    zone = ""
 
     def times_in(part: Table) -> Times:
         return times if part is table else read_times(part, column, order)
@@ -92,6 +98,28 @@ def _binned(table: Table, column: str, length: str, order: str | None) -> Period
     if not times.dated:
         names = [name.replace("1970-01-01T", "").replace("1970-01-02T00", "24") for name in names]
     return Periods(tuple(name if unit == "D" else name + zone for name in names), of_row, binned=True)
+
+
+def _by_calendar(table: Table, column: str, times: Times, length: str, step: int) -> Periods:
+    """A row counts for the date that it shows, whatever its time zone. `step` is in months."""
+    if not times.dated:
+        problem = f'which has no date, but demand.period_length = "{length}" needs one. Choose a column of dates.'
+        raise table.fault(np.ones(table.length, bool), column, problem)
+    months = times.seconds.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
+    months += _EPOCH_YEAR * MONTHS_A_YEAR
+    starts, of_row = np.unique(months - months % step, return_inverse=True)
+    _limit(table, column, len(starts), f'Set demand.period_length to more than "{length}".')
+    return Periods(tuple(_calendar_name(start, step) for start in starts.tolist()), of_row, binned=True)
+
+
+def _calendar_name(start: int, step: int) -> str:
+    """2027 for years, 2027-Q2 for quarters, and else the first month, as in 2027-04."""
+    year, month = divmod(start, MONTHS_A_YEAR)
+    if step % MONTHS_A_YEAR == 0:
+        return f"{year:04}"
+    if step == _MONTHS_A_QUARTER:
+        return f"{year:04}-Q{month // step + 1}"
+    return f"{year:04}-{month + 1:02}"
 
 
 def _in_order(labels: Collection[str], order: str | None) -> list[str]:

@@ -15,30 +15,24 @@ from facilityclust.model.promise import Promise
 from facilityclust.model.reading import Reading
 from facilityclust.model.rule import Rule
 from facilityclust.read.current import read_current
-from facilityclust.read.demand import (
-    DemandRead,
-    demand_roles,
-    expected_names,
-    read_demand,
-    require_something_to_serve,
-)
+from facilityclust.read.demand import DemandRead, demand_roles, read_demand, require_something_to_serve
 from facilityclust.read.figures import figure_column
 from facilityclust.read.files import Files, Frames
 from facilityclust.read.flows import flow_roles, refuse_unsolved, with_flows
-from facilityclust.read.formats.opening import files_behind, open_table
 from facilityclust.read.geometry.crs import PLANAR, same_world
 from facilityclust.read.geometry.positions import read_positions
 from facilityclust.read.hubs import check_hubs
 from facilityclust.read.idle import idle_in_demand, idle_in_sites
 from facilityclust.read.ids import id_column
 from facilityclust.read.level import Sites, level_of, require_priced
-from facilityclust.read.parts import open_stream
+from facilityclust.read.locate.tally import tell_located
 from facilityclust.read.promises import check_measure, promise_of
 from facilityclust.read.repeats import distinct_sites, with_repeats_settled
 from facilityclust.read.roles import reading_of
 from facilityclust.read.rules import with_assigned_rows, with_own_rules, with_plugin_rules
 from facilityclust.read.sites import read_sites, require_named_columns, require_same_unit, site_roles
 from facilityclust.read.sizes import check_size_keys
+from facilityclust.read.spacing.steps import placed, spaced
 from facilityclust.read.starting_positions import starting_positions
 from facilityclust.read.table import Table
 from facilityclust.read.unplaced import own_sites
@@ -73,9 +67,12 @@ def read_problem(
         keys = keys.model_copy(update={"weight": False})
     files = Files(file, frames, [file.path] if file.path else [])
     if summary:
-        files.paths += files_behind(file.folder / keys.file)
+        # Its files count among the inputs.
+        with hushed():
+            files.stream(keys)
     read = summary or _whole_demand(files, keys, _goes_by_ids(model), _columns_of_rules(scenario))
     require_something_to_serve(read, keys)
+    tell_located(read.table, read.positions, read.demand)
 
     reader = _LevelReader(files, read, dict(demand_roles(read, keys)), rules, read.demand.places)
     models = [model, *hub_models]
@@ -115,13 +112,12 @@ def with_weight_column(file: ScenarioFile, problem: Problem) -> ScenarioFile:
 
 def states_capacity(file: ScenarioFile, frames: Frames) -> bool:
     """Whether some site or existing facility has a capacity of its own."""
+    files = Files(file, frames, [])
     for section, level, wanted in _site_files(file.scenario):
         keys = file.scenario.demand if wanted == "demand" else _source(wanted)
-        origin = frames.get(keys.file, file.folder / keys.file)
-        names = expected_names(keys)
         with hushed():
-            stream = open_stream(origin, keys, "demand", names) if wanted == "demand" else None
-            table = stream.head() if stream else open_table(origin, keys, section, names)
+            stream = files.stream(keys) if wanted == "demand" else None
+            table = stream.head() if stream else files.table(keys, section)
         column = figure_column(replace(table, section=section), "capacity", level.capacity)
         if column and not table.missing(column).all():
             return True
@@ -130,7 +126,7 @@ def states_capacity(file: ScenarioFile, frames: Frames) -> bool:
 
 def _whole_demand(files: Files, keys: DemandSection, optional: bool, ruled: Sequence[str]) -> DemandRead:
     table = files.table(keys, "demand")
-    positions = read_positions(table, keys, optional=optional)
+    table, positions = placed(table, keys, None, optional)
     if optional and np.isnan(positions.x).all() and not keys.crs:
         # With no positions of its own, the demand takes the CRS of the first sites that have any.
         for section, _, wanted in _site_files(files.file.scenario):
@@ -139,7 +135,7 @@ def _whole_demand(files: Files, keys: DemandSection, optional: bool, ruled: Sequ
                 found = read_positions(files.table(own, section), own, optional=True)
                 positions = replace(positions, crs=found.crs)
     demand = read_demand(table, keys, positions, id_column(table, keys.id))
-    return with_repeats_settled(DemandRead(table, positions, demand), keys, ruled)
+    return spaced(with_repeats_settled(DemandRead(table, positions, demand), keys, ruled), keys)
 
 
 def _columns_of_rules(scenario: Scenario) -> list[str]:
@@ -229,11 +225,13 @@ class _LevelReader:
         keys = DemandSection(file=wanted) if isinstance(wanted, str) else DemandSection(**wanted.model_dump())
         table = self.files.table(keys, section)
         crs = self.read.positions.crs
-        positions = read_positions(table, keys, fallback=crs, optional=optional)
+        table, positions = placed(table, keys, crs, optional)
         same_world(table.source, section, positions.crs, crs)
         read = DemandRead(table, positions, read_demand(table, keys, positions, id_column(table, keys.id)))
         self.readings.append(reading_of(table, table.length, demand_roles(read, keys)))
-        for reason, rows in positions.unplaced.items():
+        read = spaced(read, keys)
+        tell_located(read.table, read.positions, read.demand)
+        for reason, rows in read.positions.unplaced.items():
             tell(f"{table.source}: {len(rows):,} of the places have {reason}, and do not count.")
         return read.demand
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from facilityclust.model.places import LOCATED_BY
 from facilityclust.model.reading import Reading
 from facilityclust.read.geometry.positions import Positions
 from facilityclust.read.labels import demand_name_column, id_like_columns
@@ -15,7 +16,14 @@ Roles = Mapping[str, str | None]
 
 
 def position_roles(positions: Positions) -> Roles:
-    if np.isnan(positions.x).all():
+    return {**_coordinate_roles(positions), **positions.address}
+
+
+def _coordinate_roles(positions: Positions) -> Roles:
+    stated = ~np.isnan(positions.x)
+    if positions.located_by is not None:
+        stated = positions.located_by == LOCATED_BY.index("position")
+    if not stated.any():
         return {}
     match positions.columns:
         case (x, y):
@@ -32,7 +40,7 @@ def name_column(table: Table) -> str | None:
 
 def reading_of(table: Table, rows: int, roles: Roles) -> Reading:
     used = {role: column for role, column in roles.items() if column is not None}
-    taken = set(used.values())
+    taken = {*used.values(), *table.chosen_by}
     unused = tuple(name for name in table.names if name not in taken)
     reading = Reading(table.section, table.source, table.form, rows, used, unused)
     if table.section != "demand":

@@ -8,9 +8,10 @@ from facilityclust.read.geometry.crs import Crs, same_world
 from facilityclust.read.geometry.positions import read_positions
 from facilityclust.read.ids import id_column, read_ids
 from facilityclust.read.level import Sites
+from facilityclust.read.locate.tally import address_of, tell_located
 from facilityclust.read.roles import Roles, name_column, position_roles
 from facilityclust.read.table import Table
-from facilityclust.runtime.errors import InputError, suggest
+from facilityclust.runtime.errors import InputError, excerpt, suggest
 from facilityclust.scenario.schema import LevelSection, Source
 
 FIGURES = ("capacity", "fixed_cost")
@@ -22,7 +23,11 @@ def read_sites(table: Table, keys: Source, level: LevelSection, demand_crs: Crs,
     positions = read_positions(table, keys, fallback=demand_crs, optional=optional)
     same_world(table.source, table.section, positions.crs, demand_crs)
     for reason, rows in positions.unplaced.items():
-        raise InputError(f"{table.source}, {table.locate(int(rows[0]))}: this site has {reason}. Place or remove it.")
+        row = int(rows[0])
+        address = address_of(table, positions, row)
+        site = f"the site at '{excerpt(address)}'" if address else "this site"
+        raise InputError(f"{table.source}, {table.locate(row)}: {site} has {reason}. Place or remove it.")
+    tell_located(table, positions)
     column = id_column(table, keys.id)
     ids = read_ids(table, column, keys.id is not None) if column else None
     places = read_places(table, positions, demand_crs, column, ids)

@@ -1,22 +1,19 @@
 """Order lines: the rows of one id and period, added up into one row."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from facilityclust.model.join import SAME_KM
-from facilityclust.model.places import Places
+from facilityclust.model.places import LOCATED_BY, Places
 from facilityclust.read.columns import Columns
 from facilityclust.read.demand import DemandRead, trips, weight_column
-from facilityclust.read.geometry.positions import Positions
 from facilityclust.read.ids import hashes_of, id_column
 from facilityclust.read.table import Table
-from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
+from facilityclust.runtime.arrays import Floats, Ints, sums_by
 from facilityclust.runtime.arrow import from_numpy, joined
 from facilityclust.scenario.schema import DemandSection
 
@@ -34,6 +31,8 @@ class OrderLines(NamedTuple):
     y: Floats
     current: NDArray[np.uint64]
     """A hash of the facility's id, or 0 for none."""
+    vagueness: NDArray[np.uint64]
+    """Of the position: the line's own has the least, then a postcode's, then a town's, and the most is for none."""
 
     @classmethod
     def of(cls, read: DemandRead, keys: DemandSection) -> "OrderLines":
@@ -43,7 +42,9 @@ class OrderLines(NamedTuple):
             column = table.find(keys.current, "current")
             filled = ~table.missing(column)
             current[filled] = hashes_of(joined(pc.utf8_trim_whitespace(table.texts(column))))[filled]
-        return cls(places.weight, places.loads, places.x, places.y, current)
+        located_by = read.positions.located_by
+        vagueness = np.where(np.isnan(places.x), len(LOCATED_BY), 0 if located_by is None else located_by)
+        return cls(places.weight, places.loads, places.x, places.y, current, vagueness.astype(np.uint64))
 
     def take(self, rows: Ints) -> "OrderLines":
         return OrderLines._make(values[rows] for values in self)
@@ -51,11 +52,11 @@ class OrderLines(NamedTuple):
     def summed(self, group: Ints) -> tuple["OrderLines", Ints]:
         """The sum of each group, numbered from 0 with no gaps, and the line that heads it.
 
-        That is the first of its fullest lines: a position counts for more than a current facility. Sums of
+        That is the first of its fullest lines: an exact position counts for more than a current facility. Sums of
         consecutive parts add up to the same heads as the whole.
         """
         count = len(group)
-        lacks = 2 * np.isnan(self.x) + (self.current == _NO_CURRENT)
+        lacks = 2 * self.vagueness.astype(np.int64) + (self.current == _NO_CURRENT)
         best = np.full(group.max(initial=-1) + 1, np.iinfo(np.int64).max)
         np.minimum.at(best, group, lacks * count + np.arange(count))
         heads = best % max(count, 1)
@@ -70,8 +71,8 @@ def merged(read: DemandRead, keys: DemandSection, lines: OrderLines, sums: Order
     """
     _require_agreement(read, keys, lines, sums)
     sums = sums.take(heads)
-    table = _with_numbers(read.table.take(heads), summed_columns(read.table, keys, sums))
-    positions = _positions_at(read.positions, heads)
+    table = read.table.take(heads).with_numbers(summed_columns(read.table, keys, sums.weight, sums.load))
+    positions = read.positions.take(heads)
     places = read.demand.places.take(heads)
     assert places.records is not None and places.records.ids is not None
     records = replace(
@@ -79,6 +80,7 @@ def merged(read: DemandRead, keys: DemandSection, lines: OrderLines, sums: Order
         ids=places.records.ids.take(from_numpy(heads)),
         columns=Columns(table),
         native=positions.written if places.records.native else None,
+        located_by=positions.located_by,
     )
     weight = trips(sums.load, keys.vehicle_capacity) if keys.vehicle_capacity else sums.weight
     places = replace(places, records=records, rows=None, weight=weight, load=sums.load if keys.load else None)
@@ -86,13 +88,13 @@ def merged(read: DemandRead, keys: DemandSection, lines: OrderLines, sums: Order
     return DemandRead(table, positions, demand, lines=read.table.length)
 
 
-def summed_columns(table: Table, keys: DemandSection, sums: OrderLines) -> dict[str, Floats]:
+def summed_columns(table: Table, keys: DemandSection, weight: Floats, load: Floats) -> dict[str, Floats]:
     """The columns of weights and loads, as a plugin must see them once the lines are summed."""
     columns = {}
-    if weight := weight_column(table, keys):
-        columns[weight] = sums.weight
+    if column := weight_column(table, keys):
+        columns[column] = weight
     if keys.load:
-        columns[table.find(keys.load, "load")] = sums.load
+        columns[table.find(keys.load, "load")] = load
     return columns
 
 
@@ -102,7 +104,7 @@ def _require_agreement(read: DemandRead, keys: DemandSection, lines: OrderLines,
     assert ids is not None
     other = f"another line of that id{' in the same period' if keys.period else ''}"
     rule = 'demand.repeats = "sum" makes them one row'
-    apart = _distances(places, sums)
+    apart = np.where(lines.vagueness == sums.vagueness, _distances(places, sums), 0)
     if (moved := apart > 0).any():
         distance = f"{apart[moved.argmax()]:.3g}{' km' if places.earth else ''}"
         raise table.fault(
@@ -131,20 +133,3 @@ def _distances(places: Places, sums: OrderLines) -> Floats:
         allowed = SAME_KM if places.earth else _SAME_ON_A_PLANE * np.abs(own).max(axis=1)
         apart[rows] = np.where(chord > allowed, chord, 0)
     return apart
-
-
-def _with_numbers(table: Table, columns: Mapping[str, Floats]) -> Table:
-    cells = {table.names.index(name): pa.chunked_array([from_numpy(values)]) for name, values in columns.items()}
-    return replace(table, fetch=lambda index: cells[index] if index in cells else table.fetch(index))
-
-
-def _positions_at(positions: Positions, rows: Ints) -> Positions:
-    unplaced = {}
-    for reason, lines in positions.unplaced.items():
-        lacking: Bools = np.isin(rows, lines)
-        if lacking.any():
-            unplaced[reason] = np.flatnonzero(lacking)
-    east, north = positions.written
-    return replace(
-        positions, x=positions.x[rows], y=positions.y[rows], written=(east[rows], north[rows]), unplaced=unplaced
-    )

@@ -1,10 +1,11 @@
 """A table with named columns, whatever the format that it came in."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from facilityclust.read import numbers
+from facilityclust.read.money import Money, money_in
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.arrow import from_numpy, joined, texts, to_numpy
 from facilityclust.runtime.errors import InputError, excerpt, suggest
@@ -91,6 +93,12 @@ class Table:
     """Set if these are only some of the rows, which must not decide alone how the input is read."""
     numbered: bool = False
     """Whether the file has no header, so that its columns are named 1, 2 and so on."""
+    pooled: bool = False
+    """Whether these are a raster's cells, on which any `spacing_m` has acted already."""
+    chosen_by: tuple[str, ...] = ()
+    """The columns that `where` and `join` have gone by."""
+    folder: Path = Path()
+    """Where the files that its reading keys name are found."""
 
     @property
     def top(self) -> "Table":
@@ -220,8 +228,13 @@ class Table:
             shapes=shapes and (lambda: shapes().take(rows)),
         )
 
+    def with_numbers(self, columns: Mapping[str, Floats]) -> "Table":
+        """With other values in these columns."""
+        cells = {self.names.index(name): pa.chunked_array([from_numpy(values)]) for name, values in columns.items()}
+        return replace(self, fetch=lambda index: cells[index] if index in cells else self.fetch(index))
+
     def numbers(self, column: str, grouped: bool = True) -> Floats:
-        """A column as a new array of numbers, NaN where blank. `grouped` allows thousands marks."""
+        """A column as a new array of numbers, NaN where blank. `grouped` allows thousands marks and a currency."""
         cells = self.cells(column)
         if holds_numbers(cells):
             return np.array(to_numpy(cells), dtype=float)
@@ -241,24 +254,42 @@ class Table:
         values = None if self.decimal == "," else numbers.plain_numbers(cells)
         if values is not None and (self.decimal or self.whole or not grouped or self._points_are_decimal(cells)):
             return values
+        cells, money = self._figures(column, cells, grouped)
+        return numbers.numbers_with(cells, self._decimal_mark(column, cells, grouped, money))
+
+    def _figures(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> tuple[pa.ChunkedArray, Money | None]:
+        """The cells tidied and without their currency, which must be the same throughout the input."""
         cells = numbers.tidied(cells)
-        return numbers.numbers_with(cells, self._decimal_mark(column, cells, grouped))
+        money = money_in(cells) if grouped else None
+        if money is None:
+            return cells, None
+        currencies = money.currencies()
+
+        def first_currency(table: Table) -> str | None:
+            own = money if table is self else money_in(numbers.tidied(table.texts(column)))
+            return next(iter(own.currencies())) if own else None
+
+        usual = self.first(("currency", column), first_currency)
+        for currency, rows in currencies.items():
+            if currency != usual:
+                raise self.fault(rows, column, f"but earlier rows are in {usual}. Convert all to one currency.")
+        return money.figures, money
 
     def _parsed_as_elsewhere(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> Floats:
         """With the decimal mark of the input's first cell that fits only one."""
 
         def sure_mark(table: Table) -> str | None:
-            written = numbers.tidied(table.texts(column))
+            written = numbers.figures(table.texts(column))
             point, comma = (numbers.misfits(written, mark, grouped) for mark in numbers.MARKS)
             return ("," if point[(point ^ comma).argmax()] else ".") if (point ^ comma).any() else None
 
         mark = self.first(("mark", column, grouped), sure_mark)
         if mark == "." and (values := numbers.plain_numbers(cells)) is not None:
             return values
-        cells = numbers.tidied(cells)
+        cells, money = self._figures(column, cells, grouped)
         if mark and numbers.misfits(cells, mark, grouped).any():
             raise self._no_number(column, cells, grouped, mark)
-        return numbers.numbers_with(cells, mark or self._decimal_mark(column, cells, grouped))
+        return numbers.numbers_with(cells, mark or self._decimal_mark(column, cells, grouped, money))
 
     def fault(self, rows: Bools, column: str, problem: str) -> InputError:
         """The error for the first of these rows: its place, the column, the cell and `problem`."""
@@ -276,7 +307,7 @@ class Table:
             or not numbers.marked(cells).any()
         )
 
-    def _decimal_mark(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> str:
+    def _decimal_mark(self, column: str, cells: pa.ChunkedArray, grouped: bool, money: Money | None) -> str:
         fitting = numbers.fitting_marks(cells, grouped)
         if self.decimal in fitting or (len(fitting) == 1 and not self.decimal):
             return self.decimal or fitting[0]
@@ -285,17 +316,14 @@ class Table:
         doubtful = numbers.marked(cells)
         if not doubtful.any():
             return "."
+        if money:
+            return self._mark_of_money(column, money, doubtful)
         example = cells[int(doubtful.argmax())].as_py()
         points_only = not self.regional and not to_numpy(pc.match_substring(cells, ",")).any()
         if points_only and self._marks_in_use != {","}:
             return "."
         if points_only or len(self._marks_in_use) != 1:
-            raise self.fault(
-                doubtful,
-                column,
-                "where the mark could set off decimals or thousands. "
-                f'Set {self.section}.decimal to "." or "," to say which is the decimal mark.',
-            )
+            raise self._two_readings(column, doubtful)
         (mark,) = self._marks_in_use
         self.tell(
             f"{self.source}: '{mark}' is the decimal mark in other columns, so {example} in '{column}' "
@@ -305,13 +333,40 @@ class Table:
         )
         return mark
 
+    def _mark_of_money(self, column: str, money: Money, doubtful: Bools) -> str:
+        """For sums with three digits after their one mark. Only the key `decimal` makes decimals of those."""
+        commas = to_numpy(pc.match_substring(money.figures, ","))
+        if commas.any() and (doubtful & ~commas).any():
+            raise self._two_readings(column, doubtful)
+        mark = "." if commas.any() else ","
+        if self._marks_in_use == {mark}:
+            return mark
+        if (unsure := doubtful & ~money.in_thousands()).any():
+            raise self._two_readings(column, unsure)
+        if self._marks_in_use:
+            example = self.texts(column)[int(doubtful.argmax())].as_py().strip()
+            self.tell(
+                f"{self.source}: {example} in '{column}' is read with thousands, though other columns have that mark "
+                f"before decimals. Set {self.section}.decimal if that is wrong.",
+                ("mark", column),
+            )
+        return mark
+
+    def _two_readings(self, column: str, rows: Bools) -> InputError:
+        return self.fault(
+            rows,
+            column,
+            "where the mark could set off decimals or thousands. "
+            f'Set {self.section}.decimal to "." or "," to say which is the decimal mark.',
+        )
+
     @cached_property
     def _marks_in_use(self) -> set[str]:
         """The decimal marks that some column of text leaves beyond doubt."""
         if self.top is not self:
             return self.top._marks_in_use
         written = (name for name in self.names if not holds_numbers(self.cells(name)))
-        fits = (numbers.fitting_marks(numbers.tidied(self._written(name)[: numbers.SAMPLE])) for name in written)
+        fits = (numbers.fitting_marks(numbers.figures(self._written(name)[: numbers.SAMPLE])) for name in written)
         return {marks[0] for marks in fits if len(marks) == 1}
 
     def _no_number(self, column: str, cells: pa.ChunkedArray, grouped: bool, mark: str | None = None) -> InputError:

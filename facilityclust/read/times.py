@@ -27,6 +27,8 @@ _PARTS = (
 )
 _DECORATION = re.compile(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b")
 _PLAIN_DATES = ("%Y %m %d", "%Y %b %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%b %d %y")
+_MONTHS = ("%Y %m", "%m %Y", "%Y %b", "%b %Y", "%B %Y", "%Y %B")
+"""A month stands for its first day."""
 _DATES_BY_ORDER = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y"), "ymd": ("%y %m %d",)}
 _NO_TIME = (
     "which is not a time. Write it as in 2024-03-31 14:05:00, with any zone as in +02:00, or as Unix seconds; "
@@ -148,7 +150,7 @@ def _no_date(table: Table, column: str, dates: pa.Array, readings: dict[str, Flo
 def _day(text: str, order: str) -> float:
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", text)
     words = " ".join(re.split(r"[-/., ]+", _DECORATION.sub("", text))).strip()
-    for form in (*_PLAIN_DATES, *_DATES_BY_ORDER[order]):
+    for form in (*_PLAIN_DATES, *_DATES_BY_ORDER[order], *_MONTHS):
         with suppress(ValueError):
             return (datetime.strptime(words, form).date() - date(1970, 1, 1)).days
     return np.nan

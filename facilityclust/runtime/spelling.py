@@ -4,6 +4,16 @@ import re
 import unicodedata
 
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(\.0*)?")
+_STROKED = str.maketrans("łđøħ", "ldoh")
+"""Unicode does not part these letters from their strokes."""
+
+
+def without_accents(text: str) -> str:
+    """Of text in lower case."""
+    if text.isascii():
+        return text
+    parted = unicodedata.normalize("NFKD", text.translate(_STROKED))
+    return "".join(each for each in parted if not unicodedata.combining(each))
 
 
 def plain_spelling(text: str) -> str:

@@ -67,6 +67,8 @@ class AggregatedRows:
         }
         # No limit binds a row of no weight, so it must not come to carry that of others.
         rows = cls(raw, places.earth, figures).split_by(places.weight > 0)
+        if places.records and places.records.located_by is not None:
+            rows = rows.split_by(places.records.located_by)
         if places.period is None:
             return rows
         return rows.split_by(codes_of(demand.periods)[places.period])

@@ -71,9 +71,13 @@ def summed(raw: pa.Table, read: DemandRead, keys: DemandSection, tallies: Hashes
     heads = np.sort(own_heads[tallies[:, _HEADS] > 0])
     sums = _sums_in(tallies).take(visit)
     raw = raw.take(from_numpy(heads))
-    for column, values in summed_columns(read.table, keys, sums.take(heads)).items():
+    for column, values in summed_columns(read.table, keys, sums.weight[heads], sums.load[heads]).items():
         header = read.table.headers[read.table.names.index(column)]
-        raw = raw.set_column(raw.column_names.index(header), header, from_numpy(values))
+        if header in raw.column_names:
+            raw = raw.set_column(raw.column_names.index(header), header, from_numpy(values))
+        else:
+            # It comes from a join.
+            raw = raw.append_column(header, from_numpy(values))
     return raw, merged(read, keys, lines, sums, heads)
 
 
@@ -108,5 +112,5 @@ def _bits(lines: OrderLines) -> Hashes:
 
 
 def _sums_in(tallies: Hashes) -> OrderLines:
-    weight, load, x, y, current = tallies[:, _SUMS:].T.copy()
-    return OrderLines(weight.view(float), load.view(float), x.view(float), y.view(float), current)
+    weight, load, x, y, current, vagueness = tallies[:, _SUMS:].T.copy()
+    return OrderLines(weight.view(float), load.view(float), x.view(float), y.view(float), current, vagueness)

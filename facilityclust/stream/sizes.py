@@ -39,7 +39,7 @@ def sizes_for(
     fits_under_any_rules = _bytes_needed(stream) <= memory_budget()
     if fits_under_any_rules and quicker_in_memory:
         return None
-    if obstacle := _obstacle(scenario, model, states_capacity):
+    if obstacle := _obstacle(stream, scenario, model, states_capacity):
         if fits_under_any_rules:
             return None
         raise too_large(stream, obstacle)
@@ -77,7 +77,7 @@ def _bytes_needed(stream: Stream) -> float:
     return AT_REST + stream.rows * (working_bytes + SIZING.cell_copies * stream.row_bytes)
 
 
-def _obstacle(scenario: Scenario, model: CostModel, states_capacity: Callable[[], bool]) -> str | None:
+def _obstacle(stream: Stream, scenario: Scenario, model: CostModel, states_capacity: Callable[[], bool]) -> str | None:
     """Why all the rows must be at hand together."""
     for section, keys in scenario.levels().items():
         if keys.capacity:
@@ -96,7 +96,7 @@ def _obstacle(scenario: Scenario, model: CostModel, states_capacity: Callable[[]
         return "demand.assign tells rows of one place apart"
     if scenario.demand.product:
         return "demand.product tells rows of one place apart"
-    if scenario.demand.spacing_m:
+    if scenario.demand.spacing_m and not stream.raster:
         return "demand.spacing_m turns each shape into many rows"
     if scenario.rules:
         return "[[rules]] may tell rows of one place apart"

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from facilityclust.cost.model import CostModel
-from facilityclust.read.demand import DemandRead, expected_names
-from facilityclust.read.files import Frames
-from facilityclust.read.parts import open_stream
+from facilityclust.read.demand import DemandRead
+from facilityclust.read.files import Files, Frames
 from facilityclust.read.parts.ids import Repeats, id_hashes, stream_id_column
 from facilityclust.read.parts.runs import Hashes
 from facilityclust.read.problem import states_capacity
@@ -43,9 +42,7 @@ class _PartSummary(NamedTuple):
 def source_of(file: ScenarioFile, frames: Frames, model: CostModel) -> DemandSource | None:
     """None if the demand is to be read whole."""
     keys = file.scenario.demand
-    if keys.file in frames:
-        return None
-    stream = open_stream(file.folder / keys.file, keys, "demand", expected_names(keys))
+    stream = Files(file, frames, []).stream(keys)
     if stream is None:
         return None
     sizes = sizes_for(stream, file.scenario, model, partial(states_capacity, file, frames))

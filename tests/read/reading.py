@@ -3,8 +3,8 @@
 import pytest
 
 from facilityclust import InputError
+from facilityclust.read.formats.expected import USUAL_NAMES
 from facilityclust.read.formats.opening import open_table
-from facilityclust.read.geometry.positions import USUAL_NAMES
 from facilityclust.read.parts import open_stream
 from facilityclust.read.problem import read_problem
 from facilityclust.scenario.load import scenario_of

@@ -6,9 +6,9 @@ import pytest
 import shapely
 from reading import places_of, problem_of, refusal, rows_of, save
 
+from facilityclust.read.files import Files
 from facilityclust.read.geometry.crs import WGS84
-from facilityclust.read.geometry.land import read_land
-from facilityclust.scenario.schema import Layer
+from facilityclust.scenario.load import scenario_of
 
 POINTS = gpd.GeoDataFrame(
     {"id": ["007", "Köln"], "w": [1.2, 3]}, geometry=gpd.points_from_xy([8.5, 9.75], [50.25, 50.5]), crs=4326
@@ -37,6 +37,10 @@ def written(layer, folder, form):
     return path
 
 
+def land_of(path):
+    return Files(scenario_of({"demand": {"file": "d"}}, "s"), {}, []).land(str(path), WGS84, "facilities.within")
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_every_format_gives_the_same_rows(tmp_path, form):
     assert rows_of(written(POINTS, tmp_path, form), weight="w") == ROWS
@@ -48,7 +52,7 @@ def test_polygons_are_a_point_inside_for_demand_and_whole_for_land(tmp_path, for
     places = places_of(path)
     assert (places.x[0], places.y[0]) == pytest.approx((9, 51))
     assert shapely.contains_xy(RING, places.x[1], places.y[1])
-    land = read_land(path, Layer(file=path.name), WGS84, "facilities.within")
+    land = land_of(path)
     assert list(land.admits(np.array([8.1, 12.5, 11.5]), np.array([50.1, 52.5, 51.5]))) == [True, True, False]
 
 
@@ -74,7 +78,7 @@ def test_a_layer_is_guessed_only_if_no_other_can_be_meant(tmp_path):
     AREAS.to_file(path, layer="zones")
     assert "'homes', 'roads', 'zones'. Set demand.layer" in refusal(path)
     assert rows_of(path, layer="Homes", weight="w") == ROWS
-    assert "layer 'zones'" in read_land(path, Layer(file="d.gpkg"), WGS84, "facilities.within").source
+    assert "layer 'zones'" in land_of(path).source
     assert "demand.sheet" in refusal(path, sheet="homes")
 
 

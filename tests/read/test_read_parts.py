@@ -15,8 +15,9 @@ from hypothesis import strategies as st
 from reading import save
 
 from facilityclust import InputError
+from facilityclust.read.formats.expected import USUAL_NAMES
 from facilityclust.read.formats.opening import open_table
-from facilityclust.read.geometry.positions import USUAL_NAMES, read_positions
+from facilityclust.read.geometry.positions import read_positions
 from facilityclust.read.ids import read_ids
 from facilityclust.read.parts import ids, open_stream, runs, stream, totals
 from facilityclust.read.parts.ids import Repeats, id_hashes, stream_id_column

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pandas as pd
 import pytest
+from reading import problem_of, refusal
 
 from facilityclust import InputError
 from facilityclust.read.problem import read_problem
@@ -132,3 +133,31 @@ def test_each_position_of_an_id_is_one_site_with_an_id_of_its_own():
     rows = {"id": ["a", "b", "a", "b", "a#1"], "when": [1, 1, 2, 2, 2], "x": [0, 5, 1, 5, 9]}
     sites = problem(rows, {"sites": "demand"}).levels[0].sites
     assert dict(zip(sites.ids, sites.x, strict=True)) == {"a#2": 0, "b": 5, "a#3": 1, "a#1": 9}
+
+
+@pytest.mark.parametrize("length, rule", [("1mo", "M"), ("3mo", "Q"), ("1 quarter", "Q"), ("1y", "Y"), ("12mo", "Y")])
+def test_calendar_periods_agree_with_pandas(length, rule):
+    seen = pd.Timestamp("1968-01-01") + pd.to_timedelta(np.random.default_rng(0).integers(50_000, size=400), "h")
+    demand = problem_of(pd.DataFrame({"lon": 8, "lat": 50, "seen": seen}), period="seen", period_length=length).demand
+    expected = [name.replace("Q", "-Q") for name in seen.to_period(rule).astype(str)]
+    assert [demand.periods[at] for at in demand.places.period] == expected
+    assert list(demand.periods) == sorted(set(expected))
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ["2027-03-31T23:30:00+02:00", "2027-04-01T00:30:00+03:00"],
+        ["2027-03", "2027-04"],
+        ["Mar 2027", "April 2027"],
+        ["3/2027", "04/2027"],
+    ],
+)
+def test_a_row_counts_for_the_month_that_it_shows(dates):
+    rows = pd.DataFrame({"lon": 8, "lat": 50, "seen": dates})
+    assert problem_of(rows, period="seen", period_length="1mo").demand.periods == ("2027-03", "2027-04")
+
+
+def test_months_need_dates():
+    rows = pd.DataFrame({"lon": 8, "lat": 50, "seen": ["09:00", "10:00"]})
+    assert "has no date" in refusal(rows, period="seen", period_length="1mo")

@@ -45,7 +45,7 @@ def test_other_shapes_and_broken_files_are_refused(tmp_path):
     assert "row 2: the geometry is a LineString" in refusal(areas)
     assert "feature 2: the geometry is a LineString" in refusal(save(tmp_path, areas.to_json(), "d.geojson"))
     assert "not valid JSON" in refusal(save(tmp_path, "{", "d.geojson"))
-    assert "FeatureCollection" in refusal(save(tmp_path, "[1]", "d.geojson"))
+    assert "record 1 does not name its fields" in refusal(save(tmp_path, "[1]", "d.geojson"))
     assert "cannot be read as Parquet" in refusal(save(tmp_path, UTM, "d.parquet"))
     assert "cannot be read as a workbook" in refusal(save(tmp_path, UTM, "d.xlsx"))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
-from facilityclust.runtime.errors import InputError, excerpts
+from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.files import opened
 
 _HARMLESS_BYTES = 4_000_000
@@ -80,23 +80,17 @@ def opened_zip(path: Path) -> Iterator[ZipFile]:
             raise InputError(f"{path} cannot be unpacked ({error}). Unpack it, and name the file to read.") from None
 
 
-def layers_or_kml(path: Path) -> tuple[list[str], bytes | None]:
-    """The names of a zip file's shapefiles and GeoPackages; or, if it has none, the bytes of its one KML file."""
+def read_member(path: Path, name: str) -> bytes:
+    """One file of a zip file, unpacked."""
     with opened_zip(path) as archive:
-        # macOS adds a hidden twin of each file.
-        names = [name for name in archive.namelist() if not Path(name).name.startswith(".")]
-        if layers := [name for name in names if name.lower().endswith((".shp", ".gpkg"))]:
-            # GDAL does not test the checksums.
-            if damaged := archive.testzip():
-                raise BadZipFile(f"{damaged} fails its checksum")
-            return layers, None
-        documents = [archive.getinfo(name) for name in names if name.lower().endswith(".kml")]
-        if len(documents) == 1:
-            [document] = documents
-            require_sane_size(path, document.compress_size, document.file_size)
-            with archive.open(document) as member:
-                return [], member.read(document.file_size)
-    raise InputError(
-        f"{path} holds no shapefile, GeoPackage or single KML file, but: {excerpts(names) or 'nothing'}. "
-        "Unpack it, and name the file to read."
-    )
+        entry = archive.getinfo(name)
+        require_sane_size(path, entry.compress_size, entry.file_size)
+        with archive.open(entry) as member:
+            return member.read(entry.file_size)
+
+
+def require_checksums(path: Path) -> None:
+    """For a zip file that GDAL will read, since it does not test them."""
+    with opened_zip(path) as archive:
+        if damaged := archive.testzip():
+            raise BadZipFile(f"{damaged} fails its checksum")

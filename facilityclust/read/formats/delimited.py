@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from facilityclust.read.formats.header import HEAD_ROWS, first_full, is_header, refuse_data_as_header
+from facilityclust.read.formats.header import HEAD_ROWS, likely_header, named_header, refuse_data_as_header
 from facilityclust.read.table import Table, blanks
 from facilityclust.runtime.arrow import from_numpy, texts
 from facilityclust.runtime.errors import InputError
@@ -125,11 +125,12 @@ def find_layout(data: bytes, source: str, expected: Collection[str], header: boo
 
 def _header_row(readings: list[list[Layout]], expected: Collection[str]) -> Layout:
     """`readings` are the first rows under each separator."""
-    named = [row for rows in readings for row in islice((each for each in rows if is_header(each.header, expected)), 1)]
+    found = ((rows, named_header([row.header for row in rows], expected)) for rows in readings)
+    named = [rows[index] for rows, index in found if index is not None]
     if named:
         return min(named, key=lambda row: row.above)
     rows = _evenest(readings)
-    return rows[first_full([row.header for row in rows])]
+    return rows[likely_header([row.header for row in rows], expected)]
 
 
 def _evenest(readings: list[list[Layout]]) -> list[Layout]:

@@ -2,17 +2,16 @@
 
 import re
 
-from facilityclust.scenario.schema import Source
+from facilityclust.scenario.schema import COLUMN_KEYS, Layer, Source
 
 USUAL_NAMES = ("lon", "lat", "x", "y", "id")
 """What any table of places may have. Among the names expected of a header, lon stands for every name of a position."""
-_COLUMN_KEYS = ("id", "x", "y", "weight", "load", "period", "product", "current", "assign")
 _COUNTRY_CODE = re.compile(r"[A-Za-z]{2,3}")
 
 
 def expected_names(keys: Source) -> list[str]:
     """For a table of places: the usual names, and every column that its keys name."""
-    named = [getattr(keys, key, None) for key in _COLUMN_KEYS]
+    named = [getattr(keys, key, None) for key in COLUMN_KEYS]
     if locate := keys.locate:
         named += [locate.postcode, locate.town, locate.region]
         if locate.country and not _COUNTRY_CODE.fullmatch(locate.country):
@@ -20,6 +19,6 @@ def expected_names(keys: Source) -> list[str]:
     return [*USUAL_NAMES, *(name for name in named if isinstance(name, str)), *preparing_columns(keys)]
 
 
-def preparing_columns(keys: Source) -> list[str]:
+def preparing_columns(keys: Layer) -> list[str]:
     """The columns of this table that `where` and `join` go by."""
     return [*(keys.where or ()), *(column for join in keys.join or () for column in join.on.here)]

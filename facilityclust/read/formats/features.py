@@ -25,17 +25,7 @@ def table_of_features(features: Sequence[dict[str, Any]], source: str, crs: str 
         names.insert(0, "id")
         for row, feature in zip(rows, features, strict=True):
             row["id"] = feature.get("id")
-
-    @cache
-    def fetch(index: int) -> pa.ChunkedArray:
-        try:
-            return pa.chunked_array([texts(_text(row.get(names[index])) for row in rows)])
-        except RecursionError:
-            raise too_deep(source) from None
-        except UnicodeEncodeError:
-            raise InputError(f"{source}: '{excerpt(names[index])}' holds half of a letter. Export it again.") from None
-
-    table = Table(source, names, len(rows), fetch, lambda row: f"feature {row + 1}")
+    table = table_of_rows(rows, names, source, "feature")
 
     def shapes() -> Shapes:
         made = [_shape(feature.get("geometry"), table, row) for row, feature in enumerate(features)]
@@ -51,8 +41,23 @@ def table_of_features(features: Sequence[dict[str, Any]], source: str, crs: str 
     return replace(table, geometry=geometry, shapes=shapes)
 
 
+def table_of_rows(rows: Sequence[dict[str, Any]], names: Sequence[str], source: str, noun: str) -> Table:
+    """A column of text for each of the names. Messages call a row by the `noun`."""
+
+    @cache
+    def fetch(index: int) -> pa.ChunkedArray:
+        try:
+            return pa.chunked_array([texts(_text(row.get(names[index])) for row in rows)])
+        except RecursionError:
+            raise too_deep(source) from None
+        except UnicodeEncodeError:
+            raise InputError(f"{source}: '{excerpt(names[index])}' holds half of a letter. Export it again.") from None
+
+    return Table(source, names, len(rows), fetch, lambda row: f"{noun} {row + 1}")
+
+
 def too_deep(source: str) -> InputError:
-    return InputError(f"{source} is nested hundreds of levels deep, as no map is. Export it again.")
+    return InputError(f"{source} is nested hundreds of levels deep, as no map or table is. Export it again.")
 
 
 def _text(value: Any) -> str | None:

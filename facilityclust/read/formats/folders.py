@@ -35,7 +35,7 @@ def files_behind(path: Path) -> list[Path]:
         raise InputError(f"{path} is no glob: {error}. Write it as in data/**/*.csv.") from None
     found = {file for match in matches for file in (_tables_in(match) if match.is_dir() else [match])}
     # A hidden name that the glob spells out is meant.
-    found = {file for file in found if not any(map(_hidden, set(file.parts) - set(path.parts)))}
+    found = {file for file in found if not any(map(is_hidden, set(file.parts) - set(path.parts)))}
     if not found and root == path:
         raise InputError(f"{path} is a folder with no .csv, .tsv or .parquet file. Name a file in it, or a glob.")
     if not found:
@@ -61,10 +61,10 @@ def _tables_in(folder: Path) -> list[Path]:
 
     files: list[Path] = []
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = [name for name in folders if not _hidden(name)]
+        folders[:] = [name for name in folders if not is_hidden(name)]
         files += (Path(parent, name) for name in names)
     return [file for file in files if suffix_of(file) in (".csv", ".tsv", *PARQUET)]
 
 
-def _hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)

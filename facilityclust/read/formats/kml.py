@@ -4,20 +4,24 @@ GDAL is not used, since it renames fields: NAME becomes NAME2, and "Trips a day"
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from facilityclust.read.formats.features import table_of_features, too_deep
-from facilityclust.read.formats.header import only_part, part_named
+from facilityclust.read.formats.header import best_fitting, only_part, part_named
+from facilityclust.read.formats.kinds import wanted_geometries
 from facilityclust.read.table import Table, folded
 from facilityclust.runtime.errors import InputError
+from facilityclust.scenario.schema import Source
 
 _ALL = "*"
 
 
-def read_kml(text: str | bytes, source: str, layer: str | None, section: str, areas: bool) -> Table:
+def read_kml(
+    text: str | bytes, source: str, keys: Source, section: str, expected: Collection[str], areas: bool
+) -> Table:
     """A folder is a layer, with the folders in it. If `areas` are wanted, those with no polygon are passed over."""
     try:
         root = ElementTree.fromstring(text.lstrip())
@@ -29,15 +33,13 @@ def read_kml(text: str | bytes, source: str, layer: str | None, section: str, ar
         marks = list(_placemarks(root, ()))
     except RecursionError:
         raise too_deep(source) from None
+    layer = keys.layer
     if layer and layer != _ALL:
         names = list(dict.fromkeys(name for folders, _ in marks for name in folders))
         name = part_named(layer, names, source, section, "layer")
         marks = [(folders, mark) for folders, mark in marks if name in folders]
     elif not layer:
-        kinds = ("Polygon",) if areas else ("Polygon", "Point")
-        name = _only_folder(
-            marks, lambda mark: any(mark.find(f".//{{*}}{kind}") is not None for kind in kinds), source, section
-        )
+        name = _only_folder(marks, source, keys, section, expected, areas)
         marks = [(folders, mark) for folders, mark in marks if _innermost(folders) == name]
     return table_of_features([_feature(mark) for _, mark in marks], source)
 
@@ -51,10 +53,20 @@ def _placemarks(parent: Element, folders: tuple[str, ...]) -> Iterator[tuple[tup
 
 
 def _only_folder(
-    marks: list[tuple[tuple[str, ...], Element]], fits: Callable[[Element], bool], source: str, section: str
+    marks: list[tuple[tuple[str, ...], Element]],
+    source: str,
+    keys: Source,
+    section: str,
+    expected: Collection[str],
+    areas: bool,
 ) -> str:
     filled = list(dict.fromkeys(_innermost(folders) for folders, _ in marks))
-    fitting = list(dict.fromkeys(_innermost(folders) for folders, mark in marks if fits(mark)))
+    kinds = wanted_geometries(keys, areas)
+    fields: dict[str, list[str]] = {}
+    for folders, mark in marks:
+        if _innermost(folders) not in fields and any(mark.find(f".//{{*}}{kind}") is not None for kind in kinds):
+            fields[_innermost(folders)] = list(_feature(mark)["properties"])
+    fitting = best_fitting(fields, expected, keys, drawn=fields)
     try:
         return only_part(filled, fitting, source, section, "layer")
     except InputError as error:

@@ -1,4 +1,4 @@
-"""GeoPackages, shapefiles and FlatGeobuf, through GDAL."""
+"""GeoPackages, shapefiles, FlatGeobuf and GPX, through GDAL."""
 
 import warnings
 from collections.abc import Collection, Sequence
@@ -9,17 +9,24 @@ import pyarrow as pa
 import pyogrio
 from pyogrio.errors import CRSError, DataLayerError, DataSourceError
 
-from facilityclust.read.formats.header import is_header, only_part, part_named, refuse_encoding, wants_positions
-from facilityclust.read.formats.shapefile import check_shapefile
+from facilityclust.read.formats.header import best_fitting, only_part, part_named, refuse_encoding, wants_positions
+from facilityclust.read.formats.kinds import wanted_geometries
+from facilityclust.read.formats.shapefile import check_shapefile, stated_encoding
 from facilityclust.read.geometry.shapes import from_wkb, with_shapes
 from facilityclust.read.table import Shapes, Table
 from facilityclust.runtime.errors import InputError
 from facilityclust.scenario.schema import Source
 
+_GPX_POINTS = (("waypoints",), ("track_points", "route_points"))
+_GPX_LINES = (("tracks", "routes"),)
+"""The layers that GDAL makes of a GPX file, in order of preference."""
+_GEOMETRIES = ("Point", "LineString", "Polygon")
+
 
 class _Layer(NamedTuple):
     address: str
     about: dict[str, Any]
+    encoding: str | None
 
 
 def read_layer(
@@ -30,18 +37,19 @@ def read_layer(
         # pyogrio takes what comes before the mark for an archive.
         raise InputError(f"{path.absolute()} cannot be opened with '!' in its path. Move or rename it.")
     addresses = {f"/vsizip/{{{path.absolute()}}}/{member}": member for member in members} or {str(path.absolute()): ""}
-    for member in addresses.values():
+    encodings: dict[str, str | None] = dict.fromkeys(addresses, keys.encoding)
+    for address, member in addresses.items():
         if Path(member or path).suffix.lower() in (".shp", ".dbf"):
             check_shapefile(path, member)
+            encodings[address] = keys.encoding or stated_encoding(path, member)
     try:
         with warnings.catch_warnings(action="ignore"):
-            layers = _layers(addresses)
+            layers = _layers(addresses, encodings)
             if keys.layer:
                 name = part_named(keys.layer, list(layers), str(path), section, "layer")
             else:
-                filled = [name for name, layer in layers.items() if layer.about["features"]]
-                fitting = [name for name in filled if _fits(layers[name].about, expected, areas)]
-                name = only_part(filled, fitting, str(path), section, "layer")
+                filled = _filled(layers, wanted_geometries(keys, areas))
+                name = only_part(list(filled), _fitting(filled, keys, expected, areas), str(path), section, "layer")
             if layers[name].about["driver"] != "ESRI Shapefile":
                 refuse_encoding(keys.encoding, path, section)
             return _table(layers[name], f"{path} (layer '{name}')" if len(layers) > 1 else str(path), keys)
@@ -50,35 +58,56 @@ def read_layer(
     except CRSError:
         raise InputError(f"{path}: the CRS that it states, as in a .prj file, is damaged. Export it again.") from None
     except (DataSourceError, DataLayerError, OSError) as error:
+        is_shapefile = any(address.lower().endswith((".shp", ".dbf")) for address in addresses)
+        shapefile_needs = "; a shapefile needs its .shx and .dbf files beside it" * is_shapefile
         raise InputError(
             f"{path} cannot be read as a layer ({str(error).split(';')[0].partition(' Set ')[0]}). "
-            "It may be cut short. Export it again; "
-            "a shapefile needs its .shx and .dbf files beside it."
+            f"It may be cut short. Export it again{shapefile_needs}."
         ) from None
 
 
-def _layers(addresses: dict[str, str]) -> dict[str, _Layer]:
+def _layers(addresses: dict[str, str], encodings: dict[str, str | None]) -> dict[str, _Layer]:
     layers = {}
     for address, member in addresses.items():
         # QGIS keeps its styles in a table of the GeoPackage.
         for name in (name for name, _ in pyogrio.list_layers(address) if name != "layer_styles"):
             about = pyogrio.read_info(address, name, force_feature_count=True)
-            layers[f"{Path(member).parent.as_posix()}/{name}" if name in layers else name] = _Layer(address, about)
+            distinct = f"{Path(member).parent.as_posix()}/{name}" if name in layers else name
+            layers[distinct] = _Layer(address, about, encodings[address])
     return layers
 
 
-def _fits(about: dict[str, Any], expected: Collection[str], areas: bool) -> bool:
-    kind = about["geometry_type"]
-    if kind and wants_positions(expected):
-        return "Line" not in kind and not (areas and "Point" in kind)
-    return not areas and is_header(list(about["fields"]), expected)
+def _filled(layers: dict[str, _Layer], wanted: Collection[str]) -> dict[str, _Layer]:
+    """Those that have features. GDAL shows a GPX track both as a line and as points, of which one kind is `wanted`."""
+    filled = {name: layer for name, layer in layers.items() if layer.about["features"]}
+    if any(layer.about["driver"] == "GPX" for layer in filled.values()):
+        for names in _GPX_POINTS if "Point" in wanted else _GPX_LINES:
+            if preferred := {name: filled[name] for name in names if name in filled}:
+                return preferred
+    return filled
+
+
+def _fitting(layers: dict[str, _Layer], keys: Source, expected: Collection[str], areas: bool) -> list[str]:
+    unwanted = set(_GEOMETRIES).difference(wanted_geometries(keys, areas))
+    fields = {}
+    drawn = []
+    for name, layer in layers.items():
+        kind = layer.about["geometry_type"]
+        if kind and wants_positions(expected):
+            if any(each in kind for each in unwanted):
+                continue
+            drawn.append(name)
+        elif areas:
+            continue
+        fields[name] = list(layer.about["fields"])
+    return best_fitting(fields, expected, keys, drawn)
 
 
 def _table(layer: _Layer, source: str, keys: Source) -> Table:
-    address, about = layer
+    address, about, encoding = layer
     # A GeoPackage's key is no field to GDAL, though a GIS shows it as one. By its default name it only counts rows.
     keyed = about["driver"] == "GPKG" and about["fid_column"] and (about["fid_column"] != "fid" or keys.id == "fid")
-    meta, cells = pyogrio.read_arrow(address, about["layer_name"], keys.encoding, return_fids=bool(keyed))
+    meta, cells = pyogrio.read_arrow(address, about["layer_name"], encoding, return_fids=bool(keyed))
     # A shapefile counts its deleted rows too, and has been checked by its sizes.
     if cells.num_rows < about["features"] and about["driver"] != "ESRI Shapefile":
         raise InputError(
@@ -88,6 +117,9 @@ def _table(layer: _Layer, source: str, keys: Source) -> Table:
     cells.validate(full=True)
     drawn = (meta["geometry_name"] or "wkb_geometry") if meta["geometry_type"] else None
     fields = cells.drop_columns(drawn) if drawn else cells
+    if about["driver"] == "GPX":
+        # GDAL lists every field that the format allows.
+        fields = fields.select([name for name in fields.column_names if fields[name].null_count < fields.num_rows])
     table = Table(source, fields.column_names, cells.num_rows, fields.column, lambda row: f"feature {row + 1}")
     if not drawn:
         return table

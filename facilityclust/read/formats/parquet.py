@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
 
 
-def read_parquet(path: Path) -> Table:
-    with parquet_file(path, path) as file:
+def read_parquet(stream: BinaryIO, path: Path) -> Table:
+    with _parquet_in(stream, path, in_parts=False) as file:
         # read_table would import pandas.
         return parquet_table(file.read(), str(path), lambda row: f"row {row + 1}")
 
@@ -31,13 +31,18 @@ def read_parquet(path: Path) -> Table:
 @contextmanager
 def parquet_file(path: Path, name: Path, in_parts: bool = False) -> Iterator["ParquetFile"]:
     """`name` is for messages. `in_parts` reads a page at a time, where Arrow would hold whole row groups."""
+    with opened(path) as stream, _parquet_in(stream, name, in_parts) as file:
+        yield file
+
+
+@contextmanager
+def _parquet_in(stream: BinaryIO, name: Path, in_parts: bool) -> Iterator["ParquetFile"]:
     from pyarrow.parquet import ParquetFile
 
-    with opened(path) as stream:
-        try:
-            yield ParquetFile(stream, buffer_size=in_parts << 18, pre_buffer=False)
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{name} cannot be read as Parquet: {error} Export it again.") from None
+    try:
+        yield ParquetFile(stream, buffer_size=in_parts << 18, pre_buffer=False)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{name} cannot be read as Parquet: {error} Export it again.") from None
 
 
 def stated_geometry(schema: pa.Schema) -> tuple[str, str, str | None] | None:

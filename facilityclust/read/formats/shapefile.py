@@ -1,5 +1,7 @@
 """Whether the files of a shapefile are whole and belong together. GDAL gives what rows it can find, and no error."""
 
+import codecs
+import re
 import struct
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
@@ -20,7 +22,10 @@ _INDEX_ENTRY = struct.Struct(">II")
 _LENGTH_IN_WORDS = struct.Struct(">24xI")
 _DBF_SIZES = struct.Struct("<4xIHH")
 """The number of records, the bytes of the header, and those of a record."""
-_PARTS = (".shp", ".shx", ".dbf")
+_PARTS = (".shp", ".shx", ".dbf", ".cpg")
+_CODE_PAGE = re.compile(rb"(?i)(?:ansi|oem|windows|win|dos|ibm|cp|code ?page)?[ _-]*(\d{3,5})")
+_ISO_8859 = re.compile(rb"(?i)(?:iso)?[ _-]*(?:8859|2859(?=\d$))[ _-]*(\d\d?)")
+_LONGEST_CPG = 100
 
 
 class _Part(NamedTuple):
@@ -51,7 +56,7 @@ class _Part(NamedTuple):
 def check_shapefile(path: Path, member: str) -> None:
     """`member` is the .shp within the zip file at `path`, or empty."""
     with ExitStack() as files:
-        parts = _zipped_parts(path, member, files) if member else _parts_beside(path, files)
+        parts = _parts(path, member, files)
         shapes = _checked_shapes(parts)
         if ".dbf" not in parts:
             tell(
@@ -64,6 +69,28 @@ def check_shapefile(path: Path, member: str) -> None:
             f"{parts['.dbf'].name} has {records:,} rows, but {parts['.shx'].name} lists {shapes:,} shapes. "
             "They come from different exports, or the .dbf was edited on its own. Export the layer again."
         )
+
+
+def stated_encoding(path: Path, member: str) -> str | None:
+    """The code page that the .cpg file names by its number. GDAL knows 1250, but not ArcGIS's ANSI 1250 or OEM 852."""
+    with ExitStack() as files:
+        part = _parts(path, member, files).get(".cpg")
+        stated = part.read(0, _LONGEST_CPG).removeprefix(codecs.BOM_UTF8).strip() if part else b""
+    if found := _ISO_8859.fullmatch(stated):
+        encoding = f"ISO-8859-{int(found[1])}"
+    elif found := _CODE_PAGE.fullmatch(stated):
+        encoding = f"CP{int(found[1])}"
+    else:
+        return None
+    try:
+        codec = codecs.lookup(encoding)
+    except LookupError:
+        return None
+    return "UTF-8" if codec.name == "utf-8" else encoding
+
+
+def _parts(path: Path, member: str, files: ExitStack) -> dict[str, _Part]:
+    return _zipped_parts(path, member, files) if member else _parts_beside(path, files)
 
 
 def _checked_shapes(parts: dict[str, _Part]) -> int | None:

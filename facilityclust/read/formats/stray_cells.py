@@ -31,10 +31,10 @@ _MOST_CELL_BYTES = 500
 """A cell takes about 30 bytes of XML. A stated size far from that counts empty formats, or was never filled in."""
 
 
-def check_zipped_workbook(archive: ZipFile, path: Path) -> None:
+def check_zipped_workbook(archive: ZipFile, packed_bytes: int, path: Path) -> None:
     """Before calamine opens the file, since it then loads every sheet of an .ods."""
     unpacked_bytes = sum(member.file_size for member in archive.infolist())
-    require_sane_size(path, path.stat().st_size, unpacked_bytes)
+    require_sane_size(path, packed_bytes, unpacked_bytes)
     for name, cells in _ods_or_xlsb_sheets(archive):
         _refuse_stray_cell(cells, name, path)
 

@@ -9,17 +9,19 @@ from facilityclust.runtime.progress import tell
 _WORD = (
     r"[°%€$£¥]|°[nsewo]|dd|(dec(imal|\.)? ?)?deg(rees?|rés?)?(_(north|east))?|grad(os|i)?|wgs ?84|[ck]?m[23²³]?|"
     r"met(er|re)s?|mi(les)?|ft|k?g|t|tonn?e?s?|lbs?|l|lit(er|re)s?|[km]wh?|h|hours?|min(utes)?|d|days?|weeks?|wk|"
-    r"months?|a|yr?|years?|eur|usd|gbp|chf|pcs|pieces|stk|stück|pallets|parcels|trips|people|persons|count|"
-    r"units?|einheit|unité|unidad|text"
+    r"months?|a|yr?|years?|eur|usd|gbp|chf|pcs|pieces|stk|stück|pallets|parcels|trips|people|persons|count"
 )
-_UNIT = re.compile(rf"(?i)(in )?({_WORD})\.?(( ?/ ?| per )({_WORD}))?:?|[\[(](wgs ?84|(\D|(?<=m)[23])+)[\])]")
-_NONE = re.compile(r"|-+|\[-?\]|\(-?\)")
+_CAPTION = r"units?|einheit|unité|unidad|text"
+_IN_BRACKETS = r"[\[(](wgs ?84|(\D|(?<=m)[23])+)[\])]"
+_UNIT = re.compile(rf"(?i)(in )?({_WORD}|{_CAPTION})\.?(( ?/ ?| per )({_WORD}|unit))?:?|{_IN_BRACKETS}")
+_DASHES = r"[-\u2010-\u2015\u2212\uff0d]*"
+_NONE = re.compile(rf"{_DASHES}|\[{_DASHES}\]|\({_DASHES}\)")
 
 
 def without_units(table: Table) -> Table:
     """The first row is dropped, with a notice, if it holds nothing but units, and one of them stands over a figure.
 
-    So is one of nothing but dashes.
+    So is one of nothing but dashes, which a caption such as `Unit` may lead.
     """
     if table.numbered:
         return table
@@ -34,8 +36,8 @@ def without_units(table: Table) -> Table:
             continue
         if not _UNIT.fullmatch(first):
             return table
-        units += 1
-        if any(re.match(r"\W?\d", cell) for cell in below):
+        units += not re.fullmatch(f"(?i)({_CAPTION}):?", first)
+        if any(re.match(r"(\W|[A-Z]{3})? ?\d", cell) for cell in below):
             over_figures.append(f"'{excerpt(first)}' for '{excerpt(name)}'")
     if over_figures:
         content = f"units, such as {over_figures[0]}"

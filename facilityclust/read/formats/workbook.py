@@ -20,8 +20,9 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, Password
 from facilityclust.read.formats.archive import unpacking
 from facilityclust.read.formats.header import (
     HEAD_ROWS,
-    first_full,
-    is_header,
+    best_fitting,
+    likely_header,
+    named_header,
     only_part,
     part_named,
     refuse_data_as_header,
@@ -32,7 +33,6 @@ from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.arrow import from_numpy, texts
 from facilityclust.runtime.errors import InputError
-from facilityclust.runtime.files import read_bytes
 from facilityclust.scenario.schema import Source
 
 
@@ -43,9 +43,9 @@ class _Sheet(NamedTuple):
     """The empty columns to the left of them."""
 
 
-def read_workbook(path: Path, keys: Source, section: str, expected: Collection[str]) -> Table:
+def read_workbook(data: bytes, path: Path, keys: Source, section: str, expected: Collection[str]) -> Table:
     """A formula counts as the value that was saved with it. A hidden sheet is read only if it is named."""
-    with _opened_workbook(path) as (book, xlsx):
+    with _opened_workbook(data, path) as (book, xlsx):
         if keys.sheet:
             names = [part_named(keys.sheet, book.sheet_names, str(path), section, "sheet")]
         else:
@@ -54,8 +54,9 @@ def read_workbook(path: Path, keys: Source, section: str, expected: Collection[s
             for name in names:
                 check_xlsx_sheet(xlsx, name, path)
         sheets = {name: sheet for name in names if (sheet := _sheet(book, name)).rows}
-        named = {name: _named_header(sheet, expected) for name, sheet in sheets.items()}
-        fitting = [name for name in sheets if named[name] is not None and keys.header is not False]
+        header_rows = {name: _header_row(sheet, expected) for name, sheet in sheets.items()}
+        headers = {name: [*map(_text, sheets[name].rows[row])] for name, row in header_rows.items()}
+        fitting = [] if keys.header is False else best_fitting(headers, expected, keys)
         name = only_part(list(sheets), fitting, str(path), section, "sheet")
         sheet = sheets[name]
         if xlsx:
@@ -63,10 +64,7 @@ def read_workbook(path: Path, keys: Source, section: str, expected: Collection[s
     source = f"{path} (sheet '{name}')" if len(book.sheet_names) > 1 else str(path)
     if keys.header is False:
         return _table(source, sheet, None)
-    head = _head(sheet)
-    header = named[name]
-    if header is None:
-        header = list(head)[first_full(list(head.values()))]
+    header = header_rows[name]
     table = _table(source, sheet, header)
     if keys.header is None:
         refuse_data_as_header(table.headers, expected, f"{source}, row {header + 1}", section)
@@ -74,15 +72,14 @@ def read_workbook(path: Path, keys: Source, section: str, expected: Collection[s
 
 
 @contextmanager
-def _opened_workbook(path: Path) -> Iterator[tuple[CalamineWorkbook, ZipFile | None]]:
+def _opened_workbook(data: bytes, path: Path) -> Iterator[tuple[CalamineWorkbook, ZipFile | None]]:
     """The workbook, and its archive if it is an .xlsx or .xlsm. The content decides the format, and not the name."""
-    data = read_bytes(path)
     archive = None
     try:
         with unpacking(path):
             if data.startswith(b"PK"):
                 archive = ZipFile(io.BytesIO(data))
-                check_zipped_workbook(archive, path)
+                check_zipped_workbook(archive, len(data), path)
             else:
                 check_xls(data, path)
             is_xlsx = archive and "xl/workbook.xml" in archive.namelist()
@@ -116,12 +113,12 @@ def _filled(cells: Sequence[Any]) -> bool:
     return any(not isinstance(cell, str) or cell.strip() for cell in cells)
 
 
-def _head(sheet: _Sheet) -> dict[int, list[str]]:
-    return {index: [_text(cell) for cell in row] for index, row in islice(sheet.rows.items(), HEAD_ROWS)}
-
-
-def _named_header(sheet: _Sheet, expected: Collection[str]) -> int | None:
-    return next((index for index, cells in _head(sheet).items() if is_header(cells, expected)), None)
+def _header_row(sheet: _Sheet, expected: Collection[str]) -> int:
+    head = [[_text(cell) for cell in row] for row in islice(sheet.rows.values(), HEAD_ROWS)]
+    found = named_header(head, expected)
+    if found is None:
+        found = likely_header(head, expected)
+    return next(islice(sheet.rows, found, None))
 
 
 def _table(source: str, sheet: _Sheet, header: int | None) -> Table:

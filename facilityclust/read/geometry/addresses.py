@@ -1,6 +1,6 @@
 """The headers that stand for a postcode, a town, a region or a country, in the major languages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from facilityclust.read.geometry.names import plain
 
@@ -21,6 +21,7 @@ _WHOLE_HEADERS = {"cp", "cap", "psc", "npa", "uf"}
 """Beside other words these mostly mean something else, as in `Market cap`."""
 _AFTER = {"name", "code", "iso", "abbr", "abbrev", "alpha", "region", "province", "town"}
 """What may follow the word, as in `Country code` or `State/Province`."""
+_LONGEST_HEADER = 60
 
 
 def address_columns(headers: Sequence[str]) -> dict[str, str]:
@@ -37,8 +38,19 @@ def address_columns(headers: Sequence[str]) -> dict[str, str]:
     return found if found.keys() & {"postcode", "town"} else {}
 
 
+def locate_cure(section: str, address: Mapping[str, str]) -> str:
+    """For a table with these `address_columns`, and no positions."""
+    if "postcode" in address:
+        address = {**address, "country": address.get("country", "US")}
+    keys = ", ".join(f'{key} = "{column}"' for key, column in address.items() if key != "region" or "town" in address)
+    own_country = ", with the code of your country" * (address.get("country") == "US")
+    return f"To place the rows by their addresses, set {section}.locate = {{ {keys} }}{own_country}."
+
+
 def _rank(header: str, names: Sequence[str]) -> tuple[int, int] | None:
     """How many other words a header has, and which of the names it ends in; None if in none."""
+    if len(header) > _LONGEST_HEADER:
+        return None
     words = [word for word in plain(header).split() if not word.isdigit()]
     for stop in range(len(words), 0, -1):
         for start in range(stop):

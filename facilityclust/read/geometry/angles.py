@@ -22,6 +22,7 @@ _ANGLE = (
     rf"(?:(?: ?[°:] ?|[ -])(?P<minutes>{_NUMBER})(?:(?: ?[':] ?|[ -])(?P<seconds>{_NUMBER}) ?\"?| ?')?| ?°)?"
     rf" ?(?P<after>{_SIDE})$"
 )
+_IN_THOUSANDS = r"^[-+]?\d{1,3}((\.\d{3}){2,}|(,\d{3}){2,})$"
 _SPELLINGS = (
     (r"[\s\x{a0}\x{202f}]+", " "),
     (r"[º˚度]", "°"),
@@ -51,6 +52,14 @@ def read_degrees(table: Table, column: str, axis: int, letter_o: str | None) -> 
         return table.numbers(column, grouped=False)
     except InputError:
         cells = numbers.tidied(table.texts(column))
+        if (grouped := to_numpy(pc.match_substring_regex(cells, _IN_THOUSANDS))).any():
+            raise table.fault(
+                grouped,
+                column,
+                "which has lost its decimal mark and gained marks for thousands, as when Excel opens a file of another "
+                "language. Export it again from its source. If these are metres on a map grid, set "
+                f"{table.section}.crs.",
+            ) from None
         if not (numbers.misfits(cells, ".") & numbers.misfits(cells, ",")).any():
             raise
     before, sign, *parts, after = _fields(cells)

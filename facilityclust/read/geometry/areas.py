@@ -20,6 +20,6 @@ def tell_of_areas(table: Table, widest: Floats, crs: Crs) -> None:
     table.tell(
         f"{table.source}: each area counts as one point, its centroid, though one spans {span} "
         f"{'km' if earth else 'units'}. Costs and coverage are those of that point alone, and the rest of the area may "
-        "be beyond any limit. Cut large areas into small ones for a true answer.",
+        "be beyond any limit. Set demand.spacing_m to spread each over many points.",
         "areas",
     )

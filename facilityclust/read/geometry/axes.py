@@ -4,9 +4,18 @@ import numpy as np
 import pyarrow.compute as pc
 
 from facilityclust.read import numbers
+from facilityclust.read.geometry.addresses import address_columns, locate_cure
 from facilityclust.read.geometry.combined import holds_both
 from facilityclust.read.geometry.crs import Crs
-from facilityclust.read.geometry.names import first_axis, is_lonlat, may_be_sizes, names_both, names_shapes, pairs_in
+from facilityclust.read.geometry.names import (
+    first_axis,
+    is_lonlat,
+    left_by_a_merge,
+    may_be_sizes,
+    names_both,
+    names_shapes,
+    pairs_in,
+)
 from facilityclust.read.geometry.shapes import points_of
 from facilityclust.read.geometry.wkt import holds_wkt, read_wkt
 from facilityclust.read.table import Table, blanks
@@ -42,6 +51,8 @@ def position_columns(table: Table, keys: Source, told: Crs | None, optional: boo
     if not found and not optional:
         if len(table.names) == 1:
             cure = "Separate the columns with commas, semicolons or tabs."
+        if address := address_columns(table.names):
+            cure = locate_cure(section, address)
         names = excerpts(repr(name) if "," in name else name for name in table.names)
         raise InputError(
             f"{table.source} has no columns such as lon and lat, x and y, or WKT. "
@@ -62,6 +73,7 @@ def _pairs(table: Table, told: Crs | None, optional: bool) -> list[tuple[str, st
         pairs = filled or [pair for pair in pairs if is_lonlat(pair) or len(pair[0]) == 1]
     if told:
         pairs = [pair for pair in pairs if is_lonlat(pair) == told.angular] or pairs
+    pairs = [pair for pair in pairs if not left_by_a_merge(pair)] or pairs
     return [pair for pair in pairs if not may_be_sizes(pair)] or pairs
 
 

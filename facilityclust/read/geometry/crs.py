@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,6 +23,7 @@ PLANAR = Crs("planar", angular=False)
 WGS84 = Crs("EPSG:4326", angular=True)
 
 
+@lru_cache(maxsize=64)
 def crs_named(text: str, origin: str) -> Crs:
     """The CRS that some text means. `origin` says where the text stands, for messages."""
     text = text.strip()
@@ -61,6 +63,16 @@ def to_lonlat(x: Floats, y: Floats, crs: Crs) -> tuple[Floats, Floats, Bools]:
         outside[rims] |= ~(np.hypot(back_x - x[rims], back_y - y[rims]) < 10_000)
     lon[~given] = lat[~given] = np.nan
     return lon, lat, outside
+
+
+def from_lonlat(lon: Floats, lat: Floats, crs: Crs) -> tuple[Floats, Floats]:
+    import pyproj
+
+    transformer = pyproj.Transformer.from_crs(WGS84.name, crs.name, always_xy=True)
+    x, y = lon.copy(), lat.copy()
+    spread(lambda rows: transformer.transform(x[rows], y[rows], inplace=True), chunks(len(x), 100_000))
+    x[np.isnan(lon)] = y[np.isnan(lon)] = np.nan
+    return x, y
 
 
 def same_world(source: str, section: str, crs: Crs, demand_crs: Crs) -> None:

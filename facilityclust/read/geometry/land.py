@@ -1,32 +1,22 @@
 """The polygons that new facilities must stand in."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from facilityclust.model.land import Land
-from facilityclust.read.formats.opening import open_table
 from facilityclust.read.geometry.crs import PLANAR, WGS84, Crs, same_world, to_lonlat
-from facilityclust.read.geometry.positions import USUAL_NAMES, layer_crs, told_crs
+from facilityclust.read.geometry.positions import layer_crs, told_crs
 from facilityclust.read.geometry.shapes import require_finite
 from facilityclust.read.geometry.wkt import holds_wkt, read_wkt
 from facilityclust.read.table import Shapes, Table
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.errors import InputError
-from facilityclust.scenario.schema import Layer, Source
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-HEADERS_OF_AREAS = (*USUAL_NAMES, "id")
+from facilityclust.scenario.schema import Layer
 
 
-def read_land(origin: "Path | pd.DataFrame", keys: Layer, demand_crs: Crs, section: str) -> Land:
+def read_land(table: Table, keys: Layer, demand_crs: Crs, section: str) -> Land:
     """The union of the polygons of a layer or of a column of WKT, with invalid ones repaired."""
     import shapely
 
-    table = open_table(origin, Source(**keys.model_dump()), section, HEADERS_OF_AREAS, areas=True)
     path = table.source
     layer = shapes_of(table)
     shapes = polygons_of(layer, table)[0]

@@ -40,6 +40,7 @@ _ANY_WORD = re.compile("|".join(_LONGITUDES + _LATITUDES + _EASTINGS + _NORTHING
 _LON, _LAT = (f"(?:{'|'.join(words)})" for words in (_LONGITUDES, _LATITUDES))
 _BOTH = re.compile(rf"\b(?:(?P<lat>{_LAT}) ?(?:and )?{_LON}|{_LON} ?(?:and )?{_LAT})\b")
 _PLACE = re.compile(r"\b([ck]oo?rd|gps|geo|posi[tcz]|standort|ubicacion|locali[sz]a)|坐标|座標|координат")
+_OF_A_POSITION = re.compile(rf"{_GLUED}|loc|cent|grid|map|east|epsg|etrs|lambert|\b(rd|lv|gk|bng)\b")
 
 _SHAPES = {"wkt", "ewkt", "geom", "geometry", "geometrie", "geometria", "shape", "point", "location", "georeference"}
 _LONGEST_NAME = 200
@@ -74,6 +75,11 @@ def names_both(header: str) -> bool:
 def may_be_sizes(pair: tuple[str, str]) -> bool:
     """Whether the headers could as well be those of a parcel's length and width."""
     return any(word in _LENGTHS + _WIDTHS for name in pair for word in plain(name).split())
+
+
+def left_by_a_merge(pair: tuple[str, str]) -> bool:
+    """Whether the headers are such as code_x and code_y, which pandas and R make of a column that two tables have."""
+    return bool(re.fullmatch(r"(.+[_.])x\n\1y", "\n".join(pair))) and not _OF_A_POSITION.search(plain(pair[0]))
 
 
 def names_shapes(header: str) -> bool:

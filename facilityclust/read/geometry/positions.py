@@ -1,7 +1,7 @@
 """Where a table's rows are: which columns say so, and in which CRS."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +19,7 @@ from facilityclust.read.geometry.wkt import holds_wkt, read_wkt
 from facilityclust.read.table import LARGEST, Table, blanks
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.errors import InputError
-from facilityclust.scenario.schema import Layer, Source
-
-USUAL_NAMES = ("lon", "lat", "x", "y")
-"""Among the names expected of a header, these stand for every name of a position."""
+from facilityclust.scenario.schema import Layer, Locate, Source
 
 BLANK = "no position"
 ZERO = "no position: 0, 0 is far from the other rows"
@@ -45,6 +42,20 @@ class Positions:
     """The rows with no position, by the reason."""
     located_by: NDArray[np.int8] | None = None
     """As in `Records`."""
+    address: Mapping[str, str] = field(default_factory=dict)
+    """The column for each key of `locate` that names one."""
+
+    def take(self, rows: Ints) -> "Positions":
+        lacking = {reason: np.flatnonzero(np.isin(rows, lines)) for reason, lines in self.unplaced.items()}
+        east, north = self.written
+        return replace(
+            self,
+            x=self.x[rows],
+            y=self.y[rows],
+            written=(east[rows], north[rows]),
+            unplaced={reason: own for reason, own in lacking.items() if len(own)},
+            located_by=None if self.located_by is None else self.located_by[rows],
+        )
 
 
 class _Written(NamedTuple):
@@ -62,6 +73,37 @@ def read_positions(table: Table, keys: Source, fallback: Crs | None = None, *, o
 
     If positions are `optional`, no row counts as unplaced, and a table with none at all needs no CRS.
     """
+    if keys.locate:
+        positions = _located(table, keys.locate, _stated(table, keys, fallback, optional=True))
+    else:
+        positions = _stated(table, keys, fallback, optional)
+    return replace(positions, unplaced={}) if optional else positions
+
+
+def _located(table: Table, keys: Locate, stated: Positions) -> Positions:
+    from facilityclust.read.locate.addresses import columns_named
+    from facilityclust.read.locate.finding import find_rows
+
+    if stated.crs == PLANAR:
+        section = table.section
+        raise InputError(f'{section}.locate finds places on the Earth, but {section}.crs is "planar". Remove one.')
+    found = find_rows(table, keys, stated.x, stated.y)
+    failures = found.failures()
+    lacking = (found.located_by == 0) & ~np.logical_or.reduce(list(failures.values()))
+    unplaced = {reason: rows[lacking[rows]] for reason, rows in stated.unplaced.items()}
+    unplaced |= {reason: np.flatnonzero(rows) for reason, rows in failures.items()}
+    return replace(
+        stated,
+        x=found.lon,
+        y=found.lat,
+        unplaced={reason: rows for reason, rows in unplaced.items() if len(rows)},
+        located_by=found.located_by,
+        address=columns_named(table, keys),
+    )
+
+
+def _stated(table: Table, keys: Source, fallback: Crs | None, optional: bool) -> Positions:
+    """Those that the table itself gives. If they are `optional`, it need have no columns for them."""
     written = _written(table, keys, fallback, optional)
     x, y, crs, columns, lonlat, combined = written
 
@@ -87,7 +129,7 @@ def read_positions(table: Table, keys: Source, fallback: Crs | None = None, *, o
         _doubt_degrees(table, crs, lonlat)
     x[zero] = y[zero] = lon[zero] = lat[zero] = np.nan
     unplaced = {reason: np.flatnonzero(rows) for reason, rows in ((BLANK, blank), (ZERO, zero)) if rows.any()}
-    return Positions(lon, lat, crs, (x, y), columns, {} if optional else unplaced)
+    return Positions(lon, lat, crs, (x, y), columns, unplaced)
 
 
 def _written(table: Table, keys: Source, fallback: Crs | None, optional: bool) -> _Written:
@@ -121,7 +163,8 @@ def _written(table: Table, keys: Source, fallback: Crs | None, optional: bool) -
 
         if optional and not table.first(("filled", columns), filled):
             nowhere = np.full(table.length, np.nan)
-            return _Written(nowhere, nowhere, fallback or told or PLANAR, columns, False, False)
+            crs = (told or WGS84) if keys.locate else (fallback or told or PLANAR)
+            return _Written(nowhere, nowhere, crs, columns, False, False)
         lonlat, crossed = is_lonlat(columns), is_lonlat(columns[::-1])
         if crossed and not lonlat:
             _doubt_order(table, columns, told)
@@ -192,6 +235,12 @@ def _out_of_range(table: Table, x: Floats, y: Floats, outside: Bools, crs: Crs, 
     row = int(outside.argmax())
     if crs == PLANAR:
         cure = f"Write finite numbers within ±{LARGEST:g}, or leave the position blank."
+    elif crs.angular and _lost_their_marks(x[outside], y[outside]):
+        cure = (
+            "These look like degrees that have lost their decimal mark, as when Excel opens a file of another "
+            "language. Export it again from its source, with the decimals. If they are metres on a map grid, set "
+            f"{table.section}.crs."
+        )
     elif crs.angular:
         cure = (
             "Longitude runs from -180 to 180, and latitude from -90 to 90. Correct the row; "
@@ -202,6 +251,12 @@ def _out_of_range(table: Table, x: Floats, y: Floats, outside: Bools, crs: Crs, 
     return InputError(
         f"{table.source}, {table.locate(row)}: the position {x[row]:.12g}, {y[row]:.12g} is out of range. {cure}"
     )
+
+
+def _lost_their_marks(x: Floats, y: Floats) -> bool:
+    """Whether each figure that is too large for degrees is a whole number of four digits or more."""
+    too_large = np.concatenate([x[np.abs(x) > 180], y[np.abs(y) > 90]])
+    return bool(len(too_large) and (too_large % 1 == 0).all() and np.abs(too_large).max() >= 1000)
 
 
 def _doubt_degrees(table: Table, crs: Crs, lonlat: bool) -> None:

@@ -27,9 +27,12 @@ def points_of(layer: Shapes, table: Table) -> Geometry:
     rows = np.flatnonzero(shapely.get_num_coordinates(shapes) > 1)
     if (thin := shapely.get_dimensions(shapes[rows]) < 2).any():
         row = int(rows[thin.argmax()])
+        cure = "Convert the layer to its centroids."
+        if table.section.endswith("demand"):
+            cure = f"Set {table.section}.spacing_m to the metres between points on it."
         raise InputError(
             f"{table.source}, {table.locate(row)}: the geometry is a {shapes[row].geom_type}, not one point or an "
-            "area. Convert the layer to its centroids."
+            f"area. {cure}"
         )
     require_finite(layer, table, rows)
     areas = shapely.make_valid(shapely.force_2d(shapes[rows]))
@@ -41,6 +44,16 @@ def points_of(layer: Shapes, table: Table) -> Geometry:
     x, y = np.full((2, len(shapes)), np.nan)
     x[placed], y[placed] = coordinates.T
     return Geometry(x, y, layer.crs, layer.lonlat, _widest(areas))
+
+
+def first_corners(layer: Shapes) -> Geometry:
+    """For shapes that will become many points, and so need only be told apart and placed in their CRS."""
+    import shapely
+
+    corners, owner = shapely.get_coordinates(layer.shapes, return_index=True)
+    x, y = np.full((2, len(layer.shapes)), np.nan)
+    x[owner[::-1]], y[owner[::-1]] = corners[::-1].T
+    return Geometry(x, y, layer.crs, layer.lonlat)
 
 
 def _widest(areas: np.ndarray) -> np.ndarray | None:

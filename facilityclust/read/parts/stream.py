@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import pyarrow as pa
 
 from facilityclust.read.formats.delimited import Layout, table_of
 from facilityclust.read.formats.folders import PARQUET, files_behind, folder_columns, root_of, suffix_of
-from facilityclust.read.formats.kinds import NOT_STREAMED, no_rows, refuse_idle_keys
+from facilityclust.read.formats.kinds import NOT_STREAMED, is_raster, no_rows, refuse_idle_keys
 from facilityclust.read.formats.parquet import parquet_table
 from facilityclust.read.numbers import SAMPLE
 from facilityclust.read.parts.memo import Memo
@@ -21,10 +21,14 @@ from facilityclust.read.parts.schema import fitted, widened, with_folders
 from facilityclust.read.parts.text_file import Text, TextFile
 from facilityclust.read.parts.totals import FileTotals
 from facilityclust.read.table import Table
+from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.arrow import from_numpy
 from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.files import opened
 from facilityclust.scenario.schema import Source
+
+if TYPE_CHECKING:
+    from facilityclust.read.formats.raster import RasterFile
 
 Found = TypeVar("Found")
 
@@ -48,6 +52,11 @@ class Stream:
     schema: pa.Schema = None
     layout: Layout | None = None
     """That of the first file, if they are text."""
+    raster: "RasterFile | None" = None
+    folder: Path = Path()
+    """As in `Table`."""
+    prepare: Callable[[Table, Source], tuple[Table, Ints]] | None = None
+    """Applies the `where` and `join` of some keys to any of the rows, and says which it keeps."""
 
     def parts(self, rows: int) -> Iterator["Part"]:
         """In file order, with at most about `rows` rows each."""
@@ -66,12 +75,23 @@ class Stream:
             yield Part(self, tuple(pieces))
 
     def table(self, cells: pa.Table, locate: Locate = lambda row: f"row {row + 1} of a sample") -> Table:
-        """Any of the parts' rows as a table again."""
+        """Any of the parts' rows as a table again. Columns after the file's own stand in for joined ones."""
+        if self.prepare is None:
+            return self.unprepared(cells, locate)
+        own_count = len(self.schema)
+        own = self.unprepared(cells.select(range(own_count)), locate)
+        table = self.prepare(own, self.keys.model_copy(update={"where": None}))[0]
+        given = {table.headers.index(name): cells[name] for name in cells.column_names[own_count:]}
+        return replace(table, fetch=lambda index: given[index] if index in given else table.fetch(index))
+
+    def unprepared(self, cells: pa.Table, locate: Locate) -> Table:
         if self.layout:
             table = table_of(cells.column_names, cells.columns, self.layout, self.source, locate)
+        elif self.raster:
+            table = self.raster.table(cells, locate)
         else:
             table = parquet_table(cells.replace_schema_metadata(self.schema.metadata), self.source, locate)
-        return replace(table, section=self.section, decimal=self.keys.decimal, whole=self)
+        return replace(table, section=self.section, decimal=self.keys.decimal, whole=self, folder=self.folder)
 
     def in_memory(self) -> Table:
         """Every row at once."""
@@ -83,10 +103,16 @@ class Stream:
 
         def read() -> Table:
             pieces: list[tuple[int, Piece]] = []
-            for part in self.parts(SAMPLE + 1):
-                pieces += part.pieces
-                if sum(piece.rows for _, piece in pieces) > SAMPLE:
+            length = 0
+            # The rows that `where` keeps may be few and far between.
+            for part in self.parts(SCAN_ROWS if self.keys.where else SAMPLE + 1):
+                if kept := part.read()[1].length if self.keys.where else sum(piece.rows for _, piece in part.pieces):
+                    pieces += part.pieces
+                    length += kept
+                if length > SAMPLE:
                     break
+            if self.keys.where and not length:
+                raise InputError(f"{self.section}.where keeps no row of {self.source}. Correct the key, or remove it.")
             return Part(self, tuple(pieces)).read()[1]
 
         return self.memo.once("head", read)
@@ -96,7 +122,8 @@ class Stream:
 
         def search() -> Found | None:
             if (found := find(self.head())) is None:
-                answers = (find(part.read()[1]) for part in self.parts(SCAN_ROWS))
+                tables = (part.read()[1] for part in self.parts(SCAN_ROWS))
+                answers = (find(table) for table in tables if table.length)
                 return next((each for each in answers if each is not None), None)
             return found
 
@@ -112,7 +139,7 @@ class Stream:
                 return ParquetFile.open(path, name)
             return TextFile.open(Text(path, name, self.keys, self.section, self.memo), self.expected)
 
-        return self.memo.once(("file", index), read)
+        return self.raster or self.memo.once(("file", index), read)
 
     def read_piece(self, index: int, piece: Piece) -> tuple[pa.Table, Locate]:
         """The cells of a piece of this file, without any rows of totals."""
@@ -127,6 +154,8 @@ class Stream:
             return replace(table, section=self.section, decimal=self.keys.decimal)
 
         cells, locate = piece.read()
+        if self.raster:
+            return cells, locate
         kept = FileTotals(file, index, own_table, self.keys, self.memo).rows_kept(cells, locate)
         if kept is None:
             return cells, locate
@@ -159,13 +188,19 @@ class Part:
             return (f"{name.relative_to(stream.root)}, " if stream.root else "") + within(row - starts[at])
 
         cells = pa.concat_tables(tables) if tables else pa.Table.from_batches([], stream.schema)
-        return cells, stream.table(cells, locate)
+        table = stream.unprepared(cells, locate)
+        if stream.prepare is None:
+            return cells, table
+        table, kept = stream.prepare(table, stream.keys)
+        return cells.take(from_numpy(kept)), table
 
 
 def open_stream(path: Path, keys: Source, section: str, expected: Collection[str]) -> Stream | None:
-    """None for one file that is neither delimited text nor Parquet. Only heads and metadata are read."""
+    """None for one file that is not delimited text, Parquet or a raster. Only heads and metadata are read."""
     root, names = root_of(path), files_behind(path)
-    if other := next((name for name in names if suffix_of(name) in NOT_STREAMED), None):
+    if root is None and is_raster(path):
+        return _raster_stream(path, keys, section)
+    if other := next((name for name in names if suffix_of(name) in NOT_STREAMED or is_raster(name)), None):
         if root is None:
             return None
         raise InputError(f"{path} matches {other.name}, but only CSV or Parquet files are read as one. Name one file.")
@@ -197,6 +232,17 @@ def open_stream(path: Path, keys: Source, section: str, expected: Collection[str
         raise no_rows(stream.source, section)
     row_bytes = stream.file(sample).row_bytes + sum(len(each or "") + 4 for each in stream.folders(sample).values())
     return replace(stream, rows=rows, row_bytes=row_bytes, schema=schema)
+
+
+def _raster_stream(path: Path, keys: Source, section: str) -> Stream:
+    from facilityclust.read.formats.raster import RasterFile
+
+    refuse_idle_keys(path, keys, section)
+    raster = RasterFile.open(path.absolute(), path, keys, section)
+    if not raster.rows:
+        raise InputError(f"{path} has no cell with a value above 0. Correct {section}.file.")
+    stream = Stream(str(path), (raster.path,), (path,), None, keys, section, (), Memo(), raster=raster)
+    return replace(stream, rows=raster.rows, row_bytes=raster.row_bytes, schema=raster.schema)
 
 
 def _size(path: Path) -> int:

@@ -16,11 +16,12 @@ from facilityclust.scenario.schema.levels import (
     SizeSection,
 )
 from facilityclust.scenario.schema.locate import Locate
-from facilityclust.scenario.schema.sources import Join, Layer, On, Source
+from facilityclust.scenario.schema.sources import COLUMN_KEYS, Join, Layer, On, Source
 from facilityclust.scenario.schema.units import UnitsSection
 from facilityclust.scenario.schema.whole import RuleSection, Scenario, ServiceSection
 
 __all__ = [
+    "COLUMN_KEYS",
     "CalibrationSection",
     "CostSection",
     "DemandSection",

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from facilityclust.scenario.duration import seconds_in
+from facilityclust.scenario.duration import length_of
 from facilityclust.scenario.schema.fields import Amount, Off, Positive, Section, Text
 from facilityclust.scenario.schema.sources import DecimalMark, Encoding, Header, Joins, LayerName, Sheet, Source, Where
 
@@ -42,7 +42,7 @@ class DemandSection(Source):
     )
     period: Text | None = Field(default=None, description="The column that says when each row was seen.")
     period_length: Text | None = Field(
-        default=None, description='The length of the bins for timestamps, such as "15min", "1h" or "1d".'
+        default=None, description='The length of the bins for timestamps, such as "15min", "1d", "3mo" or "1y".'
     )
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
         default=None, description="How to read a date such as 01/02/2024, where several orders fit."
@@ -58,7 +58,7 @@ class DemandSection(Source):
     @classmethod
     def _a_length_of_time(cls, length: str | None) -> str | None:
         if length is not None:
-            seconds_in(length)
+            length_of(length)
         return length
 
     @model_validator(mode="after")

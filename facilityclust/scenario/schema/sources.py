@@ -43,7 +43,7 @@ Where = Annotated[
     Field(description='The rows to keep, as in { type = "customer" } or { state = ["TX", "OK"] }. Left out, all.'),
 ]
 
-_COLUMN_KEYS = ("id", "x", "y", "weight", "load", "period", "product", "current", "assign")
+COLUMN_KEYS = ("id", "x", "y", "weight", "load", "period", "product", "current", "assign")
 
 
 class On(Section):
@@ -69,6 +69,10 @@ class Join(Section):
     file: Text = Field(description='The other table, such as "customers.csv".')
     on: Annotated[On, BeforeValidator(_same_names)] = Field(
         description='The column that both have, such as "ID", a list of them, or { here = "Customer", there = "ID" }.'
+    )
+    optional: bool | None = Field(
+        default=None,
+        description="Whether a row may lack a partner, and then has blanks. Left out, only if the demand sets blank.",
     )
     sheet: Sheet = None
     layer: LayerName = None
@@ -110,7 +114,7 @@ class Layer(Section):
         """With no header, x = 1 is as natural as x = "1", and is what --set makes of either."""
         if not isinstance(keys, dict) or keys.get("header") is not False:
             return keys
-        numbered = {key: str(keys[key]) for key in _COLUMN_KEYS if type(keys.get(key)) is int}
+        numbered = {key: str(keys[key]) for key in COLUMN_KEYS if type(keys.get(key)) is int}
         return keys | numbered
 
     @field_validator("crs", mode="before")

@@ -1,0 +1,1 @@
+"""`locate`: positions from postcodes and towns."""

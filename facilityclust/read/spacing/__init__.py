@@ -1,0 +1,1 @@
+"""`spacing_m`: polygons and lines as points."""
