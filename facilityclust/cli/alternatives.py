@@ -21,7 +21,7 @@ def show_baselines(plan: Plan) -> None:
     gains = "the plan gains" if summary["objective"] == "coverage" else "the plan saves"
     values = np.array([[baseline[name], baseline["savings"][name]] for name in names], float)
     figures = {
-        value_name(summary["scenario"], plan.unit): [figure(value, 7) for value in (*values[:, 0], plan.value)],
+        value_name(summary): [figure(value, 7) for value in (*values[:, 0], plan.value)],
         gains: [figure(saving, 7) for saving in values[:, 1]] + [""],
         "%": [figure(100 * saving / value if value else np.nan, 3) for value, saving in values] + [""],
     }

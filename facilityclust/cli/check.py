@@ -53,7 +53,7 @@ def _facts(job: "Job") -> dict[str, Any]:
         "k_max": level.k_max,
         "sites": _site_count(level),
         "existing": level.existing,
-        "unit": job.stages[0].model.unit_on(places.earth),
+        "unit": Cost(job.stages[0].model, places.earth).unit,
         "cost_description": Cost(job.stages[0].model, places.earth).describe(),
         "hubs": [
             {
@@ -62,7 +62,7 @@ def _facts(job: "Job") -> dict[str, Any]:
                 "k_max": hubs.k_max,
                 "sites": _site_count(hubs),
                 "existing": hubs.existing,
-                "unit": stage.model.unit_on(places.earth),
+                "unit": Cost(stage.model, places.earth).unit,
             }
             for hubs, stage in zip(job.problem.levels[1:], job.stages[1:], strict=True)
         ],

@@ -54,7 +54,7 @@ def compare(
         result = comparison.compare(job, listed("--methods", methods, "kmeans,birch"), others, keep)
         trials, best = result.trials, result.best
         assert best is not None
-        heading = value_name(best.summary["scenario"], best.unit)
+        heading = value_name(best.summary)
         page = compare_page(
             file.scenario.name or request.target.stem, heading, trials, best.contents(request.areas.value), best.summary
         )

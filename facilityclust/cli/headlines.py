@@ -8,6 +8,7 @@ from facilityclust.write.figures import capacities
 from facilityclust.write.lines import by_line, carriers, period_of_lines, rows_in
 from facilityclust.write.promises import promise_lines
 from facilityclust.write.sentences import carried_line, legs_lines, proof_line, total_line
+from facilityclust.write.units import Units
 from facilityclust.write.words import counted, figure, percent, weight_name
 
 
@@ -15,7 +16,7 @@ def headlines(plan: Plan) -> list[str]:
     solution, summary, unit = plan.solution, plan.summary, plan.unit
     tier, level, column = solution.tiers[0], solution.problem.levels[0], weight_name(summary["scenario"])
     served = carriers(solution) >= 0
-    weight, paid = by_line(tier, solution.problem.demand.places.weight)[served], tier.cost[served]
+    weight = by_line(tier, solution.problem.demand.places.weight)[served]
     demand = solution.problem.demand
     usual = " in the mean period" if demand.periods else ""
     weighing = f" with a weight of {figure(weight.sum() / demand.period_count)} ({column}){usual}" if column else ""
@@ -47,10 +48,12 @@ def headlines(plan: Plan) -> list[str]:
     if solution.traffic:
         lines += legs_lines(summary)
     elif weight.sum() > 0:
-        mean, highest = figure(np.average(paid, weights=weight)), figure(paid[weight > 0].max())
-        lines.append(f"The {'weighted ' if column else ''}mean is {mean} {unit}, and the highest {highest} {unit}.")
+        mean = figure(summary["mean_cost"])
+        highest = figure(tier.cost[served][weight > 0].max())
+        means = f"The {'weighted ' if column else ''}mean is {mean} {unit}, and the highest {highest} {unit}."
+        lines.append(f"The highest is {highest} {unit}." if Units.of(summary).total_is_meaningless else means)
     lines += [tier.description] if tier.description else []
-    return [*lines, f"Method: {tier.method}, in {summary['seconds']:.1f} s."]
+    return [*filter(None, lines), f"Method: {tier.method}, in {summary['seconds']:.1f} s."]
 
 
 def _loads(plan: Plan, served: Bools) -> list[str]:
@@ -61,9 +64,8 @@ def _loads(plan: Plan, served: Bools) -> list[str]:
         load = np.bincount(period_of_lines(plan.solution), by_line(tier, demand.load) * served).max()
         whose = "busiest period's " if demand.periods else ""
         full = figure(100 * load / room.sum(), 3)
-        lines.append(
-            f"The {whose}load of {figure(load, 7)} fills {full}% of their capacity of {figure(room.sum(), 7)}."
-        )
+        used, offered = (Units.of(plan.summary).loaded(figure(amount, 7)) for amount in (load, room.sum()))
+        lines.append(f"The {whose}load of {used} fills {full}% of their capacity of {offered}.")
     if tier.row is not None and (shared := int((np.bincount(tier.row[served]) > 1).sum())):
         lines.append(f"{counted(shared, 'row is', 'rows are')} split between facilities.")
     return lines

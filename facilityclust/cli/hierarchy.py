@@ -9,7 +9,8 @@ from facilityclust.cli.text import UNBOUNDED, console, printable, say, show_tabl
 from facilityclust.runtime.arrays import Ints
 from facilityclust.study.plan import Plan
 from facilityclust.write.levels import arriving, linked, parents
-from facilityclust.write.tables import facility_columns
+from facilityclust.write.near import NEAR
+from facilityclust.write.tables import named_columns
 from facilityclust.write.words import figure, label, level_name
 
 MOST_BRANCHES = 30
@@ -19,7 +20,7 @@ MOST_LEAVES = 4
 def show_hierarchy(plan: Plan) -> None:
     """The tree from the top down, heaviest first. The first level with no room for a line each is listed briefly."""
     solution = plan.solution
-    columns = [facility_columns(solution, index) for index in range(len(solution.tiers))]
+    columns = [named_columns(solution, index) for index in range(len(solution.tiers))]
     above = [parents(solution, index) for index in range(len(columns))]
     if solution.problem.demand.periods:
         # The mean that is passed up, in place of the peak, so that the branches add up.
@@ -33,7 +34,8 @@ def show_hierarchy(plan: Plan) -> None:
 
     def named(index: int, at: int) -> str:
         own = columns[index]
-        return label(own["name"][at] if "name" in own else None, own["id"][at])
+        name, near = (own[column][at] if column in own else None for column in ("name", NEAR))
+        return label(name, own["id"][at], near)
 
     def branch(index: int, at: int) -> Tree:
         title = f"{solution.problem.levels[index].name or ('hub' if index else '')} {named(index, at)}".lstrip()

@@ -46,15 +46,19 @@ def _scenario(data: Path, weight: str | None, settings: list[str]) -> list[str]:
     from facilityclust.starters.scenario import SCENARIO, write_scenario
 
     overrides = dict(map(parse_setting, settings)) | ({} if weight is None else {"demand.weight": weight})
-    demand, weights = write_scenario(data, overrides)
-    offer = f"Each row counts once. To weigh the rows, turn on one of these there: {', '.join(weights)}."
+    demand, reasons, unsettled = write_scenario(data, overrides)
     return [
         f"Wrote {SCENARIO} for the {counted(demand.rows, 'row')} of {data}.",
-        *([offer] if weights else []),
+        *_under("Set from the file:", reasons),
+        *_under("Left for you to settle:", unsettled),
         "Next:",
         f"  facilityclust check {SCENARIO}",
         f"  facilityclust run {SCENARIO}",
     ]
+
+
+def _under(title: str, lines: list[str]) -> list[str]:
+    return [title, *(f"  {line}" for line in lines)] if lines else []
 
 
 def _example(name: str) -> list[str]:

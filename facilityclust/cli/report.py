@@ -14,6 +14,7 @@ from facilityclust.model.solution import Solution
 from facilityclust.study.plan import Plan
 from facilityclust.write.figures import capacities
 from facilityclust.write.lines import by_line, rows_in, without_facility
+from facilityclust.write.near import near_names
 from facilityclust.write.periods import worst_first
 from facilityclust.write.readings import reading_line
 from facilityclust.write.sentences import value_name
@@ -83,6 +84,8 @@ def _show_facilities(plan: Plan) -> None:
     names = {"facility": "id"} | ({"name": "name"} if "name" in columns else {})
     names |= {"size": "size"} if plan.solution.problem.levels[0].sizes else {}
     cells = {header: [str(value or "") for value in columns[key][shown]] for header, key in names.items()}
+    if (near := near_names(plan.solution, 0, shown)) is not None:
+        cells["where"] = [f"near {name}" for name in near]
     if not np.isnan(columns["x"]).all():
         cells |= {axis: ["-" if np.isnan(at) else f"{at:.7g}" for at in columns[axis][shown]] for axis in ("x", "y")}
     figures = {
@@ -117,7 +120,7 @@ def _show_periods(plan: Plan) -> None:
         return
     ranked = worst_first(periods, summary["objective"])[:MOST_PERIODS]
     shown, limited = [period for period in periods if period in ranked], summary["covered_share"] is not None
-    keys = {"rows": "rows", "weight": "weight", value_name(summary["scenario"], plan.unit): "value"}
+    keys = {"rows": "rows", "weight": "weight", value_name(summary): "value"}
     figures = {header: [figure(period[key], 7) for period in shown] for header, key in keys.items()}
     figures |= {"covered": [_share(period["covered_share"]) for period in shown]} if limited else {}
     say("")
@@ -148,7 +151,7 @@ def _show_curve(plan: Plan) -> None:
     }
     if shares := plan.solution.shares:
         if plan.solution.objective != "total" and not plan.solution.problem.levels[0].priced:
-            name = value_name(plan.summary["scenario"], plan.unit)
+            name = value_name(plan.summary)
             figures = {"k": figures["k"], name: figures["total cost"]}
         header = "covered in the worst period" if plan.solution.problem.demand.periods else "covered"
         figures[header] = [_share(shares.get(int(k))) for k in ks[near]]

@@ -9,8 +9,10 @@ import numpy as np
 from facilityclust.cost.distance import Distance
 from facilityclust.cost.model import CostModel
 from facilityclust.cost.sending import pace_of, repays, sent
+from facilityclust.geometry.earth import KM_PER_MILE
 from facilityclust.geometry.nearest import Ranking, nearest
 from facilityclust.geometry.norms import Norm
+from facilityclust.model.calibration import Calibration
 from facilityclust.model.places import MissingColumnError, Places, blamed
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.compiled import kernel
@@ -19,6 +21,7 @@ from facilityclust.runtime.parallel import chunks, has_workers, spread
 
 BLOCK = 1 << 17
 """The most pairs that a model is asked for at once. Its temporary arrays then stay in the cache."""
+_IN_MILES = {"km": ("mi", 1 / KM_PER_MILE), "km²": ("mi²", 1 / KM_PER_MILE**2)}
 
 
 class Cost:
@@ -26,10 +29,15 @@ class Cost:
 
     def __init__(self, model: CostModel, earth: bool) -> None:
         self.model = model
-        self.calibration = model._scenario_calibration
         with self.blamed():
             norm = model.norm()
             self.unit = model.unit_on(earth)
+        self.calibration = model._scenario_calibration
+        """From the model's costs to the scenario's."""
+        if model.follows_units and model._scenario_distance == "mi" and self.unit in _IN_MILES:
+            self.unit, factor = _IN_MILES[self.unit]
+            stated = self.calibration or Calibration()
+            self.calibration = replace(stated, scale=stated.scale * factor)
         self.by_distance = model.grows_with_distance if norm is None else norm.p == 2
         """Whether the nearest site in a straight line is always a cheapest one."""
         if norm is not None and self.calibration:
@@ -168,8 +176,8 @@ class Cost:
         with self.blamed():
             own = self.model.describe()
         sentences = [str(own)] if own else []
-        if self.calibration:
-            sentences.append(f"The cost is calibrated: {self.calibration.formula(self.unit)}.")
+        if stated := self.model._scenario_calibration:
+            sentences.append(f"The cost is calibrated: {stated.formula(self.unit)}.")
         return " ".join(sentences) or None
 
     def measures_between(self, points: Places) -> bool:

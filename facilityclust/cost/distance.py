@@ -20,6 +20,7 @@ class Distance(CostModel):
     name = "distance"
     unit = "km"
     needs_rate = True
+    follows_units = True
 
     metric: Annotated[
         Literal["euclidean", "squared", "manhattan", "chebyshev", "minkowski"],
@@ -39,4 +40,5 @@ class Distance(CostModel):
         return Norm(self.p or _POWERS[self.metric], squared=self.metric == "squared")
 
     def unit_on(self, earth: bool) -> str:
-        return ("km" if earth else "units") + ("²" if self.metric == "squared" else "")
+        # A plane has no unit of its own, so the scenario's only names it.
+        return ("km" if earth else self._scenario_distance or "units") + ("²" if self.metric == "squared" else "")

@@ -33,8 +33,12 @@ class CostModel(Plugin):
     """Declare that costs are dear and jump with position. A search anywhere then leans on `candidates`."""
     objective_with_limit: ClassVar[str | None] = None
     """The objective of a scenario that has a limit and states no objective, if that should not be "total"."""
+    follows_units: ClassVar[bool] = False
+    """Declare that a cost in km or km² is to be turned into miles under `units.distance = "mi"`."""
+    _scenario_distance: str | None = None
+    """The unit of distance, if the scenario states one."""
     _scenario_calibration: Calibration | None = None
-    """`Cost` applies it, so a model gives its own costs regardless."""
+    """`Cost` applies both, so a model gives its own costs regardless."""
 
     def matrix(self, sites: Places, points: Places) -> ArrayLike:
         """Sites × points; infinity means unreachable. Called in blocks, from several threads at once."""

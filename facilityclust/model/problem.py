@@ -42,6 +42,8 @@ class Demand:
     """The names of the periods in their order, none of them empty, which `places.period` counts through."""
     current: Ints | None = None
     """Which of the first level's existing facilities serves each row today; -1 for a new customer."""
+    product: str | None = None
+    """The column of each row's product."""
     count: Ints | None = None
     """Where the file was streamed: how many of its rows each of these stands for, with their weights and loads."""
 

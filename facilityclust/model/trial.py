@@ -33,6 +33,8 @@ class Trial:
     """For a failure: whether the cause is that no plan meets the constraints."""
     notices: tuple[str, ...] = ()
     unserved_weight: float = 0.0
+    distance_unit: str = "km"
+    """That of the `changes`, on the Earth."""
 
     @property
     def label(self) -> str:

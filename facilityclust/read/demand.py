@@ -16,6 +16,7 @@ from facilityclust.read.ids import id_column, read_ids, read_products
 from facilityclust.read.locate.tally import address_of
 from facilityclust.read.periods import read_periods
 from facilityclust.read.roles import Roles, position_roles
+from facilityclust.read.stored.parts import RESULTS, is_written_by_us
 from facilityclust.read.table import LARGEST, Table
 from facilityclust.runtime.arrays import Bools, Floats
 from facilityclust.runtime.errors import InputError, excerpt
@@ -57,7 +58,8 @@ def read_demand(table: Table, keys: DemandSection, positions: Positions, column:
             f"{table.source}: each row counts in full, since no ids tell one phone from another. "
             "Set demand.id if rows are pings that should share a weight."
         )
-    return Demand(places, places.loads, positions.crs.name, positions.unplaced, periods.names if periods else ())
+    demand = Demand(places, places.loads, positions.crs.name, positions.unplaced, periods.names if periods else ())
+    return replace(demand, product=keys.product and table.find(keys.product, "product"))
 
 
 def weight_column(table: Table, keys: DemandSection) -> str | None:
@@ -127,11 +129,13 @@ def read_places(
     table: Table, positions: Positions, demand_crs: Crs, column: str | None, ids: pa.Array | None
 ) -> Places:
     """The rows as sites, each of weight 1. `column` is that of the ids."""
+    # An earlier plan's results say nothing of its facilities in this one.
+    stale = RESULTS if is_written_by_us(table) else ()
     records = Records(
         source=table.source,
         ids=ids,
         columns=Columns(table),
-        extras=tuple(name for name in table.names if name not in (column, *positions.columns)),
+        extras=tuple(name for name in table.names if name not in (column, *positions.columns, *stale)),
         native=positions.written if positions.crs == demand_crs != WGS84 else None,
         located_by=positions.located_by,
     )

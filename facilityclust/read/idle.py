@@ -28,7 +28,7 @@ _AMOUNT = (
     r"quantity|qty|amount|units|orders|trips|deliveries|shipments|pallets|parcels|sales|revenue|users|subscribers|"
     r"count|gewicht|menge|bedarf|einwohner|poids|peso|demanda|poblacion)\b"
 )
-_NO_AMOUNT = r"\b(id|no|nr|code|date|type|class|name|rank|density)\b"
+_NO_AMOUNT = r"\b(id|no|nr|number|code|date|type|class|name|rank|density)\b"
 _SAMPLE_ROWS = 100
 """A column that is blank on so many first rows is not named."""
 
@@ -38,9 +38,8 @@ def idle_in_demand(table: Table, reading: Reading, places: Places, scenario: Sce
     cures = {}
     if not scenario.flows:
         if keys.weight is None and not keys.vehicle_capacity and "weight" not in reading.used:
-            cures[_AMOUNT] = (
-                'Each row counts once. Set demand.weight = "{}" to weigh them, or to false if that is right.'
-            )
+            counts = "Each shape weighs its size" if keys.spacing_m else "Each row counts once"
+            cures[_AMOUNT] = counts + '. Set demand.weight = "{}" to weigh them, or to false if that is right.'
         if keys.vehicle_capacity:
             cures["^weight$"] = "Under demand.vehicle_capacity, a row's weight is its trips."
         if not keys.load:
@@ -53,7 +52,16 @@ def idle_in_demand(table: Table, reading: Reading, places: Places, scenario: Sce
         if level.sites == "demand":
             cures |= _figure_cures(section, level, reading, scenario, loosely=False)
     columns = [column for column in reading.unused if not re.search(_NO_AMOUNT, plain(column))]
-    return _grouped(table, columns, cures, _asked(places))
+    yield from _grouped(table, columns, cures, _asked(places))
+    if reading.id_like and not keys.spacing_m:
+        cure = 'Rows go by their numbers. Set demand.id = "{}" if it names them, with demand.repeats for order lines.'
+        yield IdleColumns(table.source, reading.id_like[:1], cure, _asked(places))
+
+
+def amount_columns(table: Table) -> list[str]:
+    """Those whose headers and first cells say that they hold amounts, such as kg or population."""
+    named = (name for name in table.names if re.search(_AMOUNT, plain(name)) and not re.search(_NO_AMOUNT, plain(name)))
+    return [column for column in named if _could_act(table, column, needs_figures=True)]
 
 
 def idle_in_sites(table: Table, reading: Reading, places: Places, scenario: Scenario) -> Iterator[IdleColumns]:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from facilityclust.read.geometry.combined import holds_both
 from facilityclust.read.geometry.names import names_both, pairs_in
+from facilityclust.read.geometry.wkt import holds_wkt
 from facilityclust.read.table import Geometry, Shapes, Table, holds_numbers
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.arrow import from_numpy
@@ -82,14 +84,20 @@ def with_columns(table: Table, other: Table, partners: Ints, names: Mapping[str,
     result = replace(
         JoinedTable(**state), headers=[*table.headers, *loans], fetch=fetch, stored=table.stored and stored
     )
-    if lender.geometry is None or _has_positions(table):
+    if lender.geometry is None or has_positions(table):
         return result
     shapes = lender.shapes and _shapes_at(lender.shapes, partners)
     return replace(result, geometry=_points_at(lender.geometry, partners), shapes=shapes)
 
 
-def _has_positions(table: Table) -> bool:
-    return bool(table.geometry or pairs_in(table.names) or any(map(names_both, table.names)))
+def has_positions(table: Table) -> bool:
+    """By its geometry, or by its headers and first cells."""
+    single = (name for name in table.names if names_both(name))
+    return bool(
+        table.geometry
+        or pairs_in(table.names)
+        or any(holds_wkt(table, name) or holds_both(table, name) for name in single)
+    )
 
 
 def _points_at(points: Callable[[], Geometry], partners: Ints) -> Callable[[], Geometry]:

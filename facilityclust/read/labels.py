@@ -15,9 +15,9 @@ _WHO = (
 _NUMBER = r"(?:id|no|nr|num|number|nummer|numero|code|codigo|key|ref|reference)"
 _OF = r"(?:(?:de|del|du|di|do) )?"
 _NAME = re.compile(rf"{_WHO} ?name")
+_WHO_BY_NUMBER = rf"{_WHO}(?: ?{_NUMBER})?|(?:{_NUMBER}|n|cod) ?{_OF}{_WHO}"
 _ID = re.compile(
-    rf"{_WHO}(?: ?{_NUMBER})?|(?:{_NUMBER}|n|cod) ?{_OF}{_WHO}|{_NUMBER}|.+ id|id .+|(?:object|geo|osm|[fgu]|uu|gu)id|"
-    r"identifier|identifiant|identificador"
+    rf"{_WHO_BY_NUMBER}|{_NUMBER}|.+ id|id .+|(?:object|geo|osm|[fgu]|uu|gu)id|identifier|identifiant|identificador"
 )
 _ANY_NUMBER = re.compile(rf".+ {_NUMBER}|.+(?:id|nr|nummer)")
 """This fits a house number or a postal code too, so it counts only for the first column."""
@@ -31,6 +31,11 @@ def demand_name_column(table: Table) -> str | None:
     return named[0] if named else None
 
 
+def names_a_customer(column: str) -> bool:
+    """Whether a header is such as Customer, Store No or Kundennummer."""
+    return bool(re.fullmatch(_WHO_BY_NUMBER, plain(column)))
+
+
 def id_like_columns(table: Table, unused: tuple[str, ...]) -> list[str]:
     """Those whose headers say that they hold ids. Any that could serve as the rows' own come first."""
     sample = table.top.head(_SAMPLE_ROWS)
@@ -40,10 +45,10 @@ def id_like_columns(table: Table, unused: tuple[str, ...]) -> list[str]:
         leads = column == table.names[0] and _ANY_NUMBER.fullmatch(header)
         if (leads or _ID.fullmatch(header)) and not _PRIVATE.search(header) and not sample.missing(column).all():
             found.append(column)
-    return sorted(found, key=lambda column: not tells_rows_apart(table, column))
+    return sorted(found, key=lambda column: not _tells_rows_apart(table, column))
 
 
-def tells_rows_apart(table: Table, column: str) -> bool:
+def _tells_rows_apart(table: Table, column: str) -> bool:
     """Whether each of the first rows has a value of its own."""
     sample = table.top.head(_SAMPLE_ROWS)
     return len(sample.codes(column)[0]) == sample.length and not sample.missing(column).any()

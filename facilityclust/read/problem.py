@@ -19,6 +19,7 @@ from facilityclust.read.demand import DemandRead, demand_roles, read_demand, req
 from facilityclust.read.figures import figure_column
 from facilityclust.read.files import Files, Frames
 from facilityclust.read.flows import flow_roles, refuse_unsolved, with_flows
+from facilityclust.read.geometry.axes import is_table_of_costs
 from facilityclust.read.geometry.crs import PLANAR, same_world
 from facilityclust.read.geometry.positions import read_positions
 from facilityclust.read.hubs import check_hubs
@@ -70,7 +71,8 @@ def read_problem(
         # Its files count among the inputs.
         with hushed():
             files.stream(keys)
-    read = summary or _whole_demand(files, keys, _goes_by_ids(model), _columns_of_rules(scenario))
+    read = summary or _whole_demand(files, keys, model, _columns_of_rules(scenario))
+    keys = keys.model_copy(update={"id": keys.id or _corner(files, read.table, model)})
     require_something_to_serve(read, keys)
     tell_located(read.table, read.positions, read.demand)
 
@@ -124,8 +126,10 @@ def states_capacity(file: ScenarioFile, frames: Frames) -> bool:
     return False
 
 
-def _whole_demand(files: Files, keys: DemandSection, optional: bool, ruled: Sequence[str]) -> DemandRead:
+def _whole_demand(files: Files, keys: DemandSection, model: CostModel | None, ruled: Sequence[str]) -> DemandRead:
     table = files.table(keys, "demand")
+    keys = keys.model_copy(update={"id": keys.id or _corner(files, table, model)})
+    optional = _goes_by_ids(model)
     table, positions = placed(table, keys, None, optional)
     if optional and np.isnan(positions.x).all() and not keys.crs:
         # With no positions of its own, the demand takes the CRS of the first sites that have any.
@@ -136,6 +140,12 @@ def _whole_demand(files: Files, keys: DemandSection, optional: bool, ruled: Sequ
                 positions = replace(positions, crs=found.crs)
     demand = read_demand(table, keys, positions, id_column(table, keys.id))
     return spaced(with_repeats_settled(DemandRead(table, positions, demand), keys, ruled), keys)
+
+
+def _corner(files: Files, table: Table, model: CostModel | None) -> str | None:
+    """The column of ids, where the demand's file is also a square table of costs."""
+    same_file = model and files.file.folder / files.file.scenario.demand.file in files_of(model)
+    return table.names[0] if same_file and not table.matches("id") and is_table_of_costs(table) else None
 
 
 def _columns_of_rules(scenario: Scenario) -> list[str]:

@@ -11,11 +11,14 @@ import tomli_w
 
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Demand
+from facilityclust.read.geometry.addresses import address_columns
 from facilityclust.read.problem import with_weight_column
 from facilityclust.read.table import LARGEST
 from facilityclust.runtime.errors import InputError
 from facilityclust.scenario.load import load_scenario, scenario_of
+from facilityclust.scenario.overrides import overridden
 from facilityclust.starters.create import create, require_free
+from facilityclust.starters.guess import guessed
 from facilityclust.study.job import Job
 
 SCENARIO = Path("scenario.toml")
@@ -31,8 +34,15 @@ class Hint(NamedTuple):
     remark: str
 
 
-def write_scenario(data: Path, overrides: Mapping[str, Any]) -> tuple[Demand, list[str]]:
-    """Write a scenario that is known to load. Returns the demand, and the columns offered as its weight."""
+class Written(NamedTuple):
+    demand: Demand
+    reasons: list[str]
+    """For the keys that were guessed."""
+    unsettled: list[str]
+
+
+def write_scenario(data: Path, overrides: Mapping[str, Any]) -> Written:
+    """Write a scenario that is known to load."""
     require_free(SCENARIO)
     if data.suffix.lower() == ".toml":
         raise InputError(f"{data} is a scenario already. Give init a file of demand, such as customers.csv.")
@@ -40,6 +50,8 @@ def write_scenario(data: Path, overrides: Mapping[str, Any]) -> tuple[Demand, li
     if file.variants:
         raise InputError(f"init takes no variants. Leave them out of --set, and add them to {SCENARIO} afterwards.")
     try:
+        draft = guessed(file)
+        file = draft.file
         job = Job.read(file)
     except InputError as error:
         raise InputError(
@@ -48,24 +60,38 @@ def write_scenario(data: Path, overrides: Mapping[str, Any]) -> tuple[Demand, li
         ) from None
     # The page offers the columns that could be the weight, so no notice need name them.
     replace(job, problem=replace(job.problem, idle=())).check()
-    values = {"name": data.stem} | with_weight_column(file, job.problem).scenario.model_dump(exclude_unset=True)
+    settled = with_weight_column(file, job.problem).scenario.model_dump(exclude_unset=True)
+    # As the keys are usually typed, and not as the schema spells them out.
+    values = overridden({"name": data.stem} | settled, draft.keys)
     demand = job.problem.demand
     places = demand.places.take(~np.isnan(demand.places.x)) if demand.unplaced else demand.places
-    hints = list(_weights(demand.places))
+    hints = [*_weights(demand.places), *_units(demand.places)]
     # Values that suit a plain plan may not suit one with other rules.
     if not (values["facilities"] or values.keys() & {"cost", "hubs", "flows"}):
         hints += _usual(places)
     hints = [hint for hint in hints if _fits(hint, values)]
     create({SCENARIO: "\n".join(_page(values, hints, demand)).encode()})
-    return demand, [hint.value for hint in hints if hint.key == "weight"]
+    unsettled = list(draft.unsettled)
+    if weights := [hint.value for hint in hints if hint.key == "weight"]:
+        counts = "Each shape weighs its size" if file.scenario.demand.spacing_m else "Each row counts once"
+        unsettled.append(f"{counts}. To weigh the rows, turn on one of these there: {', '.join(weights)}.")
+    return Written(demand, draft.reasons, unsettled)
 
 
 def _weights(places: Places) -> Iterator[Hint]:
+    address = address_columns(places.records.extras).values() if places.records else ()
     for name in places.records.extras if places.records else ():
         column = places[name]
-        if column.dtype.kind in "iuf" and column.min() >= 0 and 0 < column.max() <= LARGEST:
+        if name not in address and column.dtype.kind in "iuf" and column.min() >= 0 and 0 < column.max() <= LARGEST:
             remark = f"from {column.min():,.10g} to {column.max():,.10g}; {column.sum(dtype=float):,.10g} in all"
             yield Hint("demand", "weight", name, remark)
+
+
+def _units(places: Places) -> Iterator[Hint]:
+    if places.earth:
+        yield Hint("units", "distance", "mi", "in place of km")
+    yield Hint("units", "currency", "$", "what money is shown in")
+    yield Hint("units", "per", "year", "the time that the weights stand for")
 
 
 def _usual(places: Places) -> Iterator[Hint]:
@@ -114,7 +140,7 @@ def _page(values: Mapping[str, Any], hints: list[Hint], demand: Demand) -> Itera
     yield _entry("name", values["name"])
     if "seed" in values:
         yield _entry("seed", values["seed"])
-    for section in "demand", "cost", "facilities":
+    for section in "demand", "cost", "facilities", "units":
         yield f"\n[{section}]"
         own = [hint for hint in hints if hint.section == section]
         yield from (_entry(key, value) for key, value in values.get(section, {}).items())
@@ -126,7 +152,8 @@ def _page(values: Mapping[str, Any], hints: list[Hint], demand: Demand) -> Itera
                 yield "# Each row counts once, unless one column of numbers is its weight. To learn why a column is not"
                 yield f"# offered here, run: facilityclust check {SCENARIO} --weight COLUMN"
         yield from (f"# {_entry(hint.key, hint.value):<24} # {hint.remark}" for hint in own)
-    for header, keys in [*(("[[hubs]]", hub) for hub in values.get("hubs", ())), ("[flows]", values.get("flows"))]:
+    listed = [(f"[[{name}]]", keys) for name in ("hubs", "service", "rules") for keys in values.get(name, ())]
+    for header, keys in [*listed, ("[flows]", values.get("flows"))]:
         if keys is not None:
             yield from (f"\n{header}", *(_entry(*item) for item in keys.items()))
     if any(hint.key == "k" for hint in hints):
@@ -150,11 +177,13 @@ def _listed(title: str, names: Iterable[str]) -> list[str]:
 
 
 def _entry(key: str, value: Any) -> str:
+    return tomli_w.dumps({key: 0}).removesuffix("0\n") + _value(value)
+
+
+def _value(value: Any) -> str:
+    """On one line, as it would stand after a key."""
     if isinstance(value, Mapping):
-        return f"{_entry(key, 0).removesuffix('0')}{{ {', '.join(_entry(*item) for item in value.items())} }}"
-    return tomli_w.dumps({key: value}).removesuffix("\n")
-
-
-def _value(text: str) -> str:
-    """Text in quotes and on one line, as it would stand after a key."""
-    return _entry("key", text).removeprefix("key = ")
+        return f"{{ {', '.join(_entry(*item) for item in value.items())} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    return tomli_w.dumps({"key": value}).removeprefix("key = ").removesuffix("\n")

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facilityclust.cluster.method import Method
+from facilityclust.geometry.earth import KM_PER_MILE
 from facilityclust.model.changes import changes_between
 from facilityclust.model.options import files_of
 from facilityclust.model.places import Places
@@ -27,6 +28,7 @@ from facilityclust.study.job import Job
 from facilityclust.study.plan import Interrupted, Plan
 from facilityclust.write.lines import by_line
 from facilityclust.write.tables import in_crs
+from facilityclust.write.units import Units
 
 WHERE = "--methods"
 ALL = ("all",)
@@ -184,6 +186,7 @@ def _trial(job: Job, name: str, variant: str | None) -> tuple[Trial, Plan]:
         objective=summary["objective"],
         unit=summary["unit"],
         covered_share=summary["covered_share"],
+        distance_unit=Units.of(summary).distance,
     )
     return trial, plan
 
@@ -200,6 +203,9 @@ def _against(trial: Trial, base: Trial, crs: str) -> Trial:
                 one = after.take(np.array([change.after]))
             # As bare positions, since the two plans may have been read in different CRSs.
             x, y = in_crs(Places.at(one.x, one.y, earth=one.earth and crs != "planar"), crs)
+            distance = change.distance
+            if distance is not None and one.earth and base.distance_unit == "mi":
+                distance /= KM_PER_MILE
             lines.append(
                 {
                     "level": level,
@@ -208,7 +214,7 @@ def _against(trial: Trial, base: Trial, crs: str) -> Trial:
                     "was": None if change.before is None else before.ids[change.before],
                     "x": float(x[0]),
                     "y": float(y[0]),
-                    "distance": change.distance,
+                    "distance": distance,
                 }
             )
     counts = Counter(line["change"] for line in lines)

@@ -24,6 +24,7 @@ from facilityclust.write.links import links_of
 from facilityclust.write.shapes.areas import STYLES
 from facilityclust.write.summary import summarise
 from facilityclust.write.tables import facility_table
+from facilityclust.write.units import Units
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -115,7 +116,7 @@ class Plan:
         """What the plan's files and pictures are made from, with service areas of this style."""
         if areas not in STYLES:
             raise InputError(f"There are no service areas of the style '{areas}'. {suggest(areas, STYLES)}")
-        return Contents(self.solution, self._by_model, areas)
+        return Contents(self.solution, self._by_model, areas, Units.of(self.summary).distance)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the plan's map with matplotlib, on these axes or on new ones."""

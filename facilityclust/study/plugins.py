@@ -57,9 +57,12 @@ def _model(
     else:
         plugin = registry.find(CostModel, cost.model, f"{file.source}: {key}.model")
         model = plugin.configured(cost.options(), file.source, key, file.folder, frames)
-    if cost.calibration:
+    distance = file.scenario.units.distance
+    if cost.calibration or distance:
         # A copy, since a ready model belongs to the caller.
         model = copy(model)
+        model._scenario_distance = distance
+    if cost.calibration:
         model._scenario_calibration = Calibration(cost.calibration.scale, cost.calibration.offset)
     return model
 

@@ -34,6 +34,7 @@ class Contents:
     by_model: ByModel | None = None
     style: str = "cells"
     """How service areas are drawn."""
+    distance_unit: str = "km"
 
     @cached_property
     def facilities(self) -> pa.Table:

@@ -51,6 +51,15 @@ def serving_cost(solution: Solution) -> float:
     return solution.problem.levels[0].rate * float(paid.sum(where=carriers(solution) >= 0)) / demand.period_count
 
 
+def mean_cost(solution: Solution) -> float | None:
+    """By weight, over the rows that count toward a facility."""
+    tier = solution.tiers[0]
+    served = carriers(solution) >= 0
+    weight = by_line(tier, solution.problem.demand.places.weight)
+    whole = weight.sum(where=served)
+    return float((tier.cost * weight).sum(where=served) / whole) if whole > 0 else None
+
+
 def traffic_figures(solution: Solution) -> dict[str, float] | None:
     """The `flows` of summary.json."""
     if (traffic := solution.traffic) is None:

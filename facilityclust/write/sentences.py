@@ -2,36 +2,47 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from facilityclust.model.solution import Solution
 from facilityclust.model.trial import Trial
 from facilityclust.write.figures import OPTIMAL
 from facilityclust.write.lines import serves_nobody, without_facility
-from facilityclust.write.words import counted, figure, percent, weight_name
+from facilityclust.write.units import Units
+from facilityclust.write.words import counted, figure, percent
 
 
-def value_name(scenario: Mapping[str, Any], unit: str) -> str:
+def value_name(summary: Mapping[str, Any]) -> str:
     """What the objective's value is, for the head of a column."""
-    rules = scenario["facilities"]
-    total = "total money" if rules.get("rate") is not None else f"total {unit}"
-    # Each level may have a unit and a rate of its own.
-    total = "total of all levels" if scenario.get("hubs") else total
-    return {"total": total, "worst": f"highest {unit}", "coverage": "covered weight"}[rules["objective"]]
+    units = Units.of(summary)
+    if summary["objective"] != "total":
+        return f"highest {units.cost}" if summary["objective"] == "worst" else "covered weight"
+    if units.is_money and units.currency:
+        return f"total {units.total_unit}"
+    if units.mixed:
+        return "total of all levels"
+    return "total money" if units.is_money else f"total {units.cost}"
 
 
 def total_line(summary: Mapping[str, Any]) -> str:
-    column, when = weight_name(summary["scenario"]), " in the mean period" if summary["periods"] else ""
-    unit = f"{column} × {summary['unit']}" if column else summary["unit"]
-    fixed, serving = summary["fixed_cost"], summary["serving_cost"]
-    rate = summary["scenario"].get("facilities", {}).get("rate")
-    money = unit if rate is None else f"in money, at {figure(rate, 7)} per {unit}"
-    parts = f": {figure(fixed, 7)} fixed and {figure(serving, 7)} for serving" if fixed else ""
+    """The total and its parts; or, for decibels, the mean."""
+    units = Units.of(summary)
     whose = " of the covered rows" if summary["objective"] == "coverage" else ""
-    if len(summary["levels"]) > 1 and summary["objective"] == "total":
-        return f"Total cost of all levels{when}: {figure(fixed + serving, 7)}{parts}."
-    whose += " at the first level" if len(summary["levels"]) > 1 else ""
-    return f"Total cost{whose}{when}: {figure(fixed + serving, 7)} {money}{parts}."
+    if len(summary["levels"]) > 1:
+        whose += " of all levels" if units.mixed else " at the first level"
+    if units.total_is_meaningless:
+        whose = whose.replace("of all levels", "at the first level")
+        return "" if summary["mean_cost"] is None else f"Mean cost{whose}: {figure(summary['mean_cost'])} {units.cost}."
+    when = " in the mean period" if summary["periods"] else ""
+    fixed = summary["fixed_cost"]
+    serving = summary["serving_cost"]
+    rate = summary["scenario"].get("facilities", {}).get("rate")
+    priced = ""
+    if rate is not None and not units.mixed:
+        priced = f", at {units.money(rate, partial(figure, digits=7))} per {units.weighted}"
+    parts = f": {units.money(fixed)} fixed and {units.money(serving)} for serving" if fixed else ""
+    return f"Total cost{whose}{when}: {units.total(fixed + serving)}{priced}{parts}."
 
 
 def proof_line(solution: Solution, summary: Mapping[str, Any]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from facilityclust import __version__
 from facilityclust.model.solution import Solution
 from facilityclust.scoring.wording import described
-from facilityclust.write.figures import covered_share, gap, traffic_figures
+from facilityclust.write.figures import covered_share, gap, mean_cost, traffic_figures
 from facilityclust.write.folder import GENERATOR, MODEL_FILES
 from facilityclust.write.levels import closed_sites, level_figures
 from facilityclust.write.lines import rows_in, without_facility
@@ -47,6 +47,7 @@ def summarise(
         "objective": solution.objective,
         "value": _figure(solution.value),
         "unit": first.unit,
+        "mean_cost": _figure(mean_cost(solution)),
         "cost_description": first.description,
         "bound": _figure(solution.bound),
         "bound_holds_for": None if solution.bound is None else solution.bound_holds_for,

@@ -15,6 +15,7 @@ from facilityclust.runtime.compiled import kernel
 from facilityclust.write.figures import capacities
 from facilityclust.write.levels import arriving, parents
 from facilityclust.write.lines import carriers
+from facilityclust.write.near import NEAR, near_names
 from facilityclust.write.periods import peak_loads
 
 Columns = dict[str, NDArray[Any]]
@@ -25,7 +26,13 @@ OCCASIONAL = ("capacity", "utilisation", "fixed_cost", "status")
 
 def facility_table(solution: Solution) -> pa.Table:
     """The facilities of every level, from the lowest up."""
-    return stacked([facility_columns(solution, index) for index in range(len(solution.tiers))])
+    return stacked([named_columns(solution, index) for index in range(len(solution.tiers))])
+
+
+def named_columns(solution: Solution, index: int) -> Columns:
+    """`facility_columns`, with what each is near if it stands anywhere."""
+    near = near_names(solution, index)
+    return facility_columns(solution, index, {} if near is None else {NEAR: near})
 
 
 def stacked(levels: Sequence[Columns]) -> pa.Table:
@@ -41,13 +48,18 @@ def stacked(levels: Sequence[Columns]) -> pa.Table:
     return pa.concat_tables(alike, promote_options="permissive").combine_chunks() if alike[1:] else tables[0]
 
 
-def facility_columns(solution: Solution, index: int = 0) -> Columns:
+def facility_columns(solution: Solution, index: int = 0, labels: Columns | None = None) -> Columns:
     """One entry a facility of a level. Text is in arrays of objects; a blank is None there, and NaN among numbers."""
-    tier, levels = solution.tiers[index], solution.problem.levels
-    demand, facilities, k = solution.problem.demand, tier.facilities, len(tier.facilities)
-    count, (weight, load, total, highest) = np.zeros(k, np.int64), np.zeros((4, k))
+    tier = solution.tiers[index]
+    levels = solution.problem.levels
+    demand = solution.problem.demand
+    facilities = tier.facilities
+    k = len(facilities)
+    count = np.zeros(k, np.int64)
+    weight, load, total, highest = np.zeros((4, k))
     carried = tier.facility if index else carriers(solution)
-    weights, loads = arriving(solution, index, demand.places.weight), arriving(solution, index, demand.load)
+    weights = arriving(solution, index, demand.places.weight)
+    loads = arriving(solution, index, demand.load)
     _tally(carried, tier.cost, weights, loads, count, weight, load, total, highest)
     # A leg to a hub is paid by its load.
     paid, paying = (np.bincount(carried, loads * tier.cost, k), load) if index else (total, weight)
@@ -81,7 +93,7 @@ def facility_columns(solution: Solution, index: int = 0) -> Columns:
     if any(level.existing for level in levels):
         kept = (tier.site >= 0) & (tier.site < levels[index].existing)
         columns["status"] = np.where(kept, "kept", "new").astype(object)
-    return with_extras(columns, facilities, OCCASIONAL)
+    return with_extras(columns | (labels or {}), facilities, OCCASIONAL)
 
 
 def with_extras(columns: Columns, sites: Places, reserved: Collection[str] = ()) -> Columns:

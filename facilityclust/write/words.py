@@ -38,8 +38,15 @@ def weight_name(scenario: Mapping[str, Any]) -> str | None:
     return demand.get("weight") or None
 
 
-def label(name: object, identifier: object) -> str:
-    return f"{name} ({identifier})" if isinstance(name, str) and name not in ("", identifier) else str(identifier)
+def headed(header: str, unit: str) -> str:
+    return f"{header} ({unit})" if unit else header
+
+
+def label(name: object, identifier: object, near: object = None) -> str:
+    """As in "Mill (7)", "near Warsaw (7)" or "7"."""
+    if isinstance(name, str) and name not in ("", identifier):
+        return f"{name} ({identifier})"
+    return f"near {near} ({identifier})" if near else str(identifier)
 
 
 def level_name(number: int, name: str | None) -> str:

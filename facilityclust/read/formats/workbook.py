@@ -33,6 +33,7 @@ from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.arrow import from_numpy, texts
 from facilityclust.runtime.errors import InputError
+from facilityclust.runtime.files import read_bytes
 from facilityclust.scenario.schema import Source
 
 
@@ -49,7 +50,7 @@ def read_workbook(data: bytes, path: Path, keys: Source, section: str, expected:
         if keys.sheet:
             names = [part_named(keys.sheet, book.sheet_names, str(path), section, "sheet")]
         else:
-            names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+            names = _visible(book)
         if xlsx:
             for name in names:
                 check_xlsx_sheet(xlsx, name, path)
@@ -69,6 +70,15 @@ def read_workbook(data: bytes, path: Path, keys: Source, section: str, expected:
     if keys.header is None:
         refuse_data_as_header(table.headers, expected, f"{source}, row {header + 1}", section)
     return table
+
+
+def visible_sheets(path: Path) -> list[str]:
+    with _opened_workbook(read_bytes(path), path) as (book, _):
+        return _visible(book)
+
+
+def _visible(book: CalamineWorkbook) -> list[str]:
+    return [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
 
 
 @contextmanager

@@ -53,12 +53,21 @@ def position_columns(table: Table, keys: Source, told: Crs | None, optional: boo
             cure = "Separate the columns with commas, semicolons or tabs."
         if address := address_columns(table.names):
             cure = locate_cure(section, address)
+        if is_table_of_costs(table):
+            cure = 'It looks like a table of costs. To plan on it, set cost.model = "matrix" and cost.file to it too.'
         names = excerpts(repr(name) if "," in name else name for name in table.names)
         raise InputError(
             f"{table.source} has no columns such as lon and lat, x and y, or WKT. "
             f"Its header holds: {names}.{table.header_advice} {cure}"
         )
     return tuple(table.find(name, key) for name, key in zip(found[0], "xy", strict=False)) if found else ()
+
+
+def is_table_of_costs(table: Table) -> bool:
+    """Whether most of the headers are the names in the first column, as in a square table of distances."""
+    down = {name.strip() for name in table.head(len(table.names)).codes(table.names[0])[0]}
+    across = set(table.names[1:])
+    return len(across) > 1 and 2 * len(across & down) > len(across)
 
 
 def listed(columns: tuple[str, ...]) -> str:

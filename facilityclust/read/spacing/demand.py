@@ -1,6 +1,5 @@
 """Demand whose rows are polygons or lines, as rows that are points. No weight is lost or gained."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -25,8 +24,6 @@ _BYTES_PER_POINT = 500
 """What a row takes in memory under any rules."""
 _M_PER_KM = 1000.0
 _UNIT_OF = {LINE: "km", POLYGON: "km²"}
-_SPACINGS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
-"""One of these, times a power of ten, is suggested."""
 
 
 def spaced_out(read: DemandRead, keys: DemandSection) -> DemandRead:
@@ -91,9 +88,7 @@ def _require_room(table: Table, parts: Parts, spacing_m: float) -> None:
     room = f"{in_words(memory_budget())} of memory hold {most:,}" if fitting < MOST_POINTS else f"the most is {most:,}"
     cure = f"Keep fewer shapes with {table.section}.where, or give more --memory."
     if len(parts.shapes) < most:
-        first_power = math.floor(math.log10(spacing_m))
-        spacings = (step * 10.0**power for power in range(first_power, first_power + 1000) for step in _SPACINGS)
-        cure = f"Set it to {next(each for each in spacings if parts.count_at(each) <= most):g} or more."
+        cure = f"Set it to {parts.spacing_for(most, least_m=spacing_m):g} or more."
     raise InputError(
         f"{table.source}: {table.section}.spacing_m = {spacing_m:g} would make about {count:,.0f} rows, "
         f"and {room}. {cure}"

@@ -1,6 +1,8 @@
 """A layer's shapes as single polygons, lines and points, each with its size."""
 
+import math
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import shapely
@@ -16,6 +18,7 @@ from facilityclust.runtime.errors import InputError
 
 POINT, LINE, POLYGON = range(3)
 """Their dimensions."""
+_ROUND_DIGITS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 _LONGEST_EDGE_DEGREES = 0.1
 _LONGEST_EDGE_ON_A_GRID = 1000.0
 """Longer edges get more corners, since a straight line in one projection is bent in another. This is in its unit."""
@@ -57,6 +60,12 @@ class Parts:
         # A narrow polygon has a point in each row of the lattice that it crosses.
         _, south, _, north = shapely.bounds(self.shapes).T
         return float(np.maximum(counts, np.maximum((north - south) / self.surface.north_step(spacing_m), 1)).sum())
+
+    def spacing_for(self, most_points: float, least_m: float) -> float:
+        """The smallest round spacing that gives no more points. There must be fewer parts than that."""
+        powers = count(math.floor(math.log10(least_m)))
+        spacings = (float(f"{digits}e{power}") for power in powers for digits in _ROUND_DIGITS)
+        return next(each for each in spacings if self.count_at(each) <= most_points)
 
     def points(self, spacing_m: float) -> Points:
         dots, lines, polygons = (np.flatnonzero(self.dimension == each) for each in (POINT, LINE, POLYGON))

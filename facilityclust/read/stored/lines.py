@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
+from facilityclust.model.columns import LazyColumns
 from facilityclust.model.listing import some_of
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Demand
@@ -95,6 +96,10 @@ def _by_row(table: Table, demand: Demand) -> tuple[Ints, Ints, Floats]:
     if places.period is not None and "period" in table.names:
         written = _paired(written, names_in(table, "period"))
         wanted = _paired(wanted, texts(demand.periods).take(from_numpy(places.period)))
+    if demand.product and "product" in table.names:
+        assert places.records and isinstance(places.records.columns, LazyColumns)
+        written = _paired(written, names_in(table, "product"))
+        wanted = _paired(wanted, places.records.columns.texts(demand.product).take(from_numpy(places.row_numbers)))
     share = shares_in(table)
     if (wrong := (share < 0) | (share > 1)).any():
         raise table.fault(wrong, "share", "but a share lies between 0 and 1.")
@@ -136,5 +141,5 @@ def _linked(table: Table, number: int, below: Places, hubs: Places) -> Lines:
     return row[order], hub[order], share[order]
 
 
-def _paired(ids: pa.Array, periods: pa.Array) -> pa.Array:
-    return pc.binary_join_element_wise(ids, periods, texts(["\n"])[0])
+def _paired(ids: pa.Array, kinds: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(ids, kinds, texts(["\n"])[0])

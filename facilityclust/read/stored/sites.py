@@ -14,7 +14,7 @@ from facilityclust.read.geometry.crs import PLANAR, WGS84, Crs, crs_named, same_
 from facilityclust.read.geometry.positions import read_positions
 from facilityclust.read.ids import id_column, read_ids
 from facilityclust.read.level import Sites
-from facilityclust.read.stored.parts import FACILITIES, MARKS, SUMMARY, is_written_by_us
+from facilityclust.read.stored.parts import FACILITIES, MARKS, RESULTS, SUMMARY, is_written_by_us
 from facilityclust.read.stored.plan import Stored
 from facilityclust.read.table import Table, folded
 from facilityclust.runtime.arrays import Bools, Floats, Ints
@@ -23,8 +23,7 @@ from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.progress import tell
 from facilityclust.scenario.schema import Source
 
-_RESULTS = ("level", "parent", "count", "weight", "load", "mean_cost", "max_cost", "utilisation", "status")
-_RENAMED = {f"site_{name}" for name in (*_RESULTS, "x", "y")}
+_RENAMED = {f"site_{name}" for name in (*RESULTS, "x", "y")}
 
 Levels = dict[int, Sites]
 """By the level's number, from 1."""
@@ -117,7 +116,7 @@ def _levels(table: Table, keys: Source, own: Crs, demand_crs: Crs, listed: Seque
     if not opened.all():
         first = table.locate(int(opened.argmin()))
         tell(f"{table.source}: {(~opened).sum():,} left out, as their status is 'closed'. The first is on {first}.")
-    dropped = (*_RESULTS, "x", "y") if ours else ("status", "level") if levelled else ("status",)
+    dropped = (*RESULTS, "x", "y") if ours else ("status", "level") if levelled else ("status",)
     levels = {}
     for number in np.unique(numbers[opened]).tolist():
         rows = np.flatnonzero(opened & (numbers == number))

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from facilityclust.model.places import Places
+from facilityclust.model.places import LOCATED_BY, Places
 from facilityclust.model.problem import Problem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.study.doubts.bulk import Extents
+from facilityclust.study.doubts.centre import on_a_centre
 from facilityclust.study.doubts.misplaced import FAR, misplaced
 from facilityclust.study.doubts.whole_file import all_far, slip_at_sea, zones_off
 from facilityclust.write.words import counted
@@ -54,15 +55,25 @@ class Doubts:
 
 def doubts_of(problem: Problem) -> Doubts:
     demand = problem.demand.places
-    at_sea = slip_at_sea(demand)
+    stated = _with_stated_positions(demand)
+    found = [Misplaced("row", reason, stated.take(rows)) for reason, rows in on_a_centre(stated).items()]
+    at_sea = slip_at_sea(demand) if stated is demand else None
     extents = Extents.of(demand)
     if extents is None:
-        return Doubts(at_sea=at_sea)
-    found = [Misplaced("row", reason, demand.take(rows)) for reason, rows in misplaced(demand, extents).items()]
-    for kind, sites in _files_of_sites(problem):
-        reasons = _misplaced_sites(sites, extents, serves_rows=sites.level == 1)
+        return Doubts(found, at_sea)
+    found += [Misplaced("row", reason, stated.take(rows)) for reason, rows in misplaced(stated, extents).items()]
+    for kind, listed in _files_of_sites(problem):
+        sites = _with_stated_positions(listed)
+        reasons = _misplaced_sites(sites, extents, serves_rows=sites.level == 1) if len(sites) else {}
         found += [Misplaced(kind, reason, sites.take(rows)) for reason, rows in reasons.items()]
     return Doubts(found, at_sea)
+
+
+def _with_stated_positions(places: Places) -> Places:
+    """The position of a postcode or a town has no slip in it."""
+    if places.records is None or places.records.located_by is None:
+        return places
+    return places.take(places.records.located_by[places.row_numbers] == LOCATED_BY.index("position"))
 
 
 def _files_of_sites(problem: Problem) -> Iterator[tuple[str, Places]]:

@@ -6,7 +6,8 @@ from typing import Any
 from facilityclust.model.solution import Solution
 from facilityclust.write.promises import promise_lines
 from facilityclust.write.sentences import carried_line, legs_lines, proof_line, total_line
-from facilityclust.write.words import counted, figure, percent, weight_name
+from facilityclust.write.units import Units
+from facilityclust.write.words import counted, figure, percent
 
 Figure = tuple[str, float, str]
 """What it is, its value and its unit. A share has the unit "%"."""
@@ -20,7 +21,10 @@ def figures(summary: Mapping[str, Any]) -> list[Figure]:
     found = [("Hubs" if summary["flows"] else "Facilities", summary["k"], "")]
     found += [(f"Hubs at level {level['level']}", level["k"], level["name"] or "") for level in summary["levels"][1:]]
     found += [("Rows of demand", summary["rows"], ""), ("Unserved rows", summary["unserved"], "")]
-    found += [(label, summary["value"], unit), ("Fixed costs", summary["fixed_cost"] or None, "in money")]
+    units = Units.of(summary)
+    if summary["objective"] == "total" and units.total_is_meaningless:
+        found += [("Mean cost", summary["mean_cost"], units.cost)]
+    found += [(label, summary["value"], unit), ("Fixed costs", summary["fixed_cost"] or None, units.total_unit)]
     found += [(f"Weight {_within(summary)}", summary["covered_share"], "%")] if _within(summary) else []
     found += [("No plan can do better than", summary["bound"], unit)]
     for name, words in _BASELINES.items() if baseline else ():
@@ -46,8 +50,13 @@ def caption(summary: Mapping[str, Any]) -> str:
     parts += [counted(hubs, "hub")] if hubs else []
     if _within(summary):
         parts.append(f"{percent(summary['covered_share'], 3, up=False)} of the demand {_within(summary)}")
-    if summary["value"] is not None and summary["objective"] != "coverage":
-        parts.append(f"{label.lower()} {figure(summary['value'])} {unit}".strip())
+    units = Units.of(summary)
+    if summary["objective"] == "worst":
+        parts.append(f"{label.lower()} {figure(summary['value'])} {unit}")
+    elif summary["objective"] == "total" and units.total_is_meaningless:
+        parts.append(f"mean cost {figure(summary['mean_cost'] or 0)} {units.cost}")
+    elif summary["objective"] == "total":
+        parts.append(f"{label.lower()} {units.total(summary['value'], figure)}")
     parts += [f"{counted(summary['unserved'], 'row')} unserved"] if summary["unserved"] else []
     return " · ".join(parts)
 
@@ -59,13 +68,13 @@ def _within(summary: Mapping[str, Any]) -> str:
 
 def _value_words(summary: Mapping[str, Any]) -> tuple[str, str]:
     """What the objective's value is, and its unit."""
-    scenario, unit = summary["scenario"], summary["unit"]
-    weight, when = weight_name(scenario), " in the mean period" if summary["periods"] else ""
+    units = Units.of(summary)
+    when = " in the mean period" if summary["periods"] else ""
     if summary["objective"] == "worst":
-        return "Highest cost", unit
+        return "Highest cost", units.cost
     if summary["objective"] == "coverage":
-        return f"Covered{when}", weight or ("in weight" if when else "rows")
-    if len(summary["levels"]) > 1:
-        return f"Total cost of all levels{when}", ""
-    paid = f"{weight} × {unit}" if weight else unit
-    return f"Total cost{when}", paid if scenario["facilities"].get("rate") is None else "in money"
+        return f"Covered{when}", units.weight or ("in weight" if when else "rows")
+    if units.mixed:
+        return f"Total cost of all levels{when}", units.total_unit if units.is_money else ""
+    label = "The sum that the search lowers" if units.total_is_meaningless else "Total cost"
+    return f"{label}{when}", units.total_unit

@@ -50,7 +50,7 @@ def draw(contents: Contents, ax: Axes | None = None) -> Axes:
     ax.ticklabel_format(useOffset=False, scilimits=(-6, 9))
     if view.earth:
         ax.set(xticks=[], yticks=[])
-        scale_bar(ax, shown)
+        scale_bar(ax, shown, contents.distance_unit)
     _draw_legend(ax, view.earth)
     label_facilities(ax, contents, view)
     return ax

@@ -5,8 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.transforms import Bbox
 
+from facilityclust.geometry.earth import KM_PER_MILE
 from facilityclust.write.contents import Contents
 from facilityclust.write.maps.palette import INK
+from facilityclust.write.near import NEAR
 from facilityclust.write.picture.viewport import Viewport
 
 MOST_LABELS = 60
@@ -34,7 +36,8 @@ def label_facilities(ax: Axes, contents: Contents, view: Viewport) -> None:
     order = np.lexsort((-table["load"].to_numpy(), -level))
     order = order[(np.bincount(level)[level[order]] <= MOST_LABELS) & ~np.isnan(x[order])]
     ids = table["id"].to_pylist()
-    names = table["name"].to_pylist() if "name" in table.column_names else ids
+    column = next((name for name in ("name", NEAR) if name in table.column_names), "id")
+    names = table[column].to_pylist()
     ax.apply_aspect()
     reach, frame, named = 6 * ax.figure.dpi / 72, ax.get_window_extent(), set()
     spots = ax.transData.transform(np.column_stack([x, y])[order])
@@ -57,14 +60,15 @@ def label_facilities(ax: Axes, contents: Contents, view: Viewport) -> None:
             label.remove()
 
 
-def scale_bar(ax: Axes, view: Viewport) -> None:
+def scale_bar(ax: Axes, view: Viewport, unit: str) -> None:
     """A round distance, true along the map's middle latitude. No one scale would do for a map taller than 40°."""
     if view.north - view.south > 40:
         return
     width_km = (view.east - view.west) * _KM_PER_DEGREE * np.cos(np.radians((view.south + view.north) / 2))
-    power = 10 ** np.floor(np.log10(width_km / 6))
-    km = max(step * power for step in (1, 2, 5) if step * power <= width_km / 6)
-    ends = [0.02, 0.02 + km / width_km]
+    width = width_km / KM_PER_MILE if unit == "mi" else width_km
+    power = 10 ** np.floor(np.log10(width / 6))
+    length = max(step * power for step in (1, 2, 5) if step * power <= width / 6)
+    ends = [0.02, 0.02 + length / width]
     ax.plot(ends, [0.03, 0.03], transform=ax.transAxes, color=INK, linewidth=1.5, marker="|", zorder=20)
-    text = f"{km:,g} km" if km >= 1 else f"{1000 * km:g} m"
+    text = f"{1000 * length:g} m" if unit == "km" and length < 1 else f"{length:,g} {unit}"
     ax.text(sum(ends) / 2, 0.04, text, transform=ax.transAxes, ha="center", va="bottom", size=9, color=INK, zorder=20)

@@ -138,7 +138,7 @@ class Compared:
             words["Level"] = [str(change["level"]) for _, change in shown]
         words["Change"] = [change["change"] for _, change in shown]
         words |= {header: [named(*each, key) for each in shown] for key, header in (("was", "Was"), ("id", "Is now"))}
-        header = "Moved by" + " (km)" * self._first.facilities[0].earth
+        header = "Moved by" + f" ({self._first.distance_unit})" * self._first.facilities[0].earth
         figures = {header: cells([change["distance"] for _, change in shown], 3)}
         note = rest(len(shown), len(found), "changes.csv")
         return PageSection(

@@ -13,6 +13,7 @@ from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.arrow import from_numpy
 from facilityclust.write.contents import Contents
 from facilityclust.write.maps.palette import facility_colours
+from facilityclust.write.near import NEAR
 from facilityclust.write.words import label
 
 LONGEST_NAME = 22
@@ -55,7 +56,7 @@ class ShownFacilities:
 
     @cached_property
     def labels(self) -> list[str]:
-        return list(map(label, self._names, self.texts("id")))
+        return list(map(label, self._names, self.texts("id"), self.texts(NEAR)))
 
     @cached_property
     def by_id(self) -> dict[tuple[int, str], str]:
@@ -71,7 +72,8 @@ class ShownFacilities:
     def short_names(self, lines: Sequence[int]) -> list[str]:
         """To write on the map: the names if all are short, else the ids."""
         ids = self.texts("id")
-        names = [str(self._names[at] or ids[at]) for at in lines]
+        near = self.texts(NEAR)
+        names = [str(self._names[at] or near[at] or ids[at]) for at in lines]
         return names if max(map(len, names)) <= LONGEST_NAME else [ids[at] for at in lines]
 
     def largest(self, level: int, most: int) -> Ints:

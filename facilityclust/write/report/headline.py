@@ -9,6 +9,7 @@ from facilityclust.model.solution import Solution
 from facilityclust.write.report.facilities import ShownFacilities
 from facilityclust.write.report.page import Card, PageSection
 from facilityclust.write.sentences import carried_line, legs_lines, proof_line, total_line
+from facilityclust.write.units import Units
 from facilityclust.write.words import counted, figure, level_name, percent, weight_name
 
 Summary = Mapping[str, Any]
@@ -26,14 +27,10 @@ def brief(value: float | None) -> str:
 
 def value_unit(summary: Summary) -> str:
     """What the plan's value counts."""
-    column, unit = weight_name(summary["scenario"]), summary["unit"]
+    units = Units.of(summary)
     if summary["objective"] == "coverage":
-        return column or "demand points"
-    if summary["objective"] == "worst":
-        return unit
-    if summary["scenario"].get("facilities", {}).get("rate") is not None:
-        return "money"
-    return f"{column} × {unit}" if column else unit
+        return units.weight or "demand points"
+    return units.cost if summary["objective"] == "worst" else units.total_unit
 
 
 def value_title(summary: Summary) -> str:
@@ -60,12 +57,9 @@ def cards(solution: Solution, facilities: ShownFacilities, summary: Summary) -> 
     k, unit, status = summary["k"], summary["unit"], facilities.texts("status")[: summary["k"]]
     closed = sum(each["level"] == 1 for each in summary["closed"])
     changes = f"{status.count('kept'):,} kept, {status.count('new'):,} new, {closed:,} closed" if status[0] else ""
-    when = ", in the mean period" if summary["periods"] and summary["objective"] != "worst" else ""
-    parts = f"{brief(summary['fixed_cost'])} fixed and {brief(summary['serving_cost'])} for serving"
-    parts *= summary["objective"] == "total" and summary["fixed_cost"] > 0
     found = [
         Card("Hubs" if summary["flows"] else "Facilities", f"{k:,}", changes),
-        Card(value_title(summary), brief(summary["value"]), f"{parts or 'in ' + value_unit(summary)}{when}"),
+        *_value(summary),
         *_saving(summary),
     ]
     if summary["covered_share"] is not None:
@@ -82,19 +76,39 @@ def cards(solution: Solution, facilities: ShownFacilities, summary: Summary) -> 
         load, capacity = facilities.numbers("load")[:k], facilities.numbers("capacity")[:k]
         if room := np.nansum(capacity):
             used, peaks = load[~np.isnan(capacity)].sum(), ", each at its peak" if summary["periods"] else ""
-            found.append(
-                Card("Capacity used", f"{figure(100 * used / room, 3)}%", f"{brief(used)} of {brief(room)}{peaks}")
-            )
+            amounts = Units.of(summary).loaded(f"{brief(used)} of {brief(room)}")
+            found.append(Card("Capacity used", f"{figure(100 * used / room, 3)}%", f"{amounts}{peaks}"))
     return found
+
+
+def _value(summary: Summary) -> list[Card]:
+    units = Units.of(summary)
+    is_total = summary["objective"] == "total"
+    if is_total and units.total_is_meaningless:
+        return []
+    when = "in the mean period" if summary["periods"] and summary["objective"] != "worst" else ""
+    notes = [f"in {value_unit(summary)}"]
+    if is_total and units.is_money and (units.currency or summary["fixed_cost"]):
+        fixed, serving = (units.money(summary[key], brief) for key in ("fixed_cost", "serving_cost"))
+        notes = [units.each.strip(), f"{fixed} fixed and {serving} for serving" if summary["fixed_cost"] else ""]
+    return [Card(value_title(summary), _amount(summary, summary["value"]), ", ".join(filter(None, [*notes, when])))]
+
+
+def _amount(summary: Summary, value: float | None) -> str:
+    """A value of the objective, with any currency."""
+    is_total = summary["objective"] == "total" and value is not None
+    return Units.of(summary).money(value or 0, brief) if is_total else brief(value)
 
 
 def _saving(summary: Summary) -> list[Card]:
     baseline = summary["baseline"]
+    if summary["objective"] == "total" and Units.of(summary).total_is_meaningless:
+        return []
     for key, against in ("today", "today"), ("reassigned", "today's facilities at their best"):
         if baseline and (saving := baseline["savings"][key]) is not None:
             words = ("Gain", "Loss") if summary["objective"] == "coverage" else ("Saving", "Extra cost")
             share = f"{figure(100 * abs(saving) / baseline[key], 3)}% " if baseline[key] else ""
-            return [Card(words[saving < 0], brief(abs(saving)), f"{share}against {against}")]
+            return [Card(words[saving < 0], _amount(summary, abs(saving)), f"{share}against {against}")]
     return []
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from facilityclust.geometry.earth import KM_PER_MILE
 from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
 from facilityclust.write.maps.palette import RULE
@@ -15,6 +16,7 @@ from facilityclust.write.report.ground import ground
 from facilityclust.write.report.page import PageSection
 from facilityclust.write.report.plotting import Json, axis, chart, shorten_tips
 from facilityclust.write.report.view import HEIGHT_PX, View
+from facilityclust.write.units import Units
 
 MOST_TIP_BYTES = 1_800_000
 
@@ -43,6 +45,7 @@ def plan_map(
     shorten_tips(traces, MOST_TIP_BYTES)
     free: Json = {"fixedrange": False, "visible": not view.earth, "showgrid": False}
     legend = {"orientation": "h", "x": 0, "yanchor": "top", "itemsizing": "constant", "traceorder": "reversed"}
+    distance = Units.of(summary).distance
     figure = chart(
         traces,
         axis(range=[view.left, view.right], **free),
@@ -55,6 +58,7 @@ def plan_map(
         showlegend=True,
         legend=legend | {"y": 0 if view.earth else -0.035},
         updatemenus=[menu],
+        meta={"unit": distance, "km": KM_PER_MILE if distance == "mi" else 1},
     )
     notes = ["Drag to pan, scroll to zoom, and click the legend to show or hide a layer"]
     if dots.sampled or len(solution.problem.demand.places) < summary["rows"]:

@@ -48,10 +48,13 @@ function showScale(map) {
     const [west, east] = map.layout.xaxis.range;
     const [south, north] = map.layout.yaxis.range;
     const pixelKm = (KM_PER_DEGREE * (east - west)) / map.clientWidth / Math.cosh(((south + north) * Math.PI) / 360);
-    const decade = 10 ** Math.floor(Math.log10(140 * pixelKm));
-    const km = decade * [5, 2, 1].find((step) => step * decade <= 140 * pixelKm);
-    bar.style.width = `${km / pixelKm}px`;
-    bar.textContent = km < 1 ? `${(1000 * km).toLocaleString("en")} m` : `${km.toLocaleString("en")} km`;
+    const { unit, km } = map.layout.meta;
+    const pixel = pixelKm / km;
+    const decade = 10 ** Math.floor(Math.log10(140 * pixel));
+    const length = decade * [5, 2, 1].find((step) => step * decade <= 140 * pixel);
+    bar.style.width = `${length / pixel}px`;
+    const [figure, name] = unit === "km" && length < 1 ? [1000 * length, "m"] : [length, unit];
+    bar.textContent = `${figure.toLocaleString("en")} ${name}`;
   };
   map.on("plotly_afterplot", measure);
   map.on("plotly_relayout", measure);

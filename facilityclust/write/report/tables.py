@@ -13,7 +13,8 @@ from facilityclust.write.readings import others, roles
 from facilityclust.write.report.facilities import ShownFacilities, labels_of
 from facilityclust.write.report.headline import Summary, value_unit
 from facilityclust.write.report.page import MOST_ROWS, PageSection
-from facilityclust.write.words import figure, label, level_name, percent, weight_name
+from facilityclust.write.units import Units
+from facilityclust.write.words import figure, headed, label, level_name, percent, weight_name
 
 MOST_EXAMPLES = 20
 
@@ -63,10 +64,13 @@ def facility_list(facilities: ShownFacilities, summary: Summary) -> PageSection:
     weight, load = facilities.numbers("weight"), facilities.numbers("load")
     columns = {"Serves": facilities.numbers("count")}
     columns |= {f"Weight ({column})": weight} if (column := weight_name(summary["scenario"])) else {}
-    columns |= {"Load": load} if "utilisation" in facilities or (load != weight).any() else {}
+    units = Units.of(summary)
+    columns |= {headed("Load", units.load): load} if "utilisation" in facilities or (load != weight).any() else {}
     if "utilisation" in facilities:
-        columns |= {"Capacity": facilities.numbers("capacity"), "% full": 100 * facilities.numbers("utilisation")}
-    columns |= {"Fixed cost": facilities.numbers("fixed_cost")} if "fixed_cost" in facilities else {}
+        columns[headed("Capacity", units.load)] = facilities.numbers("capacity")
+        columns["% full"] = 100 * facilities.numbers("utilisation")
+    if "fixed_cost" in facilities:
+        columns[headed("Fixed cost", units.currency)] = facilities.numbers("fixed_cost")
     columns |= {f"Mean{unit or ' cost'}": facilities.numbers("mean_cost")}
     columns |= {f"Highest{unit or ' cost'}": facilities.numbers("max_cost")}
     figures = {header: cells(values[lines], 3) for header, values in columns.items()}

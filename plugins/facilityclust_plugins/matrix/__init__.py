@@ -1,9 +1,10 @@
 """The planner's own table of times or tariffs."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +18,10 @@ from facilityclust_plugins.matrix.doubts import (
     refuse_figures_as_demand,
     require_sure_sites,
 )
+from facilityclust_plugins.matrix.durations import UNSTATED
 from facilityclust_plugins.matrix.headers import describing, pair_columns
-from facilityclust_plugins.matrix.ids import check_ids
+from facilityclust_plugins.matrix.ids import check_ids, in_order_of, no_ids_cure
+from facilityclust_plugins.matrix.marks import Figures
 from facilityclust_plugins.matrix.pairs import Pairs, read_long
 from facilityclust_plugins.matrix.wide import Wide
 
@@ -43,14 +46,17 @@ class Matrix(CostModel):
     ignore: Annotated[
         list[str] | None, Field(description="A wide table's columns or lines that are no sites; [] says that all are.")
     ] = None
-    demand: Annotated[str | None, Field(description="The column of demand ids, if it is not 'demand'.")] = None
+    demand: Annotated[
+        str | Literal[False] | None,
+        Field(description="The column of demand ids, if not 'demand'. false: a wide table in the demand's order."),
+    ] = None
     site: Annotated[str | None, Field(description="The column of site ids, if it is not 'site'.")] = None
     cost: Annotated[str | None, Field(description="A long table's column of costs, if it is not 'cost'.")] = None
     no_route: Annotated[
         list[float] | None,
         Field(description="The figures that stand for an unreachable pair. Left out, the usual ones are recognised."),
     ] = None
-    measured_in: Annotated[str, Field(min_length=1, description="The unit of the costs, such as minutes.")] = "units"
+    measured_in: Annotated[str, Field(min_length=1, description="The unit of the costs, such as minutes.")] = UNSTATED
     encoding: Annotated[str | None, Field(description="The file's encoding, such as cp1252.")] = None
     header: Annotated[
         bool | None, Field(description="Whether a line names the columns. If false, they are named 1, 2 and so on.")
@@ -58,6 +64,10 @@ class Matrix(CostModel):
     decimal: Annotated[Literal[".", ","] | None, Field(description="The decimal mark.")] = None
     sheet: Annotated[str | None, Field(description="The workbook's sheet, if it has several.")] = None
     layer: Annotated[str | None, Field(description="The GeoPackage's table, if it has several.")] = None
+    where: Annotated[dict[str, Any] | None, Field(description='The lines to keep, as in { mode = "road" }.')] = None
+    join: Annotated[
+        dict[str, Any] | list[dict[str, Any]] | None, Field(description="Tables that add their columns to the lines.")
+    ] = None
 
     @cached_property
     def _pairs(self) -> Pairs:
@@ -115,15 +125,16 @@ class Matrix(CostModel):
 
     def _read(self, listed: Collection[str]) -> Pairs:
         """`listed` are headers that the scenario has as ids."""
-        named = {"demand": self.demand, "site": self.site, "cost": self.cost}
+        named = {"demand": self.demand or None, "site": self.site, "cost": self.cost}
         table = read_table(self, expected=[name or key for key, name in named.items()])
+        figures = Figures(self.no_route, self.measured_in)
         if self._is_long(table):
-            return read_long(table, named, self.no_route)
+            return read_long(table, named, figures)
         ids = self.site if self.rows == "sites" else self.demand
         try:
-            return Wide(self.rows or "demand", ids, self.ignore, self.no_route).read(table, listed)
+            return Wide(self.rows or "demand", ids, self.ignore, figures).read(table, listed)
         except InputError as error:
-            if self.layout == "wide" or self.rows:
+            if self.layout == "wide" or self.rows or self.demand is False:
                 raise
             advice = f"{table.source} is read as a wide table, with a column for each site."
             raise InputError(f"{error} {advice} {long_cure(table.section)}") from None
@@ -131,7 +142,7 @@ class Matrix(CostModel):
     def _is_long(self, table: Table) -> bool:
         """Raises InputError where the options contradict each other, or the table leaves it open."""
         section = table.section
-        wide = self.layout == "wide" or self.rows is not None or self.ignore is not None
+        wide = self.layout == "wide" or self.rows is not None or self.ignore is not None or self.demand is False
         long = self.layout == "long" or self.cost or (self.demand if self.rows == "sites" else self.site)
         if wide and long:
             raise InputError(
@@ -157,6 +168,7 @@ class Matrix(CostModel):
 
     def _settle_wide(self, demand: Places, sites: Places) -> None:
         """Read the columns that the scenario's ids show to be costs after all, and check what is left in doubt."""
+        self._pairs = self._matched(self._pairs, demand)
         if self.rows != "sites":
             refuse_figures_as_demand(self._pairs, demand)
         if self.ignore is None:
@@ -164,9 +176,9 @@ class Matrix(CostModel):
             require_sure_sites(self._pairs, doubts, sites, "line" if self.rows == "sites" else "column")
         across = demand if self.rows == "sites" else sites
         if self._pairs.left_out and (listed := set(across.ids).intersection(self._pairs.left_out)):
-            self._pairs = self._read(listed)
+            self._pairs = self._matched(self._read(listed), demand)
         pairs = self._pairs
-        if self.rows is None:
+        if self.rows is None and self.demand is not False:
             check_direction(pairs, demand, sites)
         if pairs.left_out:
             tell(
@@ -174,11 +186,17 @@ class Matrix(CostModel):
                 f"List them in {pairs.section}.ignore; or, if one is a site, name it in a file of sites."
             )
 
+    def _matched(self, pairs: Pairs, demand: Places) -> Pairs:
+        if self.demand is False and self.rows != "sites":
+            return replace(pairs, demand=in_order_of(pairs.demand, demand))
+        return pairs
+
     def _turn_cure(self) -> str:
         """What to do if the table is the wrong way round."""
         if self._pairs.corner is None:
             return "Swap the two columns."
-        return f'Set {self._pairs.section}.rows = "{"demand" if self.rows == "sites" else "sites"}".'
+        section = self._pairs.section
+        return f'Set {section}.rows = "{"demand" if self.rows == "sites" else "sites"}". {no_ids_cure(section)}'
 
 
 @hookimpl

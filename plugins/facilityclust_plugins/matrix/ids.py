@@ -64,6 +64,22 @@ class Ids:
         return codes
 
 
+def no_ids_cure(section: str) -> str:
+    return f"If it has no column of ids, and a line for each row of the demand in order, set {section}.demand = false."
+
+
+def in_order_of(lines: Ids, demand: Places) -> Ids:
+    """The lines of a table with no ids, as the rows of the demand."""
+    assert demand.records is not None
+    ids = list(dict.fromkeys(demand.ids))
+    if len(ids) != len(lines.labels):
+        raise InputError(
+            f"{lines.source} has {len(lines.labels):,} lines, and {demand.records.source} has {len(ids):,} places, so "
+            "they cannot be matched by their order. Give the table a column of ids."
+        )
+    return Ids(ids, lines.source, lines.locate)
+
+
 def check_ids(rows: Ids, demand: Places, columns: Ids, sites: Places, turn_cure: str) -> None:
     """Refuse a table that was plainly meant to match and does not, and say what else is left over.
 

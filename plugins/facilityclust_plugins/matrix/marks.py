@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facilityclust import Table, tell
+from facilityclust_plugins.matrix.durations import costs_as_numbers
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
@@ -34,9 +36,18 @@ _ODD_GAP = 1000
 """One figure of `_ODD_FROM` or more that is so many times all the others is too like a mark to pass unasked."""
 
 
-def costs_in(table: Table, column: str, stated: Sequence[float] | None) -> Floats:
-    """A column's costs, infinite for a blank or a mark. `stated` marks stand in place of those that are guessed."""
-    cost = table.numbers(column)
+class Figures(NamedTuple):
+    """How to read the costs. The fields are the model's options."""
+
+    no_route: Sequence[float] | None
+    """These marks stand in place of those that are guessed."""
+    measured_in: str
+
+
+def costs_in(table: Table, column: str, figures: Figures) -> Floats:
+    """A column's costs, infinite for a blank or a mark."""
+    stated = figures.no_route
+    cost = costs_as_numbers(table, column, figures.measured_in)
     cost[np.isnan(cost)] = np.inf
     if stated:
         cost[np.isin(cost, stated)] = np.inf

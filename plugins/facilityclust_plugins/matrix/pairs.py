@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from facilityclust import InputError, Table
 from facilityclust_plugins.matrix.ids import Ids
-from facilityclust_plugins.matrix.marks import costs_in
+from facilityclust_plugins.matrix.marks import Figures, costs_in
 from facilityclust_plugins.matrix.store import Costs, stored
 
 Side = tuple[Ids, NDArray[np.int32]]
@@ -30,7 +30,7 @@ class Pairs:
     """Why a column may or may not be a site, by its header. Some of these are among those left out."""
 
 
-def read_long(table: Table, named: Mapping[str, str | None], no_route: Sequence[float] | None) -> Pairs:
+def read_long(table: Table, named: Mapping[str, str | None], figures: Figures) -> Pairs:
     """`named` holds the columns that the options `demand`, `site` and `cost` name."""
     columns = [table.find(name or key, key) for key, name in named.items()]
     if len(set(columns)) < len(columns):
@@ -40,7 +40,7 @@ def read_long(table: Table, named: Mapping[str, str | None], no_route: Sequence[
         )
     demand, site, cost = columns
     sides = ids_in(table, demand), ids_in(table, site)
-    return pairs_of(table, cost, costs_in(table, cost, no_route), *sides, "Keep one line for each pair.")
+    return pairs_of(table, cost, costs_in(table, cost, figures), *sides, "Keep one line for each pair.")
 
 
 def ids_in(table: Table, column: str) -> Side:

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facilityclust import InputError, Table
 from facilityclust_plugins.matrix.headers import describing, doubtful
-from facilityclust_plugins.matrix.ids import Ids
-from facilityclust_plugins.matrix.marks import costs_in
+from facilityclust_plugins.matrix.ids import Ids, no_ids_cure
+from facilityclust_plugins.matrix.marks import Figures, costs_in
 from facilityclust_plugins.matrix.oddities import odd_columns
 from facilityclust_plugins.matrix.pairs import Pairs, ids_in, pairs_of
 
@@ -27,15 +28,20 @@ class Wide:
     """How to read a wide table. The fields are the model's options."""
 
     rows: str
-    ids: str | None
-    """The column of the rows' ids, if an option names it."""
+    ids: str | Literal[False] | None
+    """The column of the rows' ids, if an option names it; false if there is none, and they go by their order."""
     ignore: Sequence[str] | None
-    no_route: Sequence[float] | None
+    figures: Figures
 
     def read(self, table: Table, listed: Collection[str]) -> Pairs:
         """A header that is `listed` is an id of the scenario's, and so stands over costs whatever it looks like."""
-        corner = self._corner(table)
-        row_ids, row = ids_in(table, corner)
+        if self.ids is False:
+            corner = ""
+            row_ids = Ids([f"row {row + 1}" for row in range(table.length)], table.source, table.locate)
+            row = np.arange(table.length, dtype=np.int32)
+        else:
+            corner = self._corner(table)
+            row_ids, row = ids_in(table, corner)
         headers = self._headers(table, corner, row_ids.labels)
         known = {*listed, *row_ids.labels}
         plain = [header for header in _plain(table, headers) if header not in known]
@@ -53,7 +59,7 @@ class Wide:
         down = row_ids, np.tile(row, len(column))
         across = Ids(list(codes), table.source, lambda code: "the header"), column.repeat(len(row))
         cells = table.stacked(list(headers), "cost")
-        cost = costs_in(cells, "cost", self.no_route)
+        cost = costs_in(cells, "cost", self.figures)
         cure = "Keep one line or column for each id."
         demand, sites = (across, down) if self.rows == "sites" else (down, across)
         pairs = pairs_of(cells, "cost", cost, demand, sites, cure)
@@ -68,19 +74,24 @@ class Wide:
 
     def _corner(self, table: Table) -> str:
         key = "site" if self.rows == "sites" else "demand"
-        corner = table.find(self.ids or next(filter(table.matches, (key, *_OTHER_CORNERS)), table.names[0]), key)
         first = table.names[0]
+        usual = next(filter(table.matches, (key, *_OTHER_CORNERS)), first)
+        corner = table.find(self.ids or usual, key)
         amounts = not self.ids and corner != first and table.matches("demand") == [corner]
         if amounts and not _holds_text(table, corner) and (_holds_text(table, first) or describing([first])):
             raise InputError(
                 f"{table.source}: '{corner}' could hold the rows' ids, or their amounts. "
                 f'Name the column of ids, as in {table.section}.demand = "{first}".'
             )
+        if not self.ids and corner == first and _holds_fractions(table, corner):
+            raise InputError(
+                f"{table.source}: its first column, '{corner}', holds costs and no ids. {no_ids_cure(table.section)}"
+            )
         return corner
 
     def _headers(self, table: Table, corner: str, row_ids: Sequence[str]) -> dict[str, str]:
         """The id over each column that may hold costs, by the column's name."""
-        if len(table.names) == 1:
+        if table.names == [corner]:
             raise InputError(
                 f"{table.source} has only the column '{corner}'. Separate the columns with commas or tabs."
             )
@@ -121,13 +132,19 @@ def _doubts(table: Table, corner: str, headers: Mapping[str, str], row_ids: Sequ
     if len(shared) > 1 and 2 * len(shared) > max(len(rows), len(labels)):
         # Numbered sites and numbered rows overlap by chance.
         found |= {label: "is not among the rows of this square table" for label in labels if not label.isdigit()}
-    before = set(table.names[: table.names.index(corner)])
+    before = set(table.names[: table.names.index(corner)] if corner else ())
     if not before.issuperset(headers):
         found |= {header: "stands before the column of ids" for name, header in headers.items() if name in before}
     found |= dict.fromkeys(doubtful(labels), "is not named like one")
     top = table.head(_SAMPLE_ROWS)
     found |= {header: "holds text" for name, header in headers.items() if _holds_text(top, name)}
     return {label: found[label] for label in labels if label in found and label not in rows}
+
+
+def _holds_fractions(table: Table, column: str) -> bool:
+    """Whether a column under a site's number has decimals, which ids have not."""
+    cells = [(cell or "").strip() for cell in table.texts(column)[:_SAMPLE_ROWS].to_pylist()]
+    return column.isdigit() and any(re.fullmatch(r"\d+[.,]\d*[1-9]\d*", cell) for cell in cells)
 
 
 def _holds_text(table: Table, column: str) -> bool:

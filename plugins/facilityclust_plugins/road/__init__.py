@@ -21,6 +21,8 @@ SNAP_KMH = 15.0
 """The way from a place to its road is taken as a service road."""
 CANDIDATE_RADIUS = 1.2
 """Junctions are tried within so many times the demand's own radius."""
+SWAP_SAMPLE = 100
+"""So many places show whether the columns are swapped."""
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -31,6 +33,7 @@ class Road(CostModel):
     name = "road"
     unit = "minutes"
     needs_rate = True
+    follows_units = True
 
     network: Annotated[Path, Field(description="The extract: .osm.pbf or .osm.")]
     vehicle: Annotated[
@@ -224,6 +227,11 @@ class Road(CostModel):
             return register
         pieces = self._atlas.pieces
         off_km = register.joins.off_km
+        if self._lie_on_roads_if_swapped(places):
+            raise InputError(
+                f"All {len(places):,} {what} are {self._too_far()}, but with longitude and latitude swapped they lie "
+                "on its roads. Swap the file's two headers, or name its columns the other way round as x and y."
+            )
         raise InputError(
             f"All {len(places):,} {what} are {self._too_far()}. The nearest is "
             f"{places.describe(int(off_km.argmin()))}, {_how_far(off_km.min())}; the roads span longitude "
@@ -231,6 +239,13 @@ class Road(CostModel):
             f"{pieces.lat.max():.2f}. Check the positions and their CRS, use an extract that covers them, or "
             f"raise {self.options_section}.max_snap_km."
         )
+
+    def _lie_on_roads_if_swapped(self, places: Places) -> bool:
+        some = places.take(slice(SWAP_SAMPLE))
+        if (np.abs(some.x) > 90).any():
+            return False
+        reached = self._reached(self._atlas.joins(Places.at(some.y, some.x, earth=True)))
+        return bool(2 * reached.sum() > len(some))
 
     def _reached(self, joins: Joins) -> Bools:
         return np.isfinite(joins.off_km) & (joins.off_km <= self.max_snap_km)
