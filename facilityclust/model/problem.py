@@ -111,6 +111,8 @@ class Level:
     """Their names. Each site but an existing facility is then listed once for each, which its column `SIZE` names."""
     unpaid: bool = False
     """Whether the scenario's rate is 0, and `rate` is one that only breaks ties."""
+    placed_anywhere: bool = False
+    """Whether the sites are given facilities, where the scenario would let them stand anywhere."""
     sites_move: bool = False
     """Whether the scenario says anywhere, and the sites after the existing ones are only positions to start from."""
 

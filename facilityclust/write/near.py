@@ -31,7 +31,7 @@ def near_names(solution: Solution, index: int, which: Ints | slice = slice(None)
 
 def _stands_anywhere(solution: Solution, index: int) -> bool:
     level = solution.problem.levels[index]
-    return _stands_anywhere(solution, index - 1) if level.below else level.stands_anywhere
+    return level.stands_anywhere or level.placed_anywhere
 
 
 def _nearest_named_rows(solution: Solution, facilities: Places) -> list[str] | None:

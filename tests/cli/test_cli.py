@@ -27,7 +27,7 @@ def test_what_was_read_and_unserved_rows_come_first_then_the_table_and_figures(c
     said = cli("run", put("d.csv", TOWNS), "-k", 3, "--weight", "2024").stdout.splitlines()
     assert said[0].startswith("Read demand: 4 rows of d.csv")
     assert said[2] == "Unserved: 1 of 4 rows, 25% of the weight." and said[3].endswith("'lost'")
-    assert said[5].split() == ["facility", "x", "y", "rows", "weight", "mean", "km", "max", "km"]
+    assert said[5].split() == ["facility", "where", "x", "y", "rows", "weight", "mean", "km", "max", "km"]
     assert "3 facilities serve 3 rows with a weight of 6 (2024)." in said
 
 

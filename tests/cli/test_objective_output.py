@@ -65,7 +65,7 @@ def test_fixed_and_serving_costs_are_given_apart_in_money(ask):
     said = ask(fixed_cost=10, rate=2)
     assert [summary()[key] for key in ("value", "fixed_cost", "serving_cost")] == [26, 20, 6]
     assert list(pd.read_csv("plan/facilities.csv").fixed_cost) == [10, 10]
-    assert "Total cost: 26 in money, at 2 per w × units: 20 fixed and 6 for serving." in said
+    assert "Total cost: 26, at 2 per w × units: 20 fixed and 6 for serving." in said
     assert "The weighted mean is 0.375 units" in said and "This is proved optimal." in said
 
 

@@ -37,7 +37,7 @@ def test_only_usable_columns_are_offered_as_the_weight_and_none_is_chosen(cli, p
 def test_each_commented_key_gives_a_plan(cli, put, table, settings):
     cli("init", put("data.csv", table), *settings)
     lines = KEY.findall(written())
-    assert len(lines) == 9
+    assert len(lines) == (11 if settings else 12)
     for line in lines:
         cli("run", put("one.toml", written().replace(f"# {line}", line)), "--set", "facilities.effort=0.01")
 
@@ -63,6 +63,7 @@ def test_an_ambiguous_file_is_settled_by_set(cli, put):
         "seed": 4,
         "demand": {"file": "grid.csv", "crs": "EPSG:25832", "weight": "trips"},
         "cost": {},
+        "units": {},
         "facilities": {"k": {"max": 2}},
         "hubs": [{"k": 1, "rate": 0.5}],
     }

@@ -68,16 +68,17 @@ def test_the_plugin_tutorial_ends_with_its_cost_on_a_map(cli, put, checkout, tmp
         assert Path(folder, "report.html").is_file()
 
 
-def test_the_first_plan_opens_depots_in_leeds_and_bristol(cli, put, checkout):
+def test_the_first_plan_opens_depots_near_boston_and_dallas(cli, put, checkout):
     page = (checkout / "docs/first-plan.md").read_text("utf-8").partition("## Start from an example")[0]
-    header, *rows = (line.strip("| ").split(" | ") for line in re.findall(r"^\| (?:id|C\d) .*", page, re.M))
-    pd.DataFrame(rows, columns=header).astype(dict.fromkeys(header[2:], float)).to_excel("customers.xlsx", index=False)
+    header, *rows = (line.strip("| ").split(" | ") for line in re.findall(r"^\| (?:Order|\d+) .*", page, re.M))
+    pd.DataFrame(rows, columns=header).astype({"Kg": int}).to_excel("orders.xlsx", index=False)
     for language, text, file in blocks(page):
         for line in text.splitlines():
             if language == "sh":
                 cli(*line.split()[1:])
             elif " = " in line:
                 put(file, re.sub(rf"(?m)^# {line.split()[0]} = .*", line, Path(file).read_text("utf-8")))
-    depots = pd.read_csv("plan/facilities.csv").sort_values("y")[["x", "y", "weight"]].to_numpy()
-    assert depots == pytest.approx(np.array([[-2.59, 51.45, 110], [-1.55, 53.8, 165]]), abs=1e-3)
+    depots = pd.read_csv("plan/facilities.csv").sort_values("y")
+    assert depots[["near", "count", "weight"]].to_numpy().tolist() == [["Dallas", 2, 1100], ["Boston", 2, 1650]]
+    assert list(depots.max_cost) == pytest.approx([31, 41], abs=1.5)
     assert Path("plan/report.html").is_file()

@@ -63,7 +63,7 @@ def test_the_workbook_keeps_text_as_text_and_blanks_as_blanks(network, folder):
     assert [cell.value for cell in sheet["A"]] == ["id", *IDS]
     assert [cell.value for cell in sheet["B"]][1:] == ["=a", "=a", "$b^{$", "$b^{$", "03", None]
     assert [cell.value for cell in sheet["C"]][1:] == pytest.approx([*network.assignments.cost[:5], None])
-    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("B2", "A1:F7")
+    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("B2", "A1:J7")
     assert not any(cell.data_type == "f" or cell.hyperlink for sheet in book for row in sheet for cell in row)
     said = {row[0]: row[1] for row in book["summary"].values}
     assert (said["Facilities"], said["Unserved rows"]) == (3, 1)

@@ -56,14 +56,14 @@ def test_a_facilitys_figures_come_from_its_rows(plan, tmp_path):
 
 def test_unserved_rows_keep_their_line_and_give_the_reason(plan, tmp_path):
     plan.write(tmp_path)
-    assert [",".join(line.values()) for line in lines(tmp_path / "assignments.csv")] == [
+    assert [",".join(list(line.values())[:6]) for line in lines(tmp_path / "assignments.csv")] == [
         "1,1,0,1,0,",
         "2,1,3,1,0,",
         "3,,,0,-1,no position",
         "4,2,1,1,1,",
         "5,,,0,-1,no road",
     ]
-    assert list(plan.assignments) == ["id", "facility", "cost", "share", "cluster", "note"]
+    assert list(plan.assignments) == ["id", "facility", "cost", "share", "cluster", "note", "weight", "load", "x", "y"]
     assert list(plan.assignments.facility.fillna("")) == ["1", "1", "", "2", ""]
 
 

@@ -65,6 +65,8 @@ def position_columns(table: Table, keys: Source, told: Crs | None, optional: boo
 
 def is_table_of_costs(table: Table) -> bool:
     """Whether most of the headers are the names in the first column, as in a square table of distances."""
+    if not table.names:
+        return False
     down = {name.strip() for name in table.head(len(table.names)).codes(table.names[0])[0]}
     across = set(table.names[1:])
     return len(across) > 1 and 2 * len(across & down) > len(across)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from facilityclust.read.columns import Columns
 from facilityclust.read.demand import DemandRead, weight_column
 from facilityclust.read.geometry.crs import PLANAR, WGS84, from_lonlat
-from facilityclust.read.spacing.parts import LINE, POINT, POLYGON, Parts
+from facilityclust.read.spacing.parts import LINE, POINT, POLYGON, ShapeParts
 from facilityclust.read.sums import summed_columns
 from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Floats, Ints, sums_by
@@ -30,7 +30,7 @@ def spaced_out(read: DemandRead, keys: DemandSection) -> DemandRead:
     """`read` has a row for each shape. A row that has none stays as it is."""
     table = read.table
     assert table.shapes and keys.spacing_m
-    parts = Parts.of(table.shapes(), table, read.positions.crs)
+    parts = ShapeParts.of(table.shapes(), table, read.positions.crs)
     if (parts.dimension == POINT).all():
         raise InputError(f"{table.source} has no polygon or line, so {table.section}.spacing_m cannot act. Remove it.")
     _require_room(table, parts, keys.spacing_m)
@@ -68,7 +68,7 @@ def _shares(row: Ints, size: Floats) -> Floats:
     return np.divide(size, whole, out=1 / np.bincount(row)[row], where=whole > 0)
 
 
-def _only_dimension(table: Table, parts: Parts) -> int:
+def _only_dimension(table: Table, parts: ShapeParts) -> int:
     if (other := parts.dimension != parts.dimension[0]).any():
         first, second = (
             f"a {parts.shapes[part].geom_type} on {table.locate(int(parts.row[part]))}" for part in (0, other.argmax())
@@ -80,7 +80,7 @@ def _only_dimension(table: Table, parts: Parts) -> int:
     return int(parts.dimension[0])
 
 
-def _require_room(table: Table, parts: Parts, spacing_m: float) -> None:
+def _require_room(table: Table, parts: ShapeParts, spacing_m: float) -> None:
     fitting = (memory_budget() - AT_REST) // _BYTES_PER_POINT
     most = min(MOST_POINTS, fitting)
     if (count := parts.count_at(spacing_m)) <= most:

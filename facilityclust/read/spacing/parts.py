@@ -10,7 +10,7 @@ import shapely
 from facilityclust.atlas.sphere import wrapped
 from facilityclust.read.geometry.crs import PLANAR, Crs, to_lonlat
 from facilityclust.read.geometry.shapes import require_finite
-from facilityclust.read.spacing.points import Points, along_lines, lengths_m, one_on_each, within_polygons
+from facilityclust.read.spacing.points import SpacedPoints, along_lines, lengths_m, one_on_each, within_polygons
 from facilityclust.read.spacing.surface import Surface
 from facilityclust.read.table import Shapes, Table
 from facilityclust.runtime.arrays import Floats, Ints
@@ -25,7 +25,7 @@ _LONGEST_EDGE_ON_A_GRID = 1000.0
 
 
 @dataclass(frozen=True, eq=False)
-class Parts:
+class ShapeParts:
     """In the order of their rows. A row with parts of several dimensions keeps those of the highest."""
 
     shapes: np.ndarray
@@ -37,7 +37,7 @@ class Parts:
     surface: Surface
 
     @classmethod
-    def of(cls, layer: Shapes, table: Table, crs: Crs) -> "Parts":
+    def of(cls, layer: Shapes, table: Table, crs: Crs) -> "ShapeParts":
         require_finite(layer, table, np.arange(table.length))
         shapes, row = _singles(shapely.make_valid(shapely.force_2d(layer.shapes), method="structure"))
         dimension = shapely.get_dimensions(shapes).astype(np.int64)
@@ -67,9 +67,9 @@ class Parts:
         spacings = (float(f"{digits}e{power}") for power in powers for digits in _ROUND_DIGITS)
         return next(each for each in spacings if self.count_at(each) <= most_points)
 
-    def points(self, spacing_m: float) -> Points:
+    def points(self, spacing_m: float) -> SpacedPoints:
         dots, lines, polygons = (np.flatnonzero(self.dimension == each) for each in (POINT, LINE, POLYGON))
-        points = Points.joined(
+        points = SpacedPoints.joined(
             [
                 (one_on_each(self.shapes[dots]), dots),
                 (along_lines(self.shapes[lines], spacing_m, self.surface), lines),

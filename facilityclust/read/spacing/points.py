@@ -14,14 +14,14 @@ _SIDES_OF_A_STRIP = 2
 _SIDES_OF_A_CELL = 4
 
 
-class Points(NamedTuple):
+class SpacedPoints(NamedTuple):
     x: Floats
     y: Floats
     owner: Ints
     """Which of the shapes each lies on."""
 
     @classmethod
-    def joined(cls, groups: list[tuple["Points", Ints]]) -> "Points":
+    def joined(cls, groups: list[tuple["SpacedPoints", Ints]]) -> "SpacedPoints":
         """In the order of their owners. Each group comes with its owners' numbers among all the shapes."""
         x = np.concatenate([points.x for points, _ in groups])
         y = np.concatenate([points.y for points, _ in groups])
@@ -47,12 +47,12 @@ def lengths_m(lines: np.ndarray, surface: Surface) -> Floats:
     return sums_by(edges.line, surface.lengths_m(edges.start, edges.end), len(lines))
 
 
-def one_on_each(shapes: np.ndarray) -> Points:
+def one_on_each(shapes: np.ndarray) -> SpacedPoints:
     x, y = shapely.get_coordinates(shapely.point_on_surface(shapes)).T
-    return Points(x, y, np.arange(len(shapes)))
+    return SpacedPoints(x, y, np.arange(len(shapes)))
 
 
-def along_lines(lines: np.ndarray, spacing_m: float, surface: Surface) -> Points:
+def along_lines(lines: np.ndarray, spacing_m: float, surface: Surface) -> SpacedPoints:
     """Each line is cut into equal pieces, at least one, and has a point in the middle of each."""
     edges = _Edges.of(lines)
     edge_m = surface.lengths_m(edges.start, edges.end)
@@ -65,10 +65,10 @@ def along_lines(lines: np.ndarray, spacing_m: float, surface: Surface) -> Points
     edge = np.clip(np.searchsorted(edge_start_m, at_m, "right") - 1, first_edge[owner], first_edge[owner + 1] - 1)
     part = np.divide(at_m - edge_start_m[edge], edge_m[edge], out=np.zeros(len(edge)), where=edge_m[edge] > 0)
     x, y = (edges.start[edge] + part[:, None] * (edges.end - edges.start)[edge]).T
-    return Points(x, y, owner)
+    return SpacedPoints(x, y, owner)
 
 
-def within_polygons(polygons: np.ndarray, areas_m2: Floats, spacing_m: float, surface: Surface) -> Points:
+def within_polygons(polygons: np.ndarray, areas_m2: Floats, spacing_m: float, surface: Surface) -> SpacedPoints:
     """A square lattice. A strip too narrow for it has points along its edge, and a speck has one."""
     lattice = _lattice(polygons, spacing_m, surface)
     counts = np.bincount(lattice.owner, minlength=len(polygons))
@@ -78,16 +78,16 @@ def within_polygons(polygons: np.ndarray, areas_m2: Floats, spacing_m: float, su
     strips = missed[is_long]
     specks = np.setdiff1d(np.flatnonzero(counts == 0), strips)
     kept = ~np.isin(lattice.owner, strips)
-    return Points.joined(
+    return SpacedPoints.joined(
         [
-            (Points._make(values[kept] for values in lattice), np.arange(len(polygons))),
+            (SpacedPoints._make(values[kept] for values in lattice), np.arange(len(polygons))),
             (along_lines(outlines[is_long], _SIDES_OF_A_STRIP * spacing_m, surface), strips),
             (one_on_each(polygons[specks]), specks),
         ]
     )
 
 
-def _lattice(polygons: np.ndarray, spacing_m: float, surface: Surface) -> Points:
+def _lattice(polygons: np.ndarray, spacing_m: float, surface: Surface) -> SpacedPoints:
     """By scan lines: each row of points runs from one crossing of the outline to the next.
 
     A polygon's lattice is centred on its bounds. Rows and columns are counted from its south-west point.
@@ -116,7 +116,7 @@ def _lattice(polygons: np.ndarray, spacing_m: float, surface: Surface) -> Points
     first_x = _first_of_centred(west[polygon], east[polygon], east_step)
     first_column, stop_column = (np.ceil((x[side] - first_x) / east_step).astype(np.int64) for side in (enters, leaves))
     run, number = _counted(stop_column - first_column)
-    return Points(first_x[run] + (first_column[run] + number) * east_step[run], y[run], polygon[run])
+    return SpacedPoints(first_x[run] + (first_column[run] + number) * east_step[run], y[run], polygon[run])
 
 
 def _first_of_centred(low: Floats, high: Floats, step: Floats | float) -> Floats:

@@ -101,6 +101,7 @@ def placed(
         level_of(section, keys.model_copy(update={"max_closures": 0, "sizes": None}), given, None, None, model)
     level = replace(
         level, sites=sites, anywhere=False, below=False, k_min=len(site), k_max=len(site),
+        placed_anywhere=level.stands_anywhere,
         site_costs=costs if (costs != level.fixed_cost).any() else None,
         site_capacities=rooms if (rooms != level.capacity).any() else None,
     )  # fmt: skip

@@ -35,11 +35,11 @@ def guess_spacing(draft: Draft) -> None:
     table = draft.table
     if not (table.shapes or any(holds_wkt(table, column) for column in table.names)) or pairs_in(table.names):
         return
-    from facilityclust.read.spacing.parts import POINT, Parts
+    from facilityclust.read.spacing.parts import POINT, ShapeParts
 
     layer, positions = placed(table, draft.demand.model_copy(update={"spacing_m": 1}), None, optional=False)
     assert layer.shapes
-    parts = Parts.of(layer.shapes(), layer, positions.crs)
+    parts = ShapeParts.of(layer.shapes(), layer, positions.crs)
     if (parts.dimension != POINT).any():
         spacing_m = parts.spacing_for(_USUAL_POINTS + len(parts.shapes), least_m=1)
         draft.set("the shapes become points.", spacing_m=spacing_m)

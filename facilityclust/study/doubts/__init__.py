@@ -56,12 +56,15 @@ class Doubts:
 def doubts_of(problem: Problem) -> Doubts:
     demand = problem.demand.places
     stated = _with_stated_positions(demand)
-    found = [Misplaced("row", reason, stated.take(rows)) for reason, rows in on_a_centre(stated).items()]
+    centred = on_a_centre(stated)
+    found = [Misplaced("row", reason, stated.take(rows)) for reason, rows in centred.items()]
     at_sea = slip_at_sea(demand) if stated is demand else None
     extents = Extents.of(demand)
     if extents is None:
         return Doubts(found, at_sea)
-    found += [Misplaced("row", reason, stated.take(rows)) for reason, rows in misplaced(stated, extents).items()]
+    # Rows on a centre may be far from the others too, but one cause is enough.
+    others = stated.take(np.delete(np.arange(len(stated)), *centred.values())) if centred else stated
+    found += [Misplaced("row", reason, others.take(rows)) for reason, rows in misplaced(others, extents).items()]
     for kind, listed in _files_of_sites(problem):
         sites = _with_stated_positions(listed)
         reasons = _misplaced_sites(sites, extents, serves_rows=sites.level == 1) if len(sites) else {}

@@ -20,7 +20,7 @@ from facilityclust_plugins.matrix.doubts import (
 )
 from facilityclust_plugins.matrix.durations import UNSTATED
 from facilityclust_plugins.matrix.headers import describing, pair_columns
-from facilityclust_plugins.matrix.ids import check_ids, in_order_of, no_ids_cure
+from facilityclust_plugins.matrix.ids import check_ids, in_order_of, no_ids
 from facilityclust_plugins.matrix.marks import Figures
 from facilityclust_plugins.matrix.pairs import Pairs, read_long
 from facilityclust_plugins.matrix.wide import Wide
@@ -189,14 +189,15 @@ class Matrix(CostModel):
     def _matched(self, pairs: Pairs, demand: Places) -> Pairs:
         if self.demand is False and self.rows != "sites":
             return replace(pairs, demand=in_order_of(pairs.demand, demand))
+        if self.rows is None and pairs.corner and pairs.corner.isdigit() and pairs.demand.find(demand).max() < 0:
+            raise no_ids(pairs.demand.source, pairs.corner, pairs.section)
         return pairs
 
     def _turn_cure(self) -> str:
         """What to do if the table is the wrong way round."""
         if self._pairs.corner is None:
             return "Swap the two columns."
-        section = self._pairs.section
-        return f'Set {section}.rows = "{"demand" if self.rows == "sites" else "sites"}". {no_ids_cure(section)}'
+        return f'Set {self._pairs.section}.rows = "{"demand" if self.rows == "sites" else "sites"}".'
 
 
 @hookimpl

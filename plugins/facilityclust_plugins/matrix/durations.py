@@ -28,9 +28,10 @@ def costs_as_numbers(table: Table, column: str, measured_in: str) -> NDArray[np.
     except InputError:
         written, codes = table.codes(column)
         seconds = [_seconds(text) for text in written]
-        if not any(each for each in seconds if each is not None and each > 0):
+        wrong = np.array([each is None for each in seconds])[codes]
+        if wrong.sum() >= (np.array(seconds, float) > 0)[codes].sum():
             raise
-    if (wrong := np.array([each is None for each in seconds])[codes]).any():
+    if wrong.any():
         raise table.fault(wrong, column, "but other costs are times with units, such as 1h 6 min. Write it so too.")
     unit_s = 60 if measured_in == UNSTATED else _SECONDS_IN.get(measured_in.lower())
     if unit_s is None:

@@ -64,8 +64,12 @@ class Ids:
         return codes
 
 
-def no_ids_cure(section: str) -> str:
-    return f"If it has no column of ids, and a line for each row of the demand in order, set {section}.demand = false."
+def no_ids(source: str, corner: str, section: str) -> InputError:
+    """For a wide table whose first column stands under a number, as those of its sites do."""
+    return InputError(
+        f"{source}: its first column, '{corner}', holds none of the demand's ids. If it holds costs, and the lines "
+        f"are in the demand's order, set {section}.demand = false. Else use the same ids in both files."
+    )
 
 
 def in_order_of(lines: Ids, demand: Places) -> Ids:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from facilityclust import InputError, Table
 from facilityclust_plugins.matrix.headers import describing, doubtful
-from facilityclust_plugins.matrix.ids import Ids, no_ids_cure
+from facilityclust_plugins.matrix.ids import Ids
 from facilityclust_plugins.matrix.marks import Figures, costs_in
 from facilityclust_plugins.matrix.oddities import odd_columns
 from facilityclust_plugins.matrix.pairs import Pairs, ids_in, pairs_of
@@ -83,10 +83,6 @@ class Wide:
                 f"{table.source}: '{corner}' could hold the rows' ids, or their amounts. "
                 f'Name the column of ids, as in {table.section}.demand = "{first}".'
             )
-        if not self.ids and corner == first and _holds_fractions(table, corner):
-            raise InputError(
-                f"{table.source}: its first column, '{corner}', holds costs and no ids. {no_ids_cure(table.section)}"
-            )
         return corner
 
     def _headers(self, table: Table, corner: str, row_ids: Sequence[str]) -> dict[str, str]:
@@ -139,12 +135,6 @@ def _doubts(table: Table, corner: str, headers: Mapping[str, str], row_ids: Sequ
     top = table.head(_SAMPLE_ROWS)
     found |= {header: "holds text" for name, header in headers.items() if _holds_text(top, name)}
     return {label: found[label] for label in labels if label in found and label not in rows}
-
-
-def _holds_fractions(table: Table, column: str) -> bool:
-    """Whether a column under a site's number has decimals, which ids have not."""
-    cells = [(cell or "").strip() for cell in table.texts(column)[:_SAMPLE_ROWS].to_pylist()]
-    return column.isdigit() and any(re.fullmatch(r"\d+[.,]\d*[1-9]\d*", cell) for cell in cells)
 
 
 def _holds_text(table: Table, column: str) -> bool:

@@ -88,6 +88,18 @@ def test_sites_and_existing_facilities_far_from_the_roads_are_named(caplog):
         plan(osm(LINE), [(1, 0)], k=1, sites=frame((0, 7)))
 
 
+def test_swapped_columns_are_named_as_the_cause():
+    swapped = frame((1, 0), (2, 0)).rename(columns={"lon": "lat", "lat": "lon"})
+    with pytest.raises(InputError, match="with longitude and latitude swapped they lie on its roads"):
+        place(swapped, cost={"model": "road", "network": osm(LINE)}, k=1)
+
+
+def test_distance_by_road_follows_the_units():
+    keys = {"cost": {"measure": "distance"}, "k": 1, "sites": frame((0, 0))}
+    miles = plan(osm(LINE), [(2, 0)], units={"distance": "mi"}, **keys)
+    assert (miles.unit, miles.value) == ("mi", pytest.approx(2 / 1.609344, rel=0.01))
+
+
 def test_bad_input_is_one_clear_message(put):
     cases = {
         put("text.osm", "id,lon\n"): "cannot be read as OpenStreetMap",

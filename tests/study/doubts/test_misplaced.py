@@ -44,7 +44,8 @@ def test_each_slip_is_named_for_its_row(cli, rng):
 @pytest.mark.parametrize("failed", [[KANSAS] * 15, [KANSAS, (-95.5, 33.7), (151, -34), (-58, -34), (77, 28)]])
 def test_failed_geocodes_are_named_whether_or_not_they_share_a_position(cli, rng, failed):
     ids = [str(row) for row in range(41, 41 + len(failed))]
-    assert found(cli, with_rows(around(rng, 40), *failed)) == {("row", "far from all the rest"): ids}
+    [((_, reason), named)] = found(cli, with_rows(around(rng, 40), *failed)).items()
+    assert named == ids and ("centre of United States" if len(set(failed)) == 1 else "far from all the rest") in reason
 
 
 @pytest.mark.parametrize("sound, failed", [(7, 5), (200, 30)])
