@@ -2,6 +2,8 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -32,8 +34,19 @@ def write_pieces(file: BinaryIO, pieces: Sequence[Callable[[], pa.Table]]) -> No
     """Likewise, for a table whose pieces are made when they are wanted."""
     # Without this mark, Excel reads the file in the system's code page.
     file.write(BOM_UTF8)
-    for wave in chunks(len(pieces), min(4 * thread_count(), 32, memory_budget() // _BUDGET_OF_PIECE)):
-        file.writelines(spread(lambda at: _encode(pieces[at](), header=at == 0), range(wave.start, wave.stop)))
+    first, *later = chunks(len(pieces), min(4 * thread_count(), 32, memory_budget() // _BUDGET_OF_PIECE))
+
+    def encoded(wave: slice) -> list[pa.Buffer]:
+        return spread(lambda at: _encode(pieces[at](), header=at == 0), range(wave.start, wave.stop))
+
+    ready = encoded(first)
+    # One wave goes to the disk while the next is encoded.
+    with ThreadPoolExecutor(1) as disk:
+        for wave in later:
+            writing = disk.submit(file.writelines, ready)
+            ready = encoded(wave)
+            writing.result()
+    file.writelines(ready)
 
 
 def table_writer(table: pa.Table) -> Callable[[BinaryIO], object]:
@@ -42,14 +55,21 @@ def table_writer(table: pa.Table) -> Callable[[BinaryIO], object]:
 
 
 def _encode(table: pa.Table, header: bool) -> pa.Buffer:
-    columns = [
-        _defused(joined(column)) if column.type in (pa.string(), pa.large_string()) else column
-        for column in table.columns
-    ]
+    columns = [_as_written(joined(column)) for column in table.columns]
     safe = pa.Table.from_arrays(columns, names=_defused(texts(table.column_names)).to_pylist())
     sink = pa.BufferOutputStream()
     csv.write_csv(safe, sink, csv.WriteOptions(include_header=header, batch_size=8192))
     return sink.getvalue()
+
+
+def _as_written(column: pa.Array) -> pa.Array:
+    if column.type in (pa.string(), pa.large_string()):
+        return _defused(column)
+    if column.type == pa.float64():
+        # Whole numbers read the same as integers, which are formatted in half the time.
+        with suppress(pa.ArrowInvalid):
+            return column.cast(pa.int32())
+    return column
 
 
 def _defused(text: pa.Array) -> pa.Array:

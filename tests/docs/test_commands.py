@@ -39,6 +39,7 @@ def improve_aggregated(tmp_path_factory):
     customers = towns.rename(columns={"population": "trips"})
     customers.to_csv(folder / "customers.csv", index=False)
     customers.to_excel(folder / "customers.xlsx", index=False)
+    customers.to_excel(folder / "orders.xlsx", index=False)
     customers.tail(60).to_csv(folder / "next-year.csv", index=False)
     towns.head(12).to_csv(folder / "sites.csv", index=False)
     x, y = Transformer.from_crs(4326, 25832, always_xy=True).transform(towns.lon, towns.lat)

@@ -47,10 +47,10 @@ def test_evaluate_takes_a_frame_with_the_keywords_of_place(example):
 
 
 def test_edited_assignments_are_matched_by_product_in_any_order(tmp_path):
-    rows = pd.DataFrame({"id": "a", "x": 0, "y": 0, "family": ["dry", "cold"], "weight": [1, 10]})
+    rows = pd.DataFrame({"id": "a", "x": [0, 6], "y": 0, "family": ["dry", "cold"], "weight": [1, 10]})
     keys = {"crs": "planar", "product": "family", "sites": pd.DataFrame({"id": ["s", "t"], "x": [1, 5], "y": 0})}
-    place(rows.assign(x=[0, 5]), k=2, **keys).write(tmp_path)
+    place(rows, k=2, **keys).write(tmp_path)
     lines = pd.read_csv(tmp_path / "assignments.csv")[::-1]
     lines["facility"] = lines["product"].map({"cold": "s", "dry": "t"})
     lines.to_csv(tmp_path / "assignments.csv", index=False)
-    assert evaluate(rows, tmp_path, **keys).value == 10 * 1 + 1 * 5
+    assert evaluate(rows, tmp_path, **keys).value == 10 * 5 + 1 * 5

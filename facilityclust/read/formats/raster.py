@@ -157,12 +157,17 @@ class RasterFile:
         """The cells that are neither 0 nor without data."""
         with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
             stored = raster.read(window=strip, masked=True).reshape(raster.count, -1)
-        values = stored.data.astype(float) * np.array(raster.scales)[:, None] + np.array(raster.offsets)[:, None]
+        values = stored.data.astype(float)
+        values *= np.array(raster.scales)[:, None]
+        values += np.array(raster.offsets)[:, None]
         values[np.ma.getmaskarray(stored) | np.isnan(values)] = 0
-        index = np.flatnonzero(values.any(axis=0))
-        row, column = np.divmod(index, raster.width)
-        cells = _Cells(column + 0.5, row + strip.row_off + 0.5, values[:, index])
-        if (wrong := (cells.values < 0) | (cells.values > LARGEST)).any():
+        columns = np.tile(np.arange(raster.width) + 0.5, strip.height)
+        rows = np.repeat(np.arange(strip.height) + strip.row_off + 0.5, raster.width)
+        cells = _Cells(columns, rows, values)
+        if not (filled := values.any(axis=0)).all():
+            cells = cells.take(np.flatnonzero(filled))
+        if values.min() < 0 or values.max() > LARGEST:
+            wrong = (cells.values < 0) | (cells.values > LARGEST)
             band, at = np.unravel_index(wrong.argmax(), wrong.shape)
             value = f"{cells.values[band, at]:.9g}"
             raise InputError(

@@ -3,12 +3,16 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from facilityclust.runtime.arrays import Bools, Floats
 from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.parallel import chunks, spread
+
+if TYPE_CHECKING:
+    from pyproj import Transformer
 
 
 @dataclass(frozen=True)
@@ -49,11 +53,8 @@ def to_lonlat(x: Floats, y: Floats, crs: Crs) -> tuple[Floats, Floats, Bools]:
     """Longitude and latitude on WGS 84, and which positions lie outside the CRS. NaN stays NaN."""
     if crs == WGS84:
         return x, y, (np.abs(x) > 180) | (np.abs(y) > 90)
-    import pyproj
-
-    transformer = pyproj.Transformer.from_crs(crs.name, WGS84.name, always_xy=True)
-    lon, lat = x.copy(), y.copy()
-    spread(lambda rows: transformer.transform(lon[rows], lat[rows], inplace=True), chunks(len(x), 100_000))
+    transformer = _transformer(crs, WGS84)
+    lon, lat = _transformed(transformer, x, y)
     given = ~np.isnan(x)
     outside = given & ~((np.abs(lon) <= 180.000001) & (np.abs(lat) <= 90))
     if given.any() and not crs.angular:
@@ -66,12 +67,23 @@ def to_lonlat(x: Floats, y: Floats, crs: Crs) -> tuple[Floats, Floats, Bools]:
 
 
 def from_lonlat(lon: Floats, lat: Floats, crs: Crs) -> tuple[Floats, Floats]:
+    x, y = _transformed(_transformer(WGS84, crs), lon, lat)
+    x[np.isnan(lon)] = y[np.isnan(lon)] = np.nan
+    return x, y
+
+
+@lru_cache(maxsize=16)
+def _transformer(source: Crs, target: Crs) -> "Transformer":
+    """Finding one takes as long as transforming 100,000 positions, and a streamed run asks for each part."""
     import pyproj
 
-    transformer = pyproj.Transformer.from_crs(WGS84.name, crs.name, always_xy=True)
-    x, y = lon.copy(), lat.copy()
+    return pyproj.Transformer.from_crs(source.name, target.name, always_xy=True)
+
+
+def _transformed(transformer: "Transformer", x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    x = x.copy()
+    y = y.copy()
     spread(lambda rows: transformer.transform(x[rows], y[rows], inplace=True), chunks(len(x), 100_000))
-    x[np.isnan(lon)] = y[np.isnan(lon)] = np.nan
     return x, y
 
 

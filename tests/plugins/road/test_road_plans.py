@@ -89,7 +89,7 @@ def test_sites_and_existing_facilities_far_from_the_roads_are_named(caplog):
 
 
 def test_swapped_columns_are_named_as_the_cause():
-    swapped = frame((1, 0), (2, 0)).rename(columns={"lon": "lat", "lat": "lon"})
+    swapped = frame((5, 0), (6, 0)).rename(columns={"lon": "lat", "lat": "lon"})
     with pytest.raises(InputError, match="with longitude and latitude swapped they lie on its roads"):
         place(swapped, cost={"model": "road", "network": osm(LINE)}, k=1)
 
