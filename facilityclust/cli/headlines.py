@@ -19,7 +19,8 @@ def headlines(plan: Plan) -> list[str]:
     weight = by_line(tier, solution.problem.demand.places.weight)[served]
     demand = solution.problem.demand
     usual = " in the mean period" if demand.periods else ""
-    weighing = f" with a weight of {figure(weight.sum() / demand.period_count)} ({column}){usual}" if column else ""
+    units = Units.of(summary)
+    weighing = f" with a weight of {units.weighed(figure(weight.sum() / demand.period_count))}{usual}" if column else ""
     rows = counted(rows_in(solution, served), "row")
     rows += f" over {counted(len(demand.periods), 'period')}" if demand.periods else ""
     lines = [f"{counted(plan.k, 'facility serves', 'facilities serve')} {rows}{weighing}.", *_loads(plan, served)]
@@ -51,7 +52,7 @@ def headlines(plan: Plan) -> list[str]:
         mean = figure(summary["mean_cost"])
         highest = figure(tier.cost[served][weight > 0].max())
         means = f"The {'weighted ' if column else ''}mean is {mean} {unit}, and the highest {highest} {unit}."
-        lines.append(f"The highest is {highest} {unit}." if Units.of(summary).total_is_meaningless else means)
+        lines.append(f"The highest is {highest} {unit}." if units.total_is_meaningless else means)
     lines += [tier.description] if tier.description else []
     return [*filter(None, lines), f"Method: {tier.method}, in {summary['seconds']:.1f} s."]
 

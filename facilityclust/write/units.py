@@ -90,6 +90,10 @@ class Units:
         unit = "" if self.is_money or self.mixed else f" {self.weighted}"
         return f"{self.money(value, written)}{unit}{self.each}"
 
+    def weighed(self, amount: str) -> str:
+        """Such as "600 kg", or with the column's name "600 (trips)"."""
+        return f"{amount} {self.weight}" if self.weight == self.load else f"{amount} ({self.weight})"
+
     def loaded(self, amount: str) -> str:
         return f"{amount} {self.load}" if self.load else amount
 

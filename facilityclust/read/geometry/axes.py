@@ -18,7 +18,7 @@ from facilityclust.read.geometry.names import (
 )
 from facilityclust.read.geometry.shapes import points_of
 from facilityclust.read.geometry.wkt import holds_wkt, read_wkt
-from facilityclust.read.table import Table, blanks
+from facilityclust.read.table import Table, blanks, folded
 from facilityclust.runtime.arrow import to_numpy
 from facilityclust.runtime.errors import InputError, excerpt, excerpts
 from facilityclust.scenario.schema import Source
@@ -67,8 +67,8 @@ def is_table_of_costs(table: Table) -> bool:
     """Whether most of the headers are the names in the first column, as in a square table of distances."""
     if not table.names:
         return False
-    down = {name.strip() for name in table.head(len(table.names)).codes(table.names[0])[0]}
-    across = set(table.names[1:])
+    down = {folded(name) for name in table.head(len(table.names)).codes(table.names[0])[0]}
+    across = set(map(folded, table.names[1:]))
     return len(across) > 1 and 2 * len(across & down) > len(across)
 
 

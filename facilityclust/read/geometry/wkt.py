@@ -52,6 +52,7 @@ def _read(table: Table, column: str, earlier: str | None) -> Shapes:
         others = np.array([code not in (None, codes[0]) for code in stated.to_pylist()])
         raise table.fault(others, column, f"but earlier rows have SRID={codes[0]}. Export all rows in one CRS.")
     bare = pc.replace_substring_regex(cells, r"(?i)^srid=\d+;", "")
+    bare = pc.replace_substring(bare, "\N{NO-BREAK SPACE}", " ")
     collections = to_numpy(pc.count_substring(bare, "collection", ignore_case=True))
     if (nested := collections > _MOST_COLLECTIONS).any():
         raise table.fault(nested, column, "which nests collections without end. Export it again.")

@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from facilityclust.atlas import download
+from facilityclust.atlas.countries import country_code
 from facilityclust.atlas.postcodes import ZIP_COUNTRIES, Postcodes, zip_codes
 from facilityclust.read.formats.opening import open_table
-from facilityclust.read.numbers import is_figure
 from facilityclust.read.table import Table
+from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.arrow import from_numpy, joined, texts
 from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.files import opened
@@ -92,8 +93,7 @@ def _read(path: Path, section: str, version: tuple[Path, int, int]) -> dict[str,
             f"in 3, and the latitude and longitude in 10 and 11. Correct {section}; or, for a table of postcodes and "
             "positions in another layout, use `join`."
         )
-    first_latitude = table.texts(_LATITUDE)[0].as_py()
-    if first_latitude and not is_figure(first_latitude):
+    if country_code(table.texts(_COUNTRY)[0].as_py() or "") is None:
         # Someone has added a header.
         table = table.part(1, table.length)
     lon = _degrees(table, _LONGITUDE, 180)
@@ -103,7 +103,9 @@ def _read(path: Path, section: str, version: tuple[Path, int, int]) -> dict[str,
     lines = pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
     placed = ~np.isnan(lon + lat) & ((lon != 0) | (lat != 0))
     written, codes = table.codes(_COUNTRY)
-    countries, country = np.unique([text.strip().upper() for text in written], return_inverse=True)
+    countries, country = np.unique([country_code(text) or "" for text in written], return_inverse=True)
+    if (unknown := (countries == "")[country[codes]]).any():
+        raise table.fault(unknown, _COUNTRY, "which is no country. Download the file again.")
     return {
         name: Postcodes(name, lines.filter(from_numpy(placed & (country[codes] == index))))
         for index, name in enumerate(countries.tolist())
@@ -116,7 +118,7 @@ def _texts(table: Table, column: str) -> pa.Array:
     return joined(pc.coalesce(table.texts(column), texts([""])[0]))
 
 
-def _degrees(table: Table, column: str, most: int) -> np.ndarray:
+def _degrees(table: Table, column: str, most: int) -> Floats:
     degrees = table.numbers(column, grouped=False)
     if (outside := np.abs(degrees) > most).any():
         raise table.fault(outside, column, f"but these degrees lie within ±{most}. Download the file again.")

@@ -64,6 +64,10 @@ def guess_locate(draft: Draft) -> None:
     if "country" not in address and (country := _country(table, address)):
         address["country"] = country
         draft.unsettled.append(f"No column names the country. It is taken to be {country}.")
+    if not is_needed and "town" not in address and address.get("country") != "US":
+        # The postcodes may have to be fetched, and the file can be read without.
+        draft.unsettled.append("Some rows have no position. demand.locate can place them by their postcodes.")
+        return
     if "country" not in address and (postcode := address.pop("postcode", None)):
         doubt = f"Nothing says which country the postcodes in '{postcode}' are from."
         if is_needed and "town" not in address:

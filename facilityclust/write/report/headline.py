@@ -45,7 +45,8 @@ def lead(facilities: ShownFacilities, summary: Summary) -> str:
     served, rows = round(count * (periods or 1), 1), counted(summary["rows"], "demand point")
     rows = rows if served == summary["rows"] else f"{figure(served, 1)} of the {rows}"
     rows += f" over {counted(periods, 'period')}" if periods else ""
-    rows += f", with a weight of {brief(weight)} ({column}){' in the mean period' * bool(periods)}" if column else ""
+    if column:
+        rows += f", with a weight of {Units.of(summary).weighed(brief(weight))}{' in the mean period' * bool(periods)}"
     hubs = [
         f"{counted(level['k'], 'hub')} ({level_name(level['level'], level['name'])})" for level in summary["levels"]
     ]

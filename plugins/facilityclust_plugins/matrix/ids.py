@@ -43,7 +43,7 @@ class Ids:
         """A slip in one line of the table would otherwise pass for one more site."""
         first: dict[str, str] = {}
         for code, label in enumerate(self.labels):
-            if (other := first.setdefault(_loosely(label), label)) != label:
+            if (other := first.setdefault(loosely(label), label)) != label:
                 tell(
                     f"{self.source}, {self.locate(code)}: '{label}' and '{other}' count as two sites. "
                     "If they are one, write them alike."
@@ -108,13 +108,13 @@ def _check(ids: Ids, places: Places, word: str) -> None:
         return f"{ids.source}, {ids.locate(code)}: the {word} id '{ids.labels[code]}' is not in {source}"
 
     if len(absent):
-        loose = {_loosely(text): text for text in absent}
+        loose = {loosely(text): text for text in absent}
         for code in spare:
-            if alike := loose.get(_loosely(ids.labels[code])):
+            if alike := loose.get(loosely(ids.labels[code])):
                 raise InputError(f"{unmatched(code)}, which has '{alike}'. Ids are text: write them alike in both.")
         # Where the sites are the table's, an existing facility's misspelt id leaves none of them spare.
         for code, label in enumerate(ids.labels if word == "site" else ()):
-            if alike := loose.get(_loosely(label)):
+            if alike := loose.get(loosely(label)):
                 raise InputError(
                     f"{ids.source}, {ids.locate(code)}: there is a site '{label}', but no '{alike}' as in {source}. "
                     "Ids are text: write them alike in both."
@@ -132,6 +132,6 @@ def _check(ids: Ids, places: Places, word: str) -> None:
         tell(f"{ids.source} lacks {len(absent):,} of the sites, such as '{absent[0]}'. They can serve no row.")
 
 
-def _loosely(text: str) -> str:
+def loosely(text: str) -> str:
     """An id without what spreadsheets change: spaces, letter case, the coding of accents, leading zeros and a .0."""
     return re.sub(r"^0+(?=.)|\.0+$", "", unicodedata.normalize("NFKC", text).strip().casefold())

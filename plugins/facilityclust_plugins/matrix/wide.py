@@ -1,7 +1,7 @@
 """A table with a column for each site, or for each demand point, and perhaps some that are neither."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from facilityclust import InputError, Table
 from facilityclust_plugins.matrix.headers import describing, doubtful
-from facilityclust_plugins.matrix.ids import Ids
+from facilityclust_plugins.matrix.ids import Ids, loosely
 from facilityclust_plugins.matrix.marks import Figures, costs_in
 from facilityclust_plugins.matrix.oddities import odd_columns
 from facilityclust_plugins.matrix.pairs import Pairs, ids_in, pairs_of
@@ -43,10 +43,11 @@ class Wide:
             corner = self._corner(table)
             row_ids, row = ids_in(table, corner)
         headers = self._headers(table, corner, row_ids.labels)
-        known = {*listed, *row_ids.labels}
+        rows = _among_rows(headers.values(), row_ids.labels)
+        known = {*listed, *rows}
         plain = [header for header in _plain(table, headers) if header not in known]
         headers = {name: header for name, header in headers.items() if header not in plain}
-        doubts = _doubts(table, corner, headers, row_ids.labels) if self.ignore is None else {}
+        doubts = _doubts(table, corner, headers, rows, len(row_ids.labels)) if self.ignore is None else {}
         aside = [header for header in doubts if header not in listed]
         if len(aside) == len(set(headers.values())):
             aside = []
@@ -100,6 +101,12 @@ class Wide:
         return headers
 
 
+def _among_rows(headers: Iterable[str], row_ids: Sequence[str]) -> set[str]:
+    """Those that name a row too, however they are typed."""
+    rows = set(map(loosely, row_ids))
+    return {header for header in headers if loosely(header) in rows}
+
+
 def _plain(table: Table, headers: Mapping[str, str]) -> list[str]:
     """The headers that plainly describe the row. One that could be a site's, such as City, does so over text."""
     plain = describing(list(headers.values()))
@@ -119,13 +126,15 @@ def _doubtful_lines(labels: Sequence[str], cost: NDArray[np.float64], columns: C
     return {label: reason for label, reason in found.items() if label not in columns}
 
 
-def _doubts(table: Table, corner: str, headers: Mapping[str, str], row_ids: Sequence[str]) -> dict[str, str]:
-    """The columns that may or may not hold costs, for a reason that shows without reading them as numbers."""
+def _doubts(table: Table, corner: str, headers: Mapping[str, str], rows: set[str], row_count: int) -> dict[str, str]:
+    """The columns that may or may not hold costs, for a reason that shows without reading them as numbers.
+
+    `rows` are the headers that name a row too.
+    """
     labels = list(headers.values())
-    rows = set(row_ids)
     found: dict[str, str] = {}
     shared = rows.intersection(labels)
-    if len(shared) > 1 and 2 * len(shared) > max(len(rows), len(labels)):
+    if len(shared) > 1 and 2 * len(shared) > max(row_count, len(labels)):
         # Numbered sites and numbered rows overlap by chance.
         found |= {label: "is not among the rows of this square table" for label in labels if not label.isdigit()}
     before = set(table.names[: table.names.index(corner)] if corner else ())

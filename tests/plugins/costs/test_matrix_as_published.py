@@ -14,7 +14,7 @@ def costs_of(cells, **options):
 
 
 def test_a_square_table_is_its_own_demand(put):
-    file = put("km.csv", ",Ash,Elm,Oak\nAsh,0,31,52\nElm,31,0,28\nOak,52,28,0\n")
+    file = put("km.csv", ",ASH,Elm,Oak\nAsh,0,31,52\nElm,31,0,28\nOak,52,28,0\n")
     with pytest.raises(InputError, match='model = "matrix"'):
         place(file, k=1)
     plan = place(file, k=1, cost={"model": "matrix", "file": file})
