@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from facilityclust.atlas.cache import Columns, kept_table
+from facilityclust.atlas.countries import region_codes
 from facilityclust.atlas.names import name_keys
 from facilityclust.atlas.namesakes import Town
-from facilityclust.atlas.sphere import middles
-from facilityclust.runtime.arrays import Floats
+from facilityclust.atlas.sphere import km_between, middles
+from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.arrow import from_numpy, texts, to_numpy
 
 ZIP_COUNTRIES = ("US", "PR", "GU", "VI", "AS", "MP")
@@ -32,6 +33,9 @@ _LISTED_PARTS = {
     "FR": (r"^(\d+)CEDEX\d*$", r"\1"),
 }
 """Where the lists hold only a part of each code: a pattern for the key of the whole code, and that part."""
+_SIGNS = {"AT": "A", "BE": "B", "DE": "D", "ES": "E", "FI": "FIN", "FR": "F", "HU": "H", "IT": "I", "LI": "FL"}
+_SIGNS |= {"LU": "L", "NO": "N", "PT": "P", "SE": "S", "US": "USA"}
+"""Those on the countries' cars, which many still write before a postcode."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,30 +46,46 @@ class Postcodes:
     lines: pa.RecordBatch
     """code, town, region, region_code, district, lon and lat."""
 
-    def positions(self, written: pa.Array) -> tuple[Floats, Floats]:
-        """The middle of each code's places, or NaN."""
-        keys, lon, lat = self._codes
+    def first_lines(self, written: pa.Array) -> Ints:
+        """For each code, its first line, or -1."""
         index = np.full(len(written), np.nan)
         for spelling in self._spellings(written):
-            index = np.where(np.isnan(index), to_numpy(pc.index_in(spelling, keys)), index)
+            index = np.where(np.isnan(index), to_numpy(pc.index_in(spelling, self._keys)), index)
             if not np.isnan(index).any():
                 break
-        found = np.nan_to_num(index, nan=-1).astype(np.int64)
-        return np.append(lon, np.nan)[found], np.append(lat, np.nan)[found]
+        return np.nan_to_num(index, nan=-1).astype(np.int64)
+
+    def positions(self, lines: Ints) -> tuple[Floats, Floats]:
+        """The middle of all the places with each line's code; NaN for -1."""
+        lon, lat = self._middles
+        return np.append(lon, np.nan)[lines], np.append(lat, np.nan)[lines]
 
     @cached_property
-    def regions(self) -> dict[str, str]:
+    def line_regions(self) -> list[str]:
+        """The key of each line's region."""
+        return name_keys(self.lines["region"]).to_pylist()
+
+    def region_at(self, lon: float, lat: float) -> str:
+        return self.line_regions[km_between(*self._lonlat, lon, lat).argmin()]
+
+    def region_named(self, key: str) -> str | None:
+        """As in `line_regions`, for the key of a region's name or code. None if there is no such region."""
+        code = region_codes(self.country).get(key, "")
+        return self._regions.get(key) or (self._regions.get(code.lower()) if code.isalpha() else None)
+
+    @cached_property
+    def _regions(self) -> dict[str, str]:
         """The key of each region's name, for that key and for the key of its code."""
-        names = name_keys(self.lines["region"]).to_pylist()
+        names = self.line_regions
         codes = name_keys(self.lines["region_code"]).to_pylist()
         return {key: name for key, name in zip(codes + names, names + names, strict=True) if key}
 
     @cached_property
     def towns(self) -> dict[str, list[Town]]:
         """By the keys of their names. The lines with one name in one district are one town."""
-        names, regions = (name_keys(self.lines[column]).to_pylist() for column in ("town", "region"))
+        names = name_keys(self.lines["town"]).to_pylist()
         numbers: dict[tuple[str, str, str], int] = {}
-        places = zip(names, regions, self.lines["district"].to_pylist(), strict=True)
+        places = zip(names, self.line_regions, self.lines["district"].to_pylist(), strict=True)
         town = np.array([numbers.setdefault(place, len(numbers)) for place in places], np.int64)
         found = defaultdict(list)
         for (name, region, _), lon, lat in zip(numbers, *middles(*self._lonlat, town), strict=True):
@@ -77,21 +97,28 @@ class Postcodes:
         return to_numpy(self.lines["lon"]), to_numpy(self.lines["lat"])
 
     @cached_property
-    def _codes(self) -> tuple[pa.Array, Floats, Floats]:
-        coded = _code_keys(self.lines["code"]).dictionary_encode()
-        return coded.dictionary, *middles(*self._lonlat, to_numpy(coded.indices).astype(np.int64))
+    def _keys(self) -> pa.Array:
+        return _code_keys(self.lines["code"], self.country)
+
+    @cached_property
+    def _middles(self) -> tuple[Floats, Floats]:
+        code = to_numpy(self._keys.dictionary_encode().indices).astype(np.int64)
+        lon, lat = middles(*self._lonlat, code)
+        return lon[code], lat[code]
 
     def _spellings(self, written: pa.Array) -> Iterator[pa.Array]:
-        keys = _code_keys(written)
+        keys = _code_keys(written, self.country)
         yield keys
         if part := _LISTED_PARTS.get(self.country):
             yield _without_zeros(pc.replace_substring_regex(keys, *part))
 
 
-def _code_keys(written: pa.Array) -> pa.Array:
-    """Capitals and digits alone, without a country in front, as in D-40210, and what spreadsheets add or drop."""
+def _code_keys(written: pa.Array, country: str) -> pa.Array:
+    """Capitals and digits alone, without the D of D-40210, and without the zeros that spreadsheets add or drop."""
     keys = pc.utf8_upper(pc.utf8_normalize(written, "NFKC"))
-    keys = pc.replace_substring_regex(keys, r"^\s*[A-Z]{1,3} ?- ?(\d[\d -]{3})", r"\1")
+    keys = pc.replace_substring_regex(
+        keys, rf"^\s*(?:{country}|{_SIGNS.get(country, country)}) ?[- ] ?(\d[\d -]{{3}})", r"\1"
+    )
     return _without_zeros(pc.replace_substring_regex(keys, r"[.,]00?\s*$|[^A-Z0-9]", ""))
 
 

@@ -34,7 +34,7 @@ def headlines(plan: Plan) -> list[str]:
     elif solution.objective == "worst":
         lines += [f"Highest cost: {figure(plan.value, 7)} {unit}.", proof_line(solution, summary), total]
     else:
-        counting = column or ("in weight" if demand.periods else "rows")
+        counting = units.weight or ("in weight" if demand.periods else "rows")
         lines += [f"Covered{usual}: {figure(plan.value, 7)} {counting}.", proof_line(solution, summary), total]
     if level.limit is not None:
         beyond = rows_in(solution, tier.cost > level.limit)

@@ -15,8 +15,11 @@ class Derived(CostModel):
 
     def __init__(self, cost: Cost) -> None:
         self.cost, model = cost, cost.model
-        shared = ("name", "uses_positions", "rugged", "candidates", "explain", "unit_on", "measures_between")
+        shared = ("name", "uses_positions", "rugged", "candidates", "explain", "measures_between")
         vars(self).update({key: getattr(model, key) for key in shared})
+
+    def unit_on(self, earth: bool) -> str:
+        return self.cost.unit
 
     def describe(self) -> str | None:
         return self.cost.describe()

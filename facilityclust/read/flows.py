@@ -21,6 +21,8 @@ _BY_VOLUME = "the volumes in flows.file weigh the rows"
 _ONLY_LOCKS = "of the rules, only open and forbid hold there"
 _UNSOLVED = {
     "demand": {
+        "product": "an id is one place",
+        "spacing_m": "an id is one place",
         **dict.fromkeys(("weight", "load"), _BY_VOLUME),
         "period": "traffic is planned for one period",
         "assign": _ONLY_LOCKS,

@@ -1,6 +1,7 @@
 """Which row of another table each row is joined to. No row is dropped, and none is multiplied."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from facilityclust.read.idle import amount_columns
 from facilityclust.read.joined import NO_PARTNER, with_columns
 from facilityclust.read.table import Table, blanks
 from facilityclust.runtime.arrays import Bools, Ints
@@ -46,7 +48,8 @@ def joined_to(table: Table, other: Table, keys: Join, optional: bool) -> Table:
     # A part of an input cannot tell which rows the other parts ask for.
     if table.whole is None:
         _tell_left_over(table, other, their_keys, matches.first)
-    return with_columns(table, other, matches.first[codes], _new_names(table, other, there, keys))
+    names = _new_names(table, other, there, keys)
+    return with_columns(table, other, matches.first[codes], names, dict(zip(here, there, strict=True)))
 
 
 def _keys(table: Table, columns: Sequence[str]) -> pa.Array:
@@ -116,8 +119,17 @@ def _tell_left_over(table: Table, other: Table, keys: pa.Array, partners: Ints) 
     if count := np.count_nonzero(left):
         table.tell(
             f"{other.source}: no row of {table.source} is joined to {count:,} of its {other.length:,} rows: "
-            f"{_named(keys.filter(from_numpy(left)))}."
+            f"{_named(keys.filter(from_numpy(left)))}.{''.join(_amounts_left(other, left))}"
         )
+
+
+def _amounts_left(other: Table, left: Bools) -> Iterator[str]:
+    """A mistyped id may take much of the weight with it."""
+    for column in amount_columns(other):
+        with suppress(InputError):
+            amounts = np.abs(np.nan_to_num(other.numbers(column)))
+            if amounts.any():
+                yield f" They hold {100 * amounts[left].sum() / amounts.sum():.3g}% of its '{column}'."
 
 
 def _new_names(table: Table, other: Table, there: Sequence[str], keys: Join) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """A table with columns on loan from others, each of which is still read as its own file writes it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from typing import NamedTuple
@@ -25,6 +25,10 @@ class Loan(NamedTuple):
     column: str
     partners: Ints
     """The lender's row for each of the borrower's, or NO_PARTNER."""
+    by: Sequence[str]
+    """The borrower's columns that were matched."""
+    is_key: bool
+    """Whether it is one that they were matched with, and so only repeats them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +39,14 @@ class JoinedTable(Table):
         # A lent column that has since been summed holds numbers of its own.
         if column not in self.loans or holds_numbers(self.cells(column)):
             return super().numbers(column, grouped)
-        lender, lent, partners = self.loans[column]
-        return np.append(lender.numbers(lent, grouped), np.nan)[partners]
+        loan = self.loans[column]
+        return np.append(loan.lender.numbers(loan.column, grouped), np.nan)[loan.partners]
 
     def fault(self, rows: Bools, column: str, problem: str) -> InputError:
-        if column not in self.loans or (self.loans[column].partners[rows] == NO_PARTNER).any():
+        loan = self.loans.get(column)
+        if loan is None or loan.is_key or (loan.partners[rows] == NO_PARTNER).any():
             return super().fault(rows, column, problem)
-        lender, lent, partners = self.loans[column]
-        return lender.fault(np.isin(np.arange(lender.length), partners[rows]), lent, problem)
+        return loan.lender.fault(np.isin(np.arange(loan.lender.length), loan.partners[rows]), loan.column, problem)
 
     def part(self, start: int, stop: int) -> Table:
         return self._with_loans_at(super().part(start, stop), slice(start, stop))
@@ -60,8 +64,15 @@ class JoinedTable(Table):
         return self.texts(column)[:0] if column in self.loans else super()._written(column)
 
 
-def with_columns(table: Table, other: Table, partners: Ints, names: Mapping[str, str]) -> Table:
-    """`names` has the new name of each column that is added. A table with no positions takes the other's shapes."""
+def loan_of(table: Table, column: str) -> Loan | None:
+    return table.loans.get(column) if isinstance(table, JoinedTable) else None
+
+
+def with_columns(table: Table, other: Table, partners: Ints, names: Mapping[str, str], on: Mapping[str, str]) -> Table:
+    """`names` has the new name of each column that is added, and `on` the other's column for each that was matched.
+
+    A table with no positions takes the other's shapes.
+    """
     used = np.zeros(other.length, bool)
     used[partners[partners != NO_PARTNER]] = True
     lender = other.take(used)
@@ -79,7 +90,7 @@ def with_columns(table: Table, other: Table, partners: Ints, names: Mapping[str,
         return table.stored(index) if index < own_count else np.full(table.length, np.nan)
 
     state = {each.name: getattr(table, each.name) for each in fields(table)}
-    loans = {name: Loan(lender, column, partners) for column, name in names.items()}
+    loans = {name: Loan(lender, column, partners, tuple(on), column in on.values()) for column, name in names.items()}
     state["loans"] = {**state.get("loans", {}), **loans}
     result = replace(
         JoinedTable(**state), headers=[*table.headers, *loans], fetch=fetch, stored=table.stored and stored

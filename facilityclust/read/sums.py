@@ -1,5 +1,6 @@
 """Order lines: the rows of one id and period, added up into one row."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,12 +13,16 @@ from facilityclust.model.places import LOCATED_BY, Places
 from facilityclust.read.columns import Columns
 from facilityclust.read.demand import DemandRead, trips, weight_column
 from facilityclust.read.ids import hashes_of, id_column
+from facilityclust.read.joined import loan_of
 from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Floats, Ints, sums_by
 from facilityclust.runtime.arrow import from_numpy, joined
+from facilityclust.runtime.errors import InputError
 from facilityclust.scenario.schema import DemandSection
 
 _NO_CURRENT = 0
+_SAME_TOWN_KM = 100.0
+"""An address may be so far from the middle of its postcode or town, in the country or in a vast city."""
 _SAME_ON_A_PLANE = 1e-9
 """A plane has no unit, so positions that differ by this share of their size are one. It allows for rounding alone."""
 
@@ -70,6 +75,8 @@ def merged(read: DemandRead, keys: DemandSection, lines: OrderLines, sums: Order
     Raises InputError for a line that has another position or current facility than its head.
     """
     _require_agreement(read, keys, lines, sums)
+    if len(heads) < read.table.length:
+        _refuse_amounts_of_the_id(read.table, keys, summed_columns(read.table, keys, lines.weight, lines.load))
     sums = sums.take(heads)
     table = read.table.take(heads).with_numbers(summed_columns(read.table, keys, sums.weight, sums.load))
     positions = read.positions.take(heads)
@@ -98,13 +105,29 @@ def summed_columns(table: Table, keys: DemandSection, weight: Floats, load: Floa
     return columns
 
 
+def _refuse_amounts_of_the_id(table: Table, keys: DemandSection, columns: Iterable[str]) -> None:
+    """A figure that is joined to every line of an id would count once for each."""
+    ids = id_column(table, keys.id)
+    assert ids is not None
+    own = loan_of(table, ids)
+    same_ids = {ids, *(own.by if own and own.is_key else ())}
+    for column in columns:
+        if (loan := loan_of(table, column)) and same_ids.issuperset(loan.by):
+            raise InputError(
+                f"{loan.lender.source} has one '{loan.column}' for each {loan.by[0]}, and demand.repeats would "
+                f"count it once for each line of {table.source}. Set demand.weight and .load to the lines' own "
+                "columns, or make that table the demand."
+            )
+
+
 def _require_agreement(read: DemandRead, keys: DemandSection, lines: OrderLines, sums: OrderLines) -> None:
     table, places = read.table, read.demand.places
     ids = id_column(table, keys.id)
     assert ids is not None
     other = f"another line of that id{' in the same period' if keys.period else ''}"
     rule = 'demand.repeats = "sum" makes them one row'
-    apart = np.where(lines.vagueness == sums.vagueness, _distances(places, sums), 0)
+    apart = _distances(places, sums)
+    apart[(lines.vagueness != sums.vagueness) & (apart < _SAME_TOWN_KM)] = 0
     if (moved := apart > 0).any():
         distance = f"{apart[moved.argmax()]:.3g}{' km' if places.earth else ''}"
         raise table.fault(

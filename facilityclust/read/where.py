@@ -1,5 +1,6 @@
 """The rows that `where` chooses."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from facilityclust.runtime.spelling import plain_spelling, without_accents
 Where = Mapping[str, Sequence[str]]
 """For each column, the values of which a row must have one."""
 
+_MIDNIGHT = re.compile(r"(?<=\d{4}-\d\d-\d\d)[ T]00:00:00(\.0*)?$")
 _SUGGESTED_VALUES = 10_000
 """A misspelt value is looked for among so many of a column's different values."""
 
@@ -46,4 +48,5 @@ def keeps_nothing(table: Table, where: Where) -> InputError:
 
 
 def _spelling(text: str) -> str:
-    return without_accents(plain_spelling(text))
+    """A date that is held as a time is the same as the date."""
+    return without_accents(plain_spelling(_MIDNIGHT.sub("", text)))

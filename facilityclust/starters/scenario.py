@@ -1,6 +1,7 @@
 """A first scenario for a file of demand: what was settled, and the usual keys as comments."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ import tomli_w
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Demand
 from facilityclust.read.geometry.addresses import address_columns
+from facilityclust.read.geometry.names import plain
 from facilityclust.read.problem import with_weight_column
 from facilityclust.read.table import LARGEST
 from facilityclust.runtime.errors import InputError
@@ -23,6 +25,7 @@ from facilityclust.study.job import Job
 
 SCENARIO = Path("scenario.toml")
 _WIDTH = 110
+_NO_WEIGHT = r"\b(id|no|nr|code)$|^(order|invoice|line|article|sku)( number)?$"
 
 
 class Hint(NamedTuple):
@@ -79,10 +82,12 @@ def write_scenario(data: Path, overrides: Mapping[str, Any]) -> Written:
 
 
 def _weights(places: Places) -> Iterator[Hint]:
-    address = address_columns(places.records.extras).values() if places.records else ()
-    for name in places.records.extras if places.records else ():
+    names = places.records.extras if places.records else ()
+    address = address_columns(names).values()
+    for name in names:
         column = places[name]
-        if name not in address and column.dtype.kind in "iuf" and column.min() >= 0 and 0 < column.max() <= LARGEST:
+        is_label = name in address or re.search(_NO_WEIGHT, plain(name))
+        if not is_label and column.dtype.kind in "iuf" and column.min() >= 0 and 0 < column.max() <= LARGEST:
             remark = f"from {column.min():,.10g} to {column.max():,.10g}; {column.sum(dtype=float):,.10g} in all"
             yield Hint("demand", "weight", name, remark)
 

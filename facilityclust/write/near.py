@@ -12,30 +12,31 @@ from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.arrow import from_numpy, to_numpy
 
 NEAR = "near"
+_NEAR_KM = 25.0
+"""Most places have a town within this."""
 
 
 def near_names(solution: Solution, index: int, which: Ints | slice = slice(None)) -> NDArray[np.object_] | None:
     """For these facilities of a level. None if it has sites of its own, or is not on the Earth."""
-    if not _stands_anywhere(solution, index):
+    level = solution.problem.levels[index]
+    if not (level.stands_anywhere or level.placed_anywhere):
         return None
     facilities = solution.tiers[index].facilities.take(which)
     if not (facilities.earth and facilities.located):
         return None
-    names = _nearest_named_rows(solution, facilities)
-    if names is None:
+    names = np.array(_nearest_named_rows(solution, facilities) or [""] * len(facilities), object)
+    if (lacking := names == "").any():
         from facilityclust.atlas.towns import nearest_towns
 
-        names = nearest_towns(facilities.x, facilities.y)
-    return np.array(names, object)
-
-
-def _stands_anywhere(solution: Solution, index: int) -> bool:
-    level = solution.problem.levels[index]
-    return level.stands_anywhere or level.placed_anywhere
+        names[lacking] = nearest_towns(facilities.x[lacking], facilities.y[lacking])
+    return names
 
 
 def _nearest_named_rows(solution: Solution, facilities: Places) -> list[str] | None:
-    """None if no row has a name, or if the rows were streamed, so that the nearest may not be at hand."""
+    """None if no row has a name, or if the rows were streamed, so that the nearest may not be at hand.
+
+    A name is empty where the row is far away, and rows without names are nearer.
+    """
     problem = solution.problem
     places = problem.demand.places
     column = problem.readings[0].name_column if problem.readings else None
@@ -48,5 +49,11 @@ def _nearest_named_rows(solution: Solution, facilities: Places) -> list[str] | N
     named = places.take(has_name[places.row_numbers] & ~np.isnan(places.x))
     if not len(named):
         return None
-    nearest = Cost.in_space(earth=True).nearest(named, facilities).site[0]
-    return names.take(from_numpy(named.row_numbers[nearest])).to_pylist()
+    distance = Cost.in_space(earth=True)
+    nearest = distance.nearest(named, facilities)
+    found = names.take(from_numpy(named.row_numbers[nearest.site[0]])).to_pylist()
+    if len(named) == len(places):
+        return found
+    any_row_km = distance.nearest(places.take(~np.isnan(places.x)), facilities).cost[0]
+    is_near = nearest.cost[0] <= any_row_km + _NEAR_KM
+    return [name if near else "" for name, near in zip(found, is_near, strict=True)]

@@ -36,13 +36,11 @@ class Units:
         unit = summary["unit"]
         stated = _CURRENCY_IN_A_UNIT.fullmatch(unit)
         currency = words.get("currency") or (stated[1] if stated else "")
-        # A table of costs or a plugin that names no unit gives money, once the scenario has a currency.
-        nameless = unit == "units" and scenario.get("cost", {}).get("model") != "distance"
         is_money = bool(
             scenario.get("facilities", {}).get("rate") is not None
             or summary["fixed_cost"]
             or stated
-            or (currency and (nameless or unit.partition("/")[0].strip() == currency))
+            or (currency and unit.partition("/")[0].strip() == currency)
         )
         weight = weight_name(scenario)
         if weight and words.get("load") and not (scenario.get("flows") or scenario["demand"].get("load")):

@@ -199,3 +199,24 @@ def test_an_id_has_a_row_for_each_product(tmp_path):
     path = save(tmp_path, "id,lon,lat,weight,family\na,8,50,1,dry\na,8,50,2,cold\na,8,50,4,Dry \n")
     assert list(places_of(path, product="family", repeats="sum").weight) == [5, 2]
     assert "line 4: 'id' is 'a', which repeats the id on line 2 for the same product" in refusal(path, product="family")
+
+
+def test_a_customers_own_figure_is_not_summed_over_its_lines(tmp_path):
+    lines = save(tmp_path, "customer,kg\na,1\na,2\n")
+    places = save(tmp_path, "ID,lon,lat,people\na,8,50,100\n", "places.csv")
+    join = {"file": places, "on": {"here": "customer", "there": "ID"}}
+    for ids in "customer", "ID":
+        assert "once for each line" in refusal(lines, join=join, id=ids, repeats="sum", weight="people")
+    assert "d.csv, line 3" in refusal(lines, join=join, id="ID")
+
+
+def test_rows_that_are_left_over_are_told_with_their_share(tmp_path, caplog):
+    caplog.set_level("INFO", "facilityclust")
+    join = {"file": save(tmp_path, "id,kg\na,1\nbx,3\n", "kg.csv"), "on": "id"}
+    places_of(save(tmp_path, "id,lon,lat\na,8,50\nb,9,50\n"), join=join, weight="kg", blank=0)
+    assert "'bx'. They hold 75% of its 'kg'." in caplog.text
+
+
+def test_where_takes_a_date_for_a_column_of_times():
+    rows = pd.DataFrame({"lon": [8, 9], "lat": 50, "day": pd.to_datetime(["2027-01-01", "2027-01-02"])})
+    assert list(places_of(rows, where={"day": "2027-01-02"}).x) == [9]

@@ -125,8 +125,9 @@ def test_a_town_is_found_by_any_usual_spelling(town, region, country, position):
         ("Springfield", "", "US", "several towns"),
         ("Portland", "", "US", "several towns"),
         ("Birmingham", "", "", "several towns"),
-        ("Houston", "Misisipi", "US", "several towns"),
-        ("Chicago", "TX", "US", "town is unknown"),
+        ("Houston", "Misisipi", "US", "no such town"),
+        ("Chicago", "TX", "US", "no such town"),
+        ("Toronto", "ON", "US", "no such town"),
         ("Chicago", "", "Atlantis", "country is unknown"),
     ],
 )
@@ -159,6 +160,27 @@ def test_a_postal_file_tells_towns_apart_by_regions_that_only_it_knows(tmp_path)
     file = save(tmp_path, zipped("DE.txt", postal("DE", *places)), "DE.zip")
     rows = {"town": "Essen", "region": ["Niedersachsen", "NO", ""], "country": "DE"}
     assert list(assignments(rows, TOWN | {"gazetteer": str(file)}).x.fillna(0)) == [7.93, 7.01, 0]
+
+
+def test_a_town_keeps_its_other_names_in_a_region_of_a_postal_file(tmp_path):
+    file = save(
+        tmp_path, postal("DE", ("80331", "München", "Bayern", 11.57, 48.14), ("1", "A", "Saar", 7, 49)), "l.txt"
+    )
+    rows = assignments(
+        {"town": "Munich", "region": ["Bayern", "Saar"], "country": "DE"}, TOWN | {"gazetteer": str(file)}
+    )
+    assert list(rows.located_by.fillna("")) == ["town", ""]
+
+
+def test_a_code_of_another_country_is_not_found(tmp_path):
+    locate = {"postcode": "code", "gazetteer": str(save(tmp_path, postal("DE", ("01067", "A", "R", 13, 51)), "l.txt"))}
+    assert list(assignments({"code": ["D-1067", "A-1067"]}, locate).located_by.fillna("")) == ["postcode", ""]
+
+
+def test_a_postcode_outside_its_region_is_named():
+    rows = pd.DataFrame({"zip": ["60601", "606"], "town": "Chicago", "region": ["Illinois", "IL"]})
+    notices = place(rows, locate=ZIP | {"town": "town", "region": "region"}, k=1).summary["notices"]
+    assert any("row 2: 'zip' is '606', which is not in its 'region'" in notice for notice in notices)
 
 
 def test_another_file_is_not_taken_for_a_postal_one(tmp_path):
@@ -197,6 +219,8 @@ def test_lines_of_one_id_take_their_most_exact_position():
     assert summed[["located_by", "x", "weight"]].to_numpy().tolist() == [["position", -87.6, 3]]
     two_places = pd.DataFrame({"id": "a", "zip": ["60601", "02108"]})
     assert "km from that on another line" in refusal(two_places, locate=ZIP, repeats="sum")
+    far_town = two_places.assign(zip=["02108", ""], town="Chicago")
+    assert "km from that on another line" in refusal(far_town, locate=ZIP | {"town": "town"}, repeats="sum")
 
 
 def test_located_rows_are_written_in_the_grid_of_the_others():

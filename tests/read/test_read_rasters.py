@@ -69,7 +69,9 @@ def test_a_streamed_raster_has_the_same_rows(tmp_path, monkeypatch, rng, keys):
 def test_one_of_several_bands_must_be_chosen(tmp_path):
     path = raster(tmp_path, [[[1, 2]], [[30, 0]]])
     assert "band_1, band_2" in refusal(path)
-    assert list(places_of(path, weight="band_2").weight) == [30, 0]
+    assert rows_of(path, weight="band_2").tolist() == [[WEST + 50, NORTH - 50, 30]]
+    pooled = places_of(path, weight="band_2", load="band_1", spacing_m=200)
+    assert (pooled.records.native[0][0], pooled.weight[0], pooled.load[0]) == (WEST + 50, 30, 3)
 
 
 def test_an_ascii_grid_is_a_raster_and_another_asc_file_is_text(tmp_path):

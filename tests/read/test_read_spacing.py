@@ -133,3 +133,8 @@ def test_an_extract_gives_its_roads_without_paths_or_missing_nodes(tmp_path):
     assert "cannot be read" in refusal(save(tmp_path, "<osm", "cut.osm"), spacing_m=100)
     with pytest.raises(ValueError, match="only demand"):
         problem_of(pd.DataFrame({"lon": [8], "lat": [50]}), str(path))
+
+
+def test_different_shapes_with_one_id_are_not_summed_into_one():
+    roads = layer(shapely.LineString([(0, 0), (50, 0)]), shapely.LineString([(0, 0), (0, 90)]), id=["r", "r"])
+    assert "from that on another line" in refusal(roads, spacing_m=10, crs="planar", repeats="sum")

@@ -74,3 +74,34 @@ def test_a_key_that_is_given_stays(init, put):
 def test_the_country_of_postcodes_is_not_guessed(cli, put):
     assert "which country" in cli("init", put("d.csv", "PLZ,kg\n10115,1\n60311,2\n"), code=2).output
     assert not Path("scenario.toml").exists()
+
+
+@pytest.mark.parametrize(
+    ("towns", "country"),
+    [
+        ("Amsterdam Brussels Berlin Madrid Rotterdam Munich Copenhagen", None),
+        ("London Manchester Leeds Bristol Glasgow Liverpool Toronto Sydney", None),
+        ("Warszawa Kraków Gdańsk Poznań", "PL"),
+        ("Chicago Seattle Denver Phoenix Birmingham", "US"),
+    ],
+)
+def test_a_country_is_set_only_if_the_towns_show_it(init, put, towns, country):
+    keys, _, _ = init(put("d.csv", "City,weight\n" + "".join(f"{town},1\n" for town in towns.split())))
+    assert keys["demand"]["locate"].get("country") == country
+
+
+def test_lines_are_weighed_by_their_own_amounts(init):
+    orders = pd.DataFrame({"Customer": ["a", "b", "a"], "Kg": [1, 2, 4]})
+    assert init(workbook(Orders=orders, Places=PLACES[:2].assign(Weight=100)))[1] == {"a": 5, "b": 2}
+
+
+def test_a_construction_site_is_a_customer(init, put):
+    rows = PLACES.assign(Type=["Store", "Construction site", "Depot"])
+    assert list(init(put("d.csv", rows.to_csv(index=False)))[1]) == ["a", "b"]
+
+
+def test_a_customer_is_at_one_place_by_its_whole_address(init, put):
+    assert init(put("d.csv", "Customer,ZIP,Kg\na,75201,1\na,75201-1234,2\nb,2108,4\n"))[1] == {"a": 3, "b": 4}
+    Path("scenario.toml").unlink()
+    _, weights, said = init(put("d.csv", "Store,City,State,Kg\n1,Portland,OR,1\n1,Portland,ME,-2\n2,Chicago,IL,1\n"))
+    assert len(weights) == 3 and "several places" in said and "below 0" in said

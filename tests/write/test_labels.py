@@ -25,6 +25,7 @@ def test_a_facility_anywhere_is_near_a_named_row_or_else_a_town():
 
     assert list(near(ROWS)) == ["Kraków", "Warsaw"]
     assert list(near(ROWS.assign(name=[" ", "Barn", "Kiln"]))) == ["Kiln", "Barn"]
+    assert list(near(ROWS.assign(name=["", "", "Kiln"]))) == ["Kiln", "Warsaw"]
     assert near(ROWS, sites="demand") is None
     assert near(ROWS.rename(columns={"lon": "x", "lat": "y"}), crs="planar") is None
 

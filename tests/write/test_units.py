@@ -90,3 +90,8 @@ def test_decibels_are_never_added_up_for_a_reader(tmp_path):
     page = report_of(plan, tmp_path / "plan")
     assert plan.value == 330
     assert "Mean cost: 110 dB" in page and "Total cost" not in page
+
+
+def test_miles_keep_their_name_under_a_rule_that_bars_pairs():
+    plan = place(ROWS.assign(to=["b", "", ""]), k=1, sites="demand", assign="to", units={"distance": "mi"})
+    assert (plan.unit, plan.assignments.cost[0]) == ("mi", pytest.approx(68.94, abs=0.05))

@@ -16,10 +16,10 @@ from rasterio.windows import Window
 from facilityclust.read.formats.kinds import RASTER_DRIVERS
 from facilityclust.read.geometry.crs import PLANAR, crs_named, to_lonlat
 from facilityclust.read.spacing.surface import Surface
-from facilityclust.read.table import LARGEST, Geometry, Table
+from facilityclust.read.table import LARGEST, Geometry, Table, folded
 from facilityclust.runtime.arrays import Floats, Ints, sums_by
 from facilityclust.runtime.arrow import from_numpy, to_numpy
-from facilityclust.runtime.errors import InputError
+from facilityclust.runtime.errors import InputError, excerpts
 from facilityclust.runtime.files import opened
 from facilityclust.runtime.parallel import chunks
 from facilityclust.scenario.schema import Source
@@ -65,11 +65,13 @@ class RasterPiece:
 
 @dataclass(frozen=True)
 class RasterFile:
-    """Its columns are x, y, and one for each band. A single band is named weight."""
+    """Its columns are x, y, and the bands of the weight and the load."""
 
     path: Path
     name: Path
     schema: pa.Schema
+    bands: tuple[int, ...]
+    """From 1."""
     crs: str | None
     square: tuple[float, float]
     """The columns and rows of cells that are pooled into one."""
@@ -85,13 +87,11 @@ class RasterFile:
                     f"{name} has {raster.width * raster.height:,} cells, and the most is {MOST_CELLS:,}. "
                     "Clip it to the area of the study."
                 )
-            bands = [text or f"band_{number}" for number, text in enumerate(raster.descriptions, 1)]
-            if len(bands) > 1 and getattr(keys, "weight", None) is None:
-                raise InputError(f"{name} has {len(bands)} bands. Set {section}.weight to one of: {', '.join(bands)}.")
-            names = ["x", "y", *(bands if len(bands) > 1 else ["weight"])]
+            bands = _bands(raster, keys, name, section)
+            schema = pa.schema([(column, pa.float64()) for column in ("x", "y", *bands)])
             crs = crs_named(raster.crs.to_string(), f"{name}: its CRS").name if raster.crs else None
             square = _square(raster, crs or keys.crs, getattr(keys, "spacing_m", None), name)
-            file = cls(path, name, pa.schema([(column, pa.float64()) for column in names]), crs, square)
+            file = cls(path, name, schema, tuple(bands.values()), crs, square)
             return replace(file, rows=file._estimated_rows(raster))
 
     @property
@@ -127,7 +127,7 @@ class RasterFile:
 
     def _pooled_strips(self, raster: Any) -> Iterator[_Cells]:
         """Squares that run on into the next strip wait for it."""
-        waiting = _Cells(np.empty(0), np.empty(0), np.empty((raster.count, 0)))
+        waiting = _Cells(np.empty(0), np.empty(0), np.empty((len(self.bands), 0)))
         for strip in _strips(raster):
             cells = self._filled(raster, strip)
             if self.square == (1, 1):
@@ -147,7 +147,9 @@ class RasterFile:
         across = (cells.column // self.square[0]).astype(np.int64)
         down = (cells.row // self.square[1]).astype(np.int64)
         square: Ints = (down - down.min()) * (across.max() + 1) + across
-        mass = cells.values.sum(axis=0)
+        weight, load = cells.values[[0, -1]]
+        # A square with a load and no weight must still stand somewhere.
+        mass = np.where(sums_by(square, weight)[square] > 0, weight, load)
         total = sums_by(square, mass)
         filled = total > 0
         column, row = (sums_by(square, mass * place)[filled] / total[filled] for place in cells[:2])
@@ -156,10 +158,10 @@ class RasterFile:
     def _filled(self, raster: Any, strip: Window) -> _Cells:
         """The cells that are neither 0 nor without data."""
         with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
-            stored = raster.read(window=strip, masked=True).reshape(raster.count, -1)
+            stored = raster.read(self.bands, window=strip, masked=True).reshape(len(self.bands), -1)
         values = stored.data.astype(float)
-        values *= np.array(raster.scales)[:, None]
-        values += np.array(raster.offsets)[:, None]
+        values *= [[raster.scales[band - 1]] for band in self.bands]
+        values += [[raster.offsets[band - 1]] for band in self.bands]
         values[np.ma.getmaskarray(stored) | np.isnan(values)] = 0
         columns = np.tile(np.arange(raster.width) + 0.5, strip.height)
         rows = np.repeat(np.arange(strip.height) + strip.row_off + 0.5, raster.width)
@@ -191,6 +193,21 @@ def _dataset(path: Path, name: Path) -> Iterator[Any]:
             raster.close()
     except RasterioError:
         raise InputError(f"{name} cannot be read as a raster. It may be cut short. Export it again.") from None
+
+
+def _bands(raster: Any, keys: Source, name: Path, section: str) -> dict[str, int]:
+    """The band for each column. The weight's comes first."""
+    names = [text or f"band_{number}" for number, text in enumerate(raster.descriptions, 1)]
+    known = {folded(text): number for number, text in enumerate(names, 1)}
+    weight, load = (getattr(keys, key, None) for key in ("weight", "load"))
+    bands = {}
+    if raster.count == 1:
+        known["weight"] = 1
+        bands = {} if weight else {"weight": 1}
+    bands |= {column: known.get(folded(column), 0) for column in (weight, load) if column}
+    if not bands or not all(bands.values()):
+        raise InputError(f"{name}: {section}.weight, and any load, must name one of its bands: {excerpts(names)}.")
+    return bands
 
 
 def _strips(raster: Any) -> list[Window]:

@@ -46,13 +46,14 @@ def points_of(layer: Shapes, table: Table) -> Geometry:
     return Geometry(x, y, layer.crs, layer.lonlat, _widest(areas))
 
 
-def first_corners(layer: Shapes) -> Geometry:
+def mean_corners(layer: Shapes) -> Geometry:
     """For shapes that will become many points, and so need only be told apart and placed in their CRS."""
     import shapely
 
     corners, owner = shapely.get_coordinates(layer.shapes, return_index=True)
-    x, y = np.full((2, len(layer.shapes)), np.nan)
-    x[owner[::-1]], y[owner[::-1]] = corners[::-1].T
+    counts = np.bincount(owner, minlength=len(layer.shapes))
+    with np.errstate(invalid="ignore"):
+        x, y = (np.bincount(owner, axis, len(counts)) / counts for axis in corners.T)
     return Geometry(x, y, layer.crs, layer.lonlat)
 
 

@@ -53,15 +53,19 @@ def _towns(address: Address, world: Mapping[str, list[Town]], gazetteer: Gazette
     namesakes = world.get(name, [])
     if country == NO_COUNTRY:
         return _in_any_country(address, namesakes, gazetteer)
-    code = region_codes(country).get(region)
-    namesakes = [town for town in namesakes if town.country == country and code in (None, town.region)]
-    if namesakes and (code or not region):
+    namesakes = [town for town in namesakes if town.country == country]
+    codes = region_codes(country)
+    is_checked = bool(codes) or not region
+    if region and codes:
+        namesakes = [town for town in namesakes if town.region == codes.get(region)]
+    if namesakes and is_checked:
         return likely_towns(namesakes, far_larger_wins=True)
     postcodes = gazetteer.at_hand(country)
     listed = postcodes.towns.get(name, []) if postcodes else []
-    if listed_region := postcodes and (postcodes.regions.get(region) or postcodes.regions.get((code or "").lower())):
-        namesakes = [town for town in listed if town.region == listed_region]
-    elif not code:
+    if postcodes and (own := postcodes.region_named(region)):
+        namesakes = [town for town in namesakes if postcodes.region_at(town.lon, town.lat) == own]
+        namesakes = [town for town in listed if town.region == own] or namesakes
+    elif not (region and codes):
         namesakes = namesakes or listed
     # A region that cannot be checked may well be that of the smaller town.
     return namesakes and likely_towns(namesakes, far_larger_wins=False)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from facilityclust.atlas.names import name_keys
 from facilityclust.atlas.postcodes import ZIP_COUNTRIES, Postcodes
 from facilityclust.model.places import LOCATED_BY
 from facilityclust.read.ids import grouped
@@ -22,7 +23,7 @@ _REASONS = (
     "",
     "no position: the postcode is unknown",
     "no position: the postcode has no country",
-    "no position: the town is unknown",
+    "no position: no such town is known there",
     "no position: several towns have that name",
     "no position: the country is unknown",
 )
@@ -65,14 +66,17 @@ def find_rows(table: Table, keys: Locate, lon: Floats, lat: Floats) -> Found:
     if "postcode" in columns:
         lacking = found.lacking()
         for index, code in enumerate(countries):
-            _by_postcode(found, table, columns["postcode"], lacking[country[lacking] == index], code, gazetteer)
+            _by_postcode(found, table, columns, lacking[country[lacking] == index], code, gazetteer)
     if "town" in columns and len(found.lacking()):
         _by_town(found, table, columns, countries, country, gazetteer)
     return found
 
 
-def _by_postcode(found: Found, table: Table, column: str, rows: Ints, country: str, gazetteer: Gazetteer) -> None:
+def _by_postcode(
+    found: Found, table: Table, columns: dict[str, str], rows: Ints, country: str, gazetteer: Gazetteer
+) -> None:
     """For rows of one country."""
+    column = columns["postcode"]
     written, which = filled_cells(table, column, rows)
     filled = to_numpy(written.is_valid())
     if not filled.any():
@@ -83,13 +87,31 @@ def _by_postcode(found: Found, table: Table, column: str, rows: Ints, country: s
     postcodes = gazetteer.fetched(country) if reason == _UNKNOWN_POSTCODE else None
     lon = lat = np.full(len(written), np.nan)
     if postcodes:
-        lon, lat = postcodes.positions(written)
+        lines = postcodes.first_lines(written)
+        lon, lat = postcodes.positions(lines)
+        if "region" in columns:
+            _doubt_regions(table, columns, rows, lines[which], postcodes)
         if country in ZIP_COUNTRIES:
-            _refuse_prefixes(table, column, rows, (filled & np.isnan(lon))[which], postcodes)
+            _refuse_prefixes(table, column, rows, (filled & np.isnan(lon))[which])
     found.add("postcode", rows, lon[which], lat[which], np.where(filled, reason, _NO_ADDRESS)[which])
 
 
-def _refuse_prefixes(table: Table, column: str, rows: Ints, unknown: Bools, postcodes: Postcodes) -> None:
+def _doubt_regions(table: Table, columns: dict[str, str], rows: Ints, lines: Ints, postcodes: Postcodes) -> None:
+    """A postcode wins over a town, so a slip in it moves its row. `lines` are those of the rows' postcodes."""
+    written, which = filled_cells(table, columns["region"], rows)
+    stated = np.array([postcodes.region_named(key or "") or "" for key in name_keys(written).to_pylist()], object)[
+        which
+    ]
+    listed = np.array([*postcodes.line_regions, ""], object)[lines]
+    if (differs := (stated != listed) & (stated != "") & (listed != "")).any():
+        problem = (
+            f"which is not in its '{columns['region']}'. The postcode places the row, so correct it if it is wrong."
+        )
+        doubt = table.fault(np.isin(np.arange(table.length), rows[differs]), columns["postcode"], problem)
+        table.tell(str(doubt), "postcodes in other regions")
+
+
+def _refuse_prefixes(table: Table, column: str, rows: Ints, unknown: Bools) -> None:
     """606 is the prefix of Chicago's ZIP codes, and also what a spreadsheet leaves of 00606 in Puerto Rico."""
 
     def has_longer(part: Table) -> bool | None:

@@ -40,7 +40,8 @@ def tell_located(table: Table, positions: Positions, demand: Demand | None = Non
 def address_of(table: Table, positions: Positions, row: int) -> str:
     """As the file has it, or empty."""
     cells = (table.texts(column)[row].as_py() or "" for column in positions.address.values())
-    return ", ".join(filter(None, map(str.strip, cells)))
+    # A frame's blank number is written nan.
+    return ", ".join(cell.strip() for cell in cells if cell.strip() not in ("", "nan"))
 
 
 def _heaviest_addresses(table: Table, positions: Positions, rows: Ints, weight: Floats) -> str:

@@ -55,8 +55,8 @@ def spaced_out(read: DemandRead, keys: DemandSection) -> DemandRead:
         weight = places.weight[row] * size / _M_PER_KM**dimension
         meaning = f"weigh the {_UNIT_OF[dimension]} that they stand for"
     tell(
-        f"{table.source}: {table.length - len(shapeless):,} shapes became {len(points.x):,} points, about "
-        f"{keys.spacing_m:g} m apart. Each shape's points {meaning}."
+        f"{table.source}: the shapes became points about {keys.spacing_m:g} m apart, {len(points.x):,} in all. "
+        f"Each shape's points {meaning}."
     )
     load = None if places.load is None else places.load[row] * share
     return _at_points(read, keys, row, (x, y), weight, load)

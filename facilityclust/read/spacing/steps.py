@@ -6,7 +6,7 @@ from functools import cache
 from facilityclust.read.demand import DemandRead
 from facilityclust.read.geometry.crs import Crs
 from facilityclust.read.geometry.positions import Positions, read_positions
-from facilityclust.read.geometry.shapes import first_corners
+from facilityclust.read.geometry.shapes import mean_corners
 from facilityclust.read.geometry.wkt import holds_wkt, read_wkt
 from facilityclust.read.table import Table
 from facilityclust.runtime.errors import InputError
@@ -14,7 +14,7 @@ from facilityclust.scenario.schema import DemandSection
 
 
 def placed(table: Table, keys: DemandSection, fallback: Crs | None, optional: bool) -> tuple[Table, Positions]:
-    """As `read_positions`. Under `spacing_m` the table comes back as a layer, and each shape stands at a corner."""
+    """As `read_positions`. Under `spacing_m` the table comes back as a layer, with one position for each shape."""
     if not keys.spacing_m or table.pooled:
         return table, read_positions(table, keys, fallback, optional=optional)
     columns: tuple[str, ...] = ()
@@ -22,7 +22,7 @@ def placed(table: Table, keys: DemandSection, fallback: Crs | None, optional: bo
     if keys.x or not shapes:
         columns = (_column_of_shapes(table, keys),)
         shapes = cache(lambda: read_wkt(table, columns[0]))
-    layer = replace(table, shapes=shapes, geometry=lambda: first_corners(shapes()))
+    layer = replace(table, shapes=shapes, geometry=lambda: mean_corners(shapes()))
     positions = read_positions(layer, keys.model_copy(update={"x": None, "y": None}), fallback, optional=optional)
     return layer, replace(positions, columns=columns)
 

@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-import numpy as np
-
 from facilityclust.atlas.names import keys_of
 from facilityclust.read.formats.folders import suffix_of
 from facilityclust.read.formats.kinds import EXTRACTS
@@ -23,7 +21,9 @@ _USUAL_POINTS = 50_000
 _ROAD_SPACING_M = 100.0
 _SAMPLE_VALUES = 500
 _LEAST_KNOWN = 0.8
-"""The rows are taken to be in a country that has this share of their towns or ZIP codes."""
+"""The rows are taken to be in the US if this share of their codes are ZIP codes."""
+_LEAST_POSSIBLE = 0.95
+"""They are taken to be in a country that has most of their towns, and could have this share."""
 
 
 def guess_spacing(draft: Draft) -> None:
@@ -81,20 +81,22 @@ def guess_locate(draft: Draft) -> None:
 
 
 def _country(table: Table, address: dict[str, str]) -> str | None:
-    """The one that has the towns; or the US, for ZIP codes under that name."""
-    from facilityclust.atlas.namesakes import towns_named
+    """The US, for ZIP codes under that name; or else the country of the towns."""
+    from facilityclust.atlas.namesakes import likely_towns, towns_named
     from facilityclust.atlas.postcodes import zip_codes
 
-    if "town" in address:
-        names = set(keys_of(_sample(table, address["town"])))
-        counts = Counter(code for towns in towns_named(names).values() for code in {town.country for town in towns})
-        (country, most), (_, second) = [*counts.most_common(2), ("", 0), ("", 0)][:2]
-        if most > second and most >= _LEAST_KNOWN * len(names):
-            return country
     # Germany and France have five digits too, and about two in five of their codes are also ZIP codes.
-    if "zip" in plain(address.get("postcode", "")) and (codes := _sample(table, address["postcode"])):
-        return "US" if np.isfinite(zip_codes().positions(texts(codes))[0]).mean() >= _LEAST_KNOWN else None
-    return None
+    codes = _sample(table, address["postcode"]) if "zip" in plain(address.get("postcode", "")) else []
+    if codes and (zip_codes().first_lines(texts(codes)) >= 0).mean() >= _LEAST_KNOWN:
+        return "US"
+    names = set(keys_of(_sample(table, address["town"]))) if "town" in address else set()
+    # The US has a village with nearly every name, so only those towns count that could be meant with no country.
+    likely = [likely_towns(towns, far_larger_wins=True) for towns in towns_named(names).values()]
+    if not likely:
+        return None
+    [(country, largest)] = Counter(towns[0].country for towns in likely).most_common(1)
+    possible = sum(country in {town.country for town in towns} for towns in likely)
+    return country if 2 * largest > len(names) and possible >= _LEAST_POSSIBLE * len(likely) else None
 
 
 def _sample(table: Table, column: str) -> list[str]:
