@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from facilityclust.read import numbers
-from facilityclust.read.money import Money, money_in
+from facilityclust.read.decimals import ColumnOfFigures
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.arrow import from_numpy, joined, texts, to_numpy
 from facilityclust.runtime.errors import InputError, excerpt, suggest
@@ -238,7 +238,7 @@ class Table:
         cells = self.cells(column)
         if holds_numbers(cells):
             return np.array(to_numpy(cells), dtype=float)
-        values = self._parsed(column, self._written(column), grouped)
+        values = ColumnOfFigures(self, column, grouped).parsed(self._written(column))
         return np.where(np.isnan(values), self.stored(self.names.index(column)), values) if self.stored else values
 
     def _written(self, column: str) -> pa.ChunkedArray:
@@ -248,49 +248,6 @@ class Table:
             return cells
         return cells.take(from_numpy(np.arange(len(cells)), ~np.isnan(self.stored(self.names.index(column)))))
 
-    def _parsed(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> Floats:
-        if self.whole and not self.decimal and _holds_marks(cells):
-            return self._parsed_as_elsewhere(column, cells, grouped)
-        values = None if self.decimal == "," else numbers.plain_numbers(cells)
-        if values is not None and (self.decimal or self.whole or not grouped or self._points_are_decimal(cells)):
-            return values
-        cells, money = self._figures(column, cells, grouped)
-        return numbers.numbers_with(cells, self._decimal_mark(column, cells, grouped, money))
-
-    def _figures(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> tuple[pa.ChunkedArray, Money | None]:
-        """The cells tidied and without their currency, which must be the same throughout the input."""
-        cells = numbers.tidied(cells)
-        money = money_in(cells) if grouped else None
-        if money is None:
-            return cells, None
-        currencies = money.currencies()
-
-        def first_currency(table: Table) -> str | None:
-            own = money if table is self else money_in(numbers.tidied(table.texts(column)))
-            return next(iter(own.currencies())) if own else None
-
-        usual = self.first(("currency", column), first_currency)
-        for currency, rows in currencies.items():
-            if currency != usual:
-                raise self.fault(rows, column, f"but earlier rows are in {usual}. Convert all to one currency.")
-        return money.figures, money
-
-    def _parsed_as_elsewhere(self, column: str, cells: pa.ChunkedArray, grouped: bool) -> Floats:
-        """With the decimal mark of the input's first cell that fits only one."""
-
-        def sure_mark(table: Table) -> str | None:
-            written = numbers.figures(table.texts(column))
-            point, comma = (numbers.misfits(written, mark, grouped) for mark in numbers.MARKS)
-            return ("," if point[(point ^ comma).argmax()] else ".") if (point ^ comma).any() else None
-
-        mark = self.first(("mark", column, grouped), sure_mark)
-        if mark == "." and (values := numbers.plain_numbers(cells)) is not None:
-            return values
-        cells, money = self._figures(column, cells, grouped)
-        if mark and numbers.misfits(cells, mark, grouped).any():
-            raise self._no_number(column, cells, grouped, mark)
-        return numbers.numbers_with(cells, mark or self._decimal_mark(column, cells, grouped, money))
-
     def fault(self, rows: Bools, column: str, problem: str) -> InputError:
         """The error for the first of these rows: its place, the column, the cell and `problem`."""
         row, others = int(rows.argmax()), int(rows.sum()) - 1
@@ -299,83 +256,14 @@ class Table:
         more = f" The same goes for {others:,} more row{'s' * (others > 1)}." if others else ""
         return InputError(f"{self.source}, {self.locate(row)}: '{excerpt(column)}' is {shown}, {problem}{more}")
 
-    def _points_are_decimal(self, cells: pa.ChunkedArray) -> bool:
-        """Whether plain numbers can be taken as they stand, by tests that spare a pass over every cell."""
-        return bool(
-            numbers.misfits(numbers.tidied(cells[: numbers.SAMPLE]), ",").any()
-            or (not self.regional and self._marks_in_use != {","})
-            or not numbers.marked(cells).any()
-        )
-
-    def _decimal_mark(self, column: str, cells: pa.ChunkedArray, grouped: bool, money: Money | None) -> str:
-        fitting = numbers.fitting_marks(cells, grouped)
-        if self.decimal in fitting or (len(fitting) == 1 and not self.decimal):
-            return self.decimal or fitting[0]
-        if self.decimal or not fitting:
-            raise self._no_number(column, cells, grouped)
-        doubtful = numbers.marked(cells)
-        if not doubtful.any():
-            return "."
-        if money:
-            return self._mark_of_money(column, money, doubtful)
-        example = cells[int(doubtful.argmax())].as_py()
-        points_only = not self.regional and not to_numpy(pc.match_substring(cells, ",")).any()
-        if points_only and self._marks_in_use != {","}:
-            return "."
-        if points_only or len(self._marks_in_use) != 1:
-            raise self._two_readings(column, doubtful)
-        (mark,) = self._marks_in_use
-        self.tell(
-            f"{self.source}: '{mark}' is the decimal mark in other columns, so {example} in '{column}' "
-            f"is read with {'decimals' if mark in example else 'thousands'}. "
-            f"Set {self.section}.decimal if that is wrong.",
-            ("mark", column),
-        )
-        return mark
-
-    def _mark_of_money(self, column: str, money: Money, doubtful: Bools) -> str:
-        """For sums with three digits after their one mark. Only the key `decimal` makes decimals of those."""
-        commas = to_numpy(pc.match_substring(money.figures, ","))
-        if commas.any() and (doubtful & ~commas).any():
-            raise self._two_readings(column, doubtful)
-        mark = "." if commas.any() else ","
-        if self._marks_in_use == {mark}:
-            return mark
-        if (unsure := doubtful & ~money.in_thousands()).any():
-            raise self._two_readings(column, unsure)
-        if self._marks_in_use:
-            example = self.texts(column)[int(doubtful.argmax())].as_py().strip()
-            self.tell(
-                f"{self.source}: {example} in '{column}' is read with thousands, though other columns have that mark "
-                f"before decimals. Set {self.section}.decimal if that is wrong.",
-                ("mark", column),
-            )
-        return mark
-
-    def _two_readings(self, column: str, rows: Bools) -> InputError:
-        return self.fault(
-            rows,
-            column,
-            "where the mark could set off decimals or thousands. "
-            f'Set {self.section}.decimal to "." or "," to say which is the decimal mark.',
-        )
-
     @cached_property
-    def _marks_in_use(self) -> set[str]:
+    def marks_in_use(self) -> set[str]:
         """The decimal marks that some column of text leaves beyond doubt."""
         if self.top is not self:
-            return self.top._marks_in_use
+            return self.top.marks_in_use
         written = (name for name in self.names if not holds_numbers(self.cells(name)))
         fits = (numbers.fitting_marks(numbers.figures(self._written(name)[: numbers.SAMPLE])) for name in written)
         return {marks[0] for marks in fits if len(marks) == 1}
-
-    def _no_number(self, column: str, cells: pa.ChunkedArray, grouped: bool, mark: str | None = None) -> InputError:
-        wrong = {mark: numbers.misfits(cells, mark, grouped) for mark in numbers.MARKS}
-        if (neither := wrong["."] & wrong[","]).any():
-            return self.fault(neither, column, "which is not a number. Write a plain number, with no unit.")
-        mark = mark or self.decimal or min(wrong, key=lambda mark: wrong[mark].sum())
-        reason = f"{self.section}.decimal says" if self.decimal else "other rows say"
-        return self.fault(wrong[mark], column, f"but {reason} that the decimal mark is '{mark}'. Use one mark.")
 
 
 def no_header_cure(section: str) -> str:
@@ -393,11 +281,6 @@ def folded(name: str) -> str:
 def holds_numbers(cells: pa.ChunkedArray) -> bool:
     """Whether the file itself gives these cells a type of number."""
     return bool(pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
-
-
-def _holds_marks(cells: pa.ChunkedArray) -> bool:
-    """Whether any cell holds a point or a comma. Mostly the first few tell."""
-    return any(to_numpy(pc.match_substring(some, mark)).any() for some in (cells[:10], cells) for mark in numbers.MARKS)
 
 
 def blanks(cells: pa.ChunkedArray | pa.Array) -> Bools:
