@@ -37,13 +37,13 @@ def test_each_cell_with_a_value_is_a_row_at_its_middle(tmp_path):
     assert rows_of(path).tolist() == expected
 
 
-@pytest.mark.parametrize("side", [1, 3, 7, 100])
+@pytest.mark.parametrize("side", [1, 1.6, 3, 7, 100])
 def test_squares_hold_their_cells_sum_at_their_centre_of_weight(tmp_path, monkeypatch, rng, side):
     monkeypatch.setattr(reader, "_STRIP_CELLS", 100)
     cells = rng.integers(0, 3, (23, 19))
     down, across = np.indices(cells.shape)
     expected = []
-    for square in np.unique(squares := down // side * 19 + across // side):
+    for square in np.unique(squares := (down + 0.5) // side * 19 + (across + 0.5) // side):
         if (own := cells * (squares == square)).any():
             column, row = (np.average(index + 0.5, weights=own) for index in (across, down))
             expected.append([WEST + 100 * column, NORTH - 100 * row, own.sum()])

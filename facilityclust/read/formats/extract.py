@@ -39,7 +39,7 @@ def read_extract(path: Path, keys: Source, section: str) -> Table:
     try:
         for way in ways.with_filter(osmium.filter.KeyFilter("highway")):
             own = way.tags
-            if (any_class or own["highway"] in ROADS) and own.get("area") != "yes":
+            if any_class or own["highway"] in ROADS:
                 rows.append({"id": str(way.id)} | {tag: own.get(tag) for tag in tags})
                 lines.append(_line(way, factory))
     except (RuntimeError, ValueError) as error:

@@ -29,6 +29,8 @@ _STRIP_CELLS = 1_000_000
 """About so many are decoded at a time."""
 _SAMPLED_STRIPS = 16
 """So many, spread over the raster, give the estimate of its rows."""
+_NEARLY = 0.05
+"""A spacing so near a whole number of cells is rounded to it, so that all squares have as many."""
 _CACHE_BYTES = 64_000_000
 """GDAL would keep decoded blocks up to 5% of the machine's memory, though each is read once."""
 
@@ -226,8 +228,8 @@ def _square(raster: Any, crs_text: str | None, spacing_m: float | None, name: Pa
     x, y = raster.transform @ tuple((middle + np.array([[0, 0], [1, 0], [0, 1]])).T)
     corners = np.column_stack((x, y) if crs == PLANAR else to_lonlat(x, y, crs)[:2])
     sides_m = Surface(earth=crs != PLANAR).lengths_m(corners[[0, 0]], corners[1:])
-    # Whole cells, so that no square has more of them than its neighbour.
-    across, down = np.maximum(np.round(spacing_m / np.nan_to_num(sides_m, nan=spacing_m)), 1).tolist()
+    cells = np.maximum(spacing_m / np.nan_to_num(sides_m, nan=spacing_m), 1)
+    across, down = np.where(np.isclose(cells, cells.round(), rtol=_NEARLY), cells.round(), cells).tolist()
     return across, down
 
 
