@@ -128,6 +128,8 @@ def test_a_town_is_found_by_any_usual_spelling(town, region, country, position):
         ("Houston", "Misisipi", "US", "no such town"),
         ("Chicago", "TX", "US", "no such town"),
         ("Toronto", "ON", "US", "no such town"),
+        ("?", "", "", "no such town"),
+        ("1", "", "", "no such town"),
         ("Chicago", "", "Atlantis", "country is unknown"),
     ],
 )

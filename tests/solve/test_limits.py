@@ -9,6 +9,8 @@ import pytest
 from facilityclust import CostModel, InputError, place
 from facilityclust.network import limits
 from facilityclust.read import flows, periods
+from facilityclust.read.formats import raster as demand_raster
+from facilityclust.read.spacing import demand as spacing
 from facilityclust.solve import too_large
 from facilityclust.solvers.median import on_sites as cheapest
 from facilityclust.stream import sizes
@@ -44,8 +46,8 @@ def test_the_docs_state_every_limit(checkout):
         too_large.MOST_SEARCHED, too_large.MOST_SEARCHED_RUGGED,
         too_large.MOST_ASSIGNED, too_large.MOST_ASSIGNED_RUGGED,
         too_large.MOST_UNSUMMARISED, pairs.MOST_PAIRS, too_large.MOST_LEGS, too_large.MOST_EXISTING,
-        flows.MOST_PLACES, periods.MOST_PERIODS, too_large.MOST_LOADS, raster.MOST_CELLS,
-        extract.MOST_NODES,
+        flows.MOST_PLACES, periods.MOST_PERIODS, too_large.MOST_LOADS,
+        spacing.MOST_POINTS, demand_raster.MOST_CELLS, raster.MOST_CELLS, extract.MOST_NODES,
     ]  # fmt: skip
 
 

@@ -50,6 +50,9 @@ def _readings(address: Address) -> Iterator[Address]:
 def _towns(address: Address, world: Mapping[str, list[Town]], gazetteer: Gazetteer) -> list[Town]:
     """The address is in keys. The world's towns come first, unless only a list of postcodes knows the region."""
     name, region, country = address
+    if not any(map(str.isalpha, name)):
+        # A mark or a figure stands for a blank, though some towns and districts are listed under one.
+        return []
     namesakes = world.get(name, [])
     if country == NO_COUNTRY:
         return _in_any_country(address, namesakes, gazetteer)

@@ -99,9 +99,8 @@ def _by_postcode(
 def _doubt_regions(table: Table, columns: dict[str, str], rows: Ints, lines: Ints, postcodes: Postcodes) -> None:
     """A postcode wins over a town, so a slip in it moves its row. `lines` are those of the rows' postcodes."""
     written, which = filled_cells(table, columns["region"], rows)
-    stated = np.array([postcodes.region_named(key or "") or "" for key in name_keys(written).to_pylist()], object)[
-        which
-    ]
+    regions = [postcodes.region_named(key or "") or "" for key in name_keys(written).to_pylist()]
+    stated = np.array(regions, object)[which]
     listed = np.array([*postcodes.line_regions, ""], object)[lines]
     if (differs := (stated != listed) & (stated != "") & (listed != "")).any():
         problem = (

@@ -33,7 +33,7 @@ def level(plan, number):
 
 def audited(plan, demand, rates, limits=()):
     """Load is conserved from level to level, every link keeps its limit, and this is the money for the legs."""
-    assignment = plan.assignments[["id", "facility", "share"]].join(demand.set_index("id"), on="id")
+    assignment = plan.assignments.drop(columns=["x", "y"]).join(demand.set_index("id"), on="id")
     below = level(plan, 1)
     cost = np.hypot(*(below.loc[assignment.facility, ["x", "y"]].to_numpy() - assignment[["x", "y"]].to_numpy()).T)
     money = (assignment.w * assignment.share) @ cost
