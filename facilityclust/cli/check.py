@@ -31,7 +31,8 @@ def _facts(job: "Job") -> dict[str, Any]:
     from facilityclust.cli.inputs import input_facts
     from facilityclust.cost.checked import Cost
 
-    demand, level = job.problem.demand, job.problem.levels[0]
+    demand = job.problem.demand
+    level = job.problem.levels[0]
     places = demand.places
     located = demand.rows_in(~np.isnan(places.x))
     return {
@@ -80,7 +81,8 @@ def _loads(demand: "Demand", level: "Level") -> dict[str, Any]:
     """The busiest period's load, the most room that k allows (None for no end), and the least k with room for it."""
     import numpy as np
 
-    loads, period = demand.load.copy(), demand.places.period
+    loads = demand.load.copy()
+    period = demand.places.period
     for rows in demand.unplaced.values():
         loads[rows] = 0
     load = float(loads.sum() if period is None else np.bincount(period, loads).max())
@@ -92,13 +94,17 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
     from facilityclust.cli.inputs import other_inputs_lines, reading_lines
     from facilityclust.cli.report import notices_lines, unserved_lines
 
-    demand, scenario = job.problem.demand, facts["scenario"]
-    records, column = demand.places.records, weight_name(scenario)
+    demand = job.problem.demand
+    scenario = facts["scenario"]
+    records = demand.places.records
+    column = weight_name(scenario)
     assert records is not None
     column = "the volume sent and received" if job.problem.flows else column
     loading = scenario["demand"].get("load") or ("the weight" if job.problem.levels[0].loaded else None)
-    level, rules = job.problem.levels[0], scenario["facilities"]
-    cost, seconds = dict(scenario["cost"]), job.problem.time_limit
+    level = job.problem.levels[0]
+    rules = scenario["facilities"]
+    cost = dict(scenario["cost"])
+    seconds = job.problem.time_limit
     search = f"up to {seconds:g} s" if seconds else f"effort {job.problem.effort:g}"
     each = "id in a period" if scenario["demand"]["period_length"] and records.ids is not None else "row"
     summed, peak = ("in the mean period", " in the busiest period") if demand.periods else ("in all", "")
@@ -132,8 +138,11 @@ def _where(level: "Level") -> str:
 
 
 def _hubs(job: "Job", facts: dict[str, Any], index: int) -> list[str]:
-    level, keys, unit = job.problem.levels[index + 1], facts["scenario"]["hubs"][index], facts["hubs"][index]["unit"]
-    cost, offered = dict(keys["cost"]), level.offered_capacities
+    level = job.problem.levels[index + 1]
+    keys = facts["scenario"]["hubs"][index]
+    unit = facts["hubs"][index]["unit"]
+    cost = dict(keys["cost"])
+    offered = level.offered_capacities
     details = [
         *([] if level.limit is None else [f"Limit:      {figure(level.limit, 7)} {unit}, for every link"]),
         *_terms(level, keys, f"load × {unit}"),
@@ -191,7 +200,8 @@ def _terms(level: "Level", keys: dict[str, Any], paid_by: str) -> list[str]:
 
 
 def _capacity(level: "Level", facts: dict[str, Any]) -> list[str]:
-    lines, offered = [], level.offered_capacities
+    lines = []
+    offered = level.offered_capacities
     if math.isfinite(offered.min()):
         room = "" if facts["room"] is None else f"; room for at most {figure(facts['room'], 7)}"
         least = facts["least_k"]
@@ -210,7 +220,8 @@ def _span(values: Collection[float]) -> str:
 
 
 def _how_many(level: "Level") -> str:
-    least, most = level.k_min, level.k_max
+    least = level.k_min
+    most = level.k_max
     if most is None:
         rule = "as many as the data shows" if level.limit is None else "the fewest that meet the limit"
         rule = "the fewest that keep every promise" if level.promises else rule

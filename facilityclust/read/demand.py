@@ -58,8 +58,9 @@ def read_demand(table: Table, keys: DemandSection, positions: Positions, column:
             f"{table.source}: each row counts in full, since no ids tell one phone from another. "
             "Set demand.id if rows are pings that should share a weight."
         )
-    demand = Demand(places, places.loads, positions.crs.name, positions.unplaced, periods.names if periods else ())
-    return replace(demand, product=keys.product and table.find(keys.product, "product"))
+    names = periods.names if periods else ()
+    product = keys.product and table.find(keys.product, "product")
+    return Demand(places, places.loads, positions.crs.name, positions.unplaced, names, product=product)
 
 
 def weight_column(table: Table, keys: DemandSection) -> str | None:

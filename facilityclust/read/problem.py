@@ -144,8 +144,12 @@ def _whole_demand(files: Files, keys: DemandSection, model: CostModel | None, ru
 
 def _corner(files: Files, table: Table, model: CostModel | None) -> str | None:
     """The column of ids, where the demand's file is also a square table of costs."""
-    same_file = model and files.file.folder / files.file.scenario.demand.file in files_of(model)
+    same_file = model and _reads_demand_file(model, files.file)
     return table.names[0] if same_file and not table.matches("id") and is_table_of_costs(table) else None
+
+
+def _reads_demand_file(model: CostModel, file: ScenarioFile) -> bool:
+    return file.folder / file.scenario.demand.file in files_of(model)
 
 
 def _columns_of_rules(scenario: Scenario) -> list[str]:
@@ -247,9 +251,7 @@ class _LevelReader:
 
     def _own_columns(self, model: CostModel) -> set[str]:
         """The demand's columns that a model's table may repeat: its amounts, or all with a role if it is one file."""
-        file = self.files.file
-        same_file = file.folder / file.scenario.demand.file in files_of(model)
-        roles = self.demand_roles.keys() if same_file else ("weight", "load")
+        roles = self.demand_roles.keys() if _reads_demand_file(model, self.files.file) else ("weight", "load")
         return {column for role in roles if (column := self.demand_roles.get(role))}
 
     def _sites(self, table: Table, source: Source, keys: LevelSection, optional: bool) -> Sites:

@@ -30,9 +30,8 @@ def total_line(summary: Mapping[str, Any]) -> str:
     units = Units.of(summary)
     whose = " of the covered rows" if summary["objective"] == "coverage" else ""
     if len(summary["levels"]) > 1:
-        whose += " of all levels" if units.mixed else " at the first level"
+        whose += " of all levels" if units.mixed and not units.total_is_meaningless else " at the first level"
     if units.total_is_meaningless:
-        whose = whose.replace("of all levels", "at the first level")
         return "" if summary["mean_cost"] is None else f"Mean cost{whose}: {figure(summary['mean_cost'])} {units.cost}."
     when = " in the mean period" if summary["periods"] else ""
     fixed = summary["fixed_cost"]

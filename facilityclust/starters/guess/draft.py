@@ -10,7 +10,7 @@ from facilityclust.scenario.overrides import overridden
 from facilityclust.scenario.schema import DemandSection
 
 _MOST_ROWS = 2_000_000
-_READING_KEYS = {"sheet", "layer", "join", "where", "spacing_m"}
+_READING_KEYS = {"sheet", "join", "where", "spacing_m"}
 """Those of the guessed keys that change what the table holds."""
 
 

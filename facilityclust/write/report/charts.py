@@ -11,7 +11,9 @@ from facilityclust.write.report.page import PageSection
 from facilityclust.write.report.plotting import Json, axis, bars, chart, named_axis, threshold, tip, trace
 from facilityclust.write.words import figure, percent, weight_name
 
-MOST_BARS, MOST_STEPS, MOST_PERIODS = 20, 1000, 2000
+MOST_BARS = 20
+MOST_STEPS = 1000
+MOST_PERIODS = 2000
 SHARES = {"tickformat": ".0%", "range": [0, 1.02]}
 
 
@@ -19,24 +21,27 @@ def cost_against_k(solution: Solution, summary: Summary) -> PageSection | None:
     curve = sorted((each for each in summary["curve"] if each["value"] is not None), key=lambda each: each["k"])
     if len(curve) < 2:
         return None
-    ks, shares = [each["k"] for each in curve], [each.get("covered_share") for each in curve]
+    ks = [each["k"] for each in curve]
+    shares = [each.get("covered_share") for each in curve]
     priced = solution.problem.levels[0].priced
-    title, unit = value_title(summary), value_unit(summary)
+    title = value_title(summary)
+    unit = value_unit(summary)
     if summary["objective"] != "total" and (priced or "covered_share" not in curve[0]):
-        title, unit = "Total cost", value_unit({**summary, "objective": "total"})
-    values, side = (
-        [each["value"] for each in curve],
-        axis(f"{title} ({unit})", rangemode="normal" if priced else "tozero"),
-    )
+        title = "Total cost"
+        unit = value_unit({**summary, "objective": "total"})
+    values = [each["value"] for each in curve]
+    side = axis(f"{title} ({unit})", rangemode="normal" if priced else "tozero")
     tips = [
         tip(f"k = {k:,}", f"{title}: {figure(value, 7)}", "" if share is None else f"{_share(share)} within the limit")
         for k, value, share in zip(ks, values, shares, strict=True)
     ]
     if not priced and None not in shares:
-        title, values = "Coverage", shares
+        title = "Coverage"
+        values = shares
         side = axis("Within the limit" + ", in the worst period" * bool(summary["periods"]), **SHARES)
     line = trace(ks, values, tips, mode="lines+markers", line={"color": BLUE}, marker={"size": 5})
-    marks, notes = [], []
+    marks = []
+    notes = []
     if summary["k"] in ks:
         at = ks.index(summary["k"])
         ring = {"size": 13, "color": INK, "line": {"color": "white", "width": 2}}
@@ -50,18 +55,24 @@ def cost_against_k(solution: Solution, summary: Summary) -> PageSection | None:
 
 def share_within(solution: Solution, summary: Summary) -> PageSection | None:
     """Every step is exact. With many rows, the steps are on a grid of costs."""
-    tier, unit, limit = solution.tiers[0], summary["unit"], solution.problem.levels[0].limit
+    tier = solution.tiers[0]
+    unit = summary["unit"]
+    limit = solution.problem.levels[0].limit
     weight = weight_to_cover(solution)
-    whole, counted = weight.sum(), (tier.facility >= 0) & (weight > 0)
+    whole = weight.sum()
+    counted = (tier.facility >= 0) & (weight > 0)
     if not counted.any():
         return None
-    cost, weight = tier.cost[counted], weight[counted]
+    cost = tier.cost[counted]
+    weight = weight[counted]
     if len(cost) > MOST_STEPS and (step := np.ptp(cost) / MOST_STEPS):
-        at, costs = np.ceil((cost - cost.min()) / step).astype(np.int64), cost.min() + step * np.arange(MOST_STEPS + 2)
+        at = np.ceil((cost - cost.min()) / step).astype(np.int64)
+        costs = cost.min() + step * np.arange(MOST_STEPS + 2)
     else:
         costs, at = np.unique(cost, return_inverse=True)
     sums = np.bincount(at, weight)
-    costs, shares = costs[: len(sums)][sums > 0], (sums.cumsum()[sums > 0] / whole).clip(max=1)
+    costs = costs[: len(sums)][sums > 0]
+    shares = (sums.cumsum()[sums > 0] / whole).clip(max=1)
     tips = [tip(_share(share), f"within {figure(each)} {unit}") for each, share in zip(costs, shares, strict=True)]
     look: Json = {"line": {"color": BLUE, "shape": "hv"}, "fill": "tozeroy", "fillcolor": f"{BLUE}1a"}
     look |= {"mode": "lines+markers"} if len(costs) <= MOST_BARS else {}
@@ -82,12 +93,14 @@ def share_within(solution: Solution, summary: Summary) -> PageSection | None:
 
 def loads(facilities: ShownFacilities, summary: Summary, level: int) -> PageSection | None:
     """For hubs, and for a lone facility, only with a capacity."""
-    lines, load = facilities.largest(level, MOST_STEPS), facilities.numbers("load")
+    lines = facilities.largest(level, MOST_STEPS)
+    load = facilities.numbers("load")
     capacity = facilities.numbers("capacity") if "utilisation" in facilities else np.full(len(load), np.nan)
     limited = bool(np.isfinite(capacity[lines]).any())
     if (level > 1 or len(lines) == 1) and not limited:
         return None
-    names, own = [facilities.labels[at] for at in lines], summary["levels"][level - 1]
+    names = [facilities.labels[at] for at in lines]
+    own = summary["levels"][level - 1]
     tips = [
         tip(name, f"load {figure(load[at], 7)}", f"capacity {figure(capacity[at], 7)}" if capacity[at] >= 0 else "")
         for name, at in zip(names, lines, strict=True)
@@ -110,7 +123,8 @@ def loads(facilities: ShownFacilities, summary: Summary, level: int) -> PageSect
 def periods(summary: Summary) -> PageSection | None:
     if not (shown := summary["periods"][:MOST_PERIODS]):
         return None
-    limited, title = summary["covered_share"] is not None, value_title(summary)
+    limited = summary["covered_share"] is not None
+    title = value_title(summary)
     values = np.array([each["covered_share" if limited else "value"] for each in shown], float)
     tips = [
         tip(each["name"], f"{each['rows']:,} rows", f"{title}: {figure(each['value'], 7)}", _covered(each))
@@ -135,7 +149,8 @@ def baseline(summary: Summary) -> PageSection | None:
     values = {name: found[key] for key, name in known.items() if found[key] is not None}
     values |= {} if summary["value"] is None else {"This plan": summary["value"]}
     colours = [BLUE if name == "This plan" else PALE for name in values]
-    tips, labels = [tip(name, figure(value, 7)) for name, value in values.items()], list(map(brief, values.values()))
+    tips = [tip(name, figure(value, 7)) for name, value in values.items()]
+    labels = list(map(brief, values.values()))
     drawn = chart(
         [bars(list(values.values()), tips, colours, lying=True, text=labels)],
         axis(f"{value_title(summary)} ({value_unit(summary)})"),

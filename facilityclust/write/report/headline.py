@@ -66,9 +66,9 @@ def cards(solution: Solution, facilities: ShownFacilities, summary: Summary) -> 
     if summary["covered_share"] is not None:
         limit = f"of the demand, at {figure(solution.problem.levels[0].limit or 0, 7)} {unit} or less"
         found.append(Card("Within the limit", percent(summary["covered_share"], 3, up=False), limit))
-    weight, mean, highest = (facilities.numbers(key)[:k] for key in ("weight", "mean_cost", "max_cost"))
-    if weight.sum() > 0:
-        average = figure(np.nansum(weight * mean) / weight.sum(), 3)
+    if summary["mean_cost"] is not None:
+        average = figure(summary["mean_cost"], 3)
+        highest = facilities.numbers("max_cost")[:k]
         title = "Mean cost to a hub" if summary["flows"] else "Mean cost"
         most = f"the highest is {figure(np.nanmax(highest), 3)} {unit}" * (summary["objective"] != "worst")
         whose = " of the covered" if summary["objective"] == "coverage" else ""
