@@ -90,6 +90,10 @@ class Places(Shared):
     """What each adds to its facility's load, where that is not its weight."""
     period: Ints | None = None
     """Where rows are seen at different times: which of the demand's periods each is in, from 0."""
+    product: Ints | None = None
+    """Where rows are of different products: which of `products` each is."""
+    products: tuple[str, ...] = ()
+    """Their names, each as the demand first spells it."""
 
     @classmethod
     def at(
@@ -179,8 +183,16 @@ class Places(Shared):
         rows = index if self.rows is None else self.rows[index]
         load = None if self.load is None else self.load[index]
         period = None if self.period is None else self.period[index]
+        product = None if self.product is None else self.product[index]
         taken = replace(
-            self, x=self.x[index], y=self.y[index], weight=self.weight[index], rows=rows, load=load, period=period
+            self,
+            x=self.x[index],
+            y=self.y[index],
+            weight=self.weight[index],
+            rows=rows,
+            load=load,
+            period=period,
+            product=product,
         )
         if "space" in vars(self):
             vars(taken)["space"] = self.space.take(index, axis=0)

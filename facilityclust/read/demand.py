@@ -46,21 +46,22 @@ def read_demand(table: Table, keys: DemandSection, positions: Positions, column:
             f'{table.source}: demand.repeats = "{keys.repeats}" goes by ids, but there is no column named id. '
             "Set demand.id to the column that says which rows belong together, or remove repeats."
         )
+    product, products = read_products(table, keys.product)
     ids = None
     if column:
         required = bool(keys.id or keys.repeats or keys.product)
-        products = read_products(table, keys.product)
-        ids = read_ids(table, column, required, periods, products, may_repeat=repeats_rule(table, keys) is not None)
+        ids = read_ids(table, column, required, periods, product, may_repeat=repeats_rule(table, keys) is not None)
     places = read_places(table, positions, positions.crs, column, ids)
     places = replace(places, weight=weight, load=load, level=0, period=periods.of_row if periods else None)
+    places = replace(places, product=product, products=products)
     if periods and periods.binned and ids is None:
         table.tell(
             f"{table.source}: each row counts in full, since no ids tell one phone from another. "
             "Set demand.id if rows are pings that should share a weight."
         )
     names = periods.names if periods else ()
-    product = keys.product and table.find(keys.product, "product")
-    return Demand(places, places.loads, positions.crs.name, positions.unplaced, names, product=product)
+    product_column = keys.product and table.find(keys.product, "product")
+    return Demand(places, places.loads, positions.crs.name, positions.unplaced, names, product=product_column)
 
 
 def weight_column(table: Table, keys: DemandSection) -> str | None:

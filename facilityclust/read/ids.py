@@ -48,15 +48,16 @@ def read_ids(
     return ids
 
 
-def read_products(table: Table, named: str | None) -> Ints | None:
-    """A number for each row, the same for the same product however it is spelt. None if no column is named."""
+def read_products(table: Table, named: str | None) -> tuple[Ints | None, tuple[str, ...]]:
+    """A number for each row, the same for the same product however it is spelt; and the products' names."""
     if named is None:
-        return None
+        return None, ()
     column = table.find(named, "product")
     if (empty := table.missing(column)).any():
         raise table.fault(empty, column, "but every row needs a product. Fill it in, or remove the row.")
     written, codes = table.codes(column)
-    return np.unique([plain_spelling(name) for name in written], return_inverse=True)[1][codes]
+    _, first, product = np.unique([plain_spelling(name) for name in written], return_index=True, return_inverse=True)
+    return product[codes], tuple(written[at].strip() for at in first)
 
 
 def require_ids(table: Table, column: str) -> None:

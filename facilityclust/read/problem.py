@@ -1,6 +1,6 @@
 """A scenario's files, read into the problem to solve."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
@@ -8,7 +8,6 @@ import numpy as np
 
 from facilityclust.cost.model import CostModel
 from facilityclust.model.idle import IdleColumns
-from facilityclust.model.options import files_of
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Demand, Level, Problem
 from facilityclust.model.promise import Promise
@@ -19,24 +18,24 @@ from facilityclust.read.demand import DemandRead, demand_roles, read_demand, req
 from facilityclust.read.figures import figure_column
 from facilityclust.read.files import Files, Frames
 from facilityclust.read.flows import flow_roles, refuse_unsolved, with_flows
-from facilityclust.read.geometry.axes import is_table_of_costs
-from facilityclust.read.geometry.crs import PLANAR, same_world
-from facilityclust.read.geometry.positions import read_positions
+from facilityclust.read.geometry.crs import same_world
 from facilityclust.read.hubs import check_hubs
 from facilityclust.read.idle import idle_in_demand, idle_in_sites
 from facilityclust.read.ids import id_column
 from facilityclust.read.level import Sites, level_of, require_priced
 from facilityclust.read.locate.tally import tell_located
 from facilityclust.read.promises import check_measure, promise_of
-from facilityclust.read.repeats import distinct_sites, with_repeats_settled
+from facilityclust.read.repeats import distinct_sites
 from facilityclust.read.roles import reading_of
 from facilityclust.read.rules import with_assigned_rows, with_own_rules, with_plugin_rules
+from facilityclust.read.site_files import goes_by_ids, site_files, source_of
 from facilityclust.read.sites import read_sites, require_named_columns, require_same_unit, site_roles
 from facilityclust.read.sizes import check_size_keys
 from facilityclust.read.spacing.steps import placed, spaced
 from facilityclust.read.starting_positions import starting_positions
 from facilityclust.read.table import Table
 from facilityclust.read.unplaced import own_sites
+from facilityclust.read.whole_demand import columns_of_rules, corner_ids, reads_demand_file, whole_demand
 from facilityclust.runtime.progress import hushed, tell
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.scenario.schema import (
@@ -44,7 +43,6 @@ from facilityclust.scenario.schema import (
     HubSection,
     LevelSection,
     PlacesSection,
-    Scenario,
     ServiceSection,
     Source,
 )
@@ -71,8 +69,8 @@ def read_problem(
         # Its files count among the inputs.
         with hushed():
             files.stream(keys)
-    read = summary or _whole_demand(files, keys, model, _columns_of_rules(scenario))
-    keys = keys.model_copy(update={"id": keys.id or _corner(files, read.table, model)})
+    read = summary or whole_demand(files, keys, model, columns_of_rules(scenario))
+    keys = keys.model_copy(update={"id": keys.id or corner_ids(files, read.table, model)})
     require_something_to_serve(read, keys)
     tell_located(read.table, read.positions, read.demand)
 
@@ -115,8 +113,8 @@ def with_weight_column(file: ScenarioFile, problem: Problem) -> ScenarioFile:
 def states_capacity(file: ScenarioFile, frames: Frames) -> bool:
     """Whether some site or existing facility has a capacity of its own."""
     files = Files(file, frames, [])
-    for section, level, wanted in _site_files(file.scenario):
-        keys = file.scenario.demand if wanted == "demand" else _source(wanted)
+    for section, level, wanted in site_files(file.scenario):
+        keys = file.scenario.demand if wanted == "demand" else source_of(wanted)
         with hushed():
             stream = files.stream(keys) if wanted == "demand" else None
             table = stream.head() if stream else files.table(keys, section)
@@ -124,38 +122,6 @@ def states_capacity(file: ScenarioFile, frames: Frames) -> bool:
         if column and not table.missing(column).all():
             return True
     return False
-
-
-def _whole_demand(files: Files, keys: DemandSection, model: CostModel | None, ruled: Sequence[str]) -> DemandRead:
-    table = files.table(keys, "demand")
-    keys = keys.model_copy(update={"id": keys.id or _corner(files, table, model)})
-    optional = _goes_by_ids(model)
-    table, positions = placed(table, keys, None, optional)
-    if optional and np.isnan(positions.x).all() and not keys.crs:
-        # With no positions of its own, the demand takes the CRS of the first sites that have any.
-        for section, _, wanted in _site_files(files.file.scenario):
-            if wanted != "demand" and positions.crs == PLANAR:
-                own = _source(wanted)
-                found = read_positions(files.table(own, section), own, optional=True)
-                positions = replace(positions, crs=found.crs)
-    demand = read_demand(table, keys, positions, id_column(table, keys.id))
-    return spaced(with_repeats_settled(DemandRead(table, positions, demand), keys, ruled), keys)
-
-
-def _corner(files: Files, table: Table, model: CostModel | None) -> str | None:
-    """The column of ids, where the demand's file is also a square table of costs."""
-    same_file = model and _reads_demand_file(model, files.file)
-    return table.names[0] if same_file and not table.matches("id") and is_table_of_costs(table) else None
-
-
-def _reads_demand_file(model: CostModel, file: ScenarioFile) -> bool:
-    return file.folder / file.scenario.demand.file in files_of(model)
-
-
-def _columns_of_rules(scenario: Scenario) -> list[str]:
-    """Those of the demand that say who may serve a row, and how."""
-    chosen = [column for keys in scenario.service if not keys.demand for column in keys.where or ()]
-    return [*(scenario.facilities.match or ()), *chosen, *filter(None, [scenario.demand.assign])]
 
 
 @dataclass
@@ -173,7 +139,7 @@ class _LevelReader:
     idle: list[IdleColumns] = field(default_factory=list)
 
     def level(self, section: str, keys: LevelSection, model: CostModel | None, number: int) -> Level:
-        optional = _goes_by_ids(model)
+        optional = goes_by_ids(model)
         tables: list[Table] = []
         sites = existing = land = None
         if keys.sites == "demand" or (self.files.file.scenario.flows and not keys.sites):
@@ -182,15 +148,15 @@ class _LevelReader:
             prefix = f"{section}." if number > 1 else ""
             self.demand_roles |= {prefix + role: column for role, column in site_roles(tables[-1], keys).items()}
         elif keys.sites and keys.sites != "below":
-            tables.append(self.files.table(_source(keys.sites), f"{section}.sites"))
-            sites = self._sites(tables[-1], _source(keys.sites), keys, optional)
+            tables.append(self.files.table(source_of(keys.sites), f"{section}.sites"))
+            sites = self._sites(tables[-1], source_of(keys.sites), keys, optional)
         elif model and optional and not keys.sites:
             sites = Sites.of(own_sites(model, self.read.demand.places.earth, section, self._own_columns(model)), None)
         if sites and tables:
             require_priced(sites, tables[0], section, keys)
         if keys.existing:
-            tables.append(self.files.table(_source(keys.existing), f"{section}.existing"))
-            existing = self._sites(tables[-1], _source(keys.existing), keys, optional)
+            tables.append(self.files.table(source_of(keys.existing), f"{section}.existing"))
+            existing = self._sites(tables[-1], source_of(keys.existing), keys, optional)
         if keys.within:
             land = self.files.land(keys.within, self.read.positions.crs, f"{section}.within")
         sites_move = sites is None and keys.sites != "below" and self._needs_sites(keys, number)
@@ -230,7 +196,7 @@ class _LevelReader:
 
     def promise(self, key: str, keys: ServiceSection, level: Level, model: CostModel | None) -> Promise:
         """`model` is its own, if it has a cost or places of its own."""
-        own = self._places(f"{key}.demand", keys.demand, _goes_by_ids(model)) if keys.demand else None
+        own = self._places(f"{key}.demand", keys.demand, goes_by_ids(model)) if keys.demand else None
         if model:
             check_measure(key, keys, level, model, (own or self.read.demand).places)
         return promise_of(key, keys, self.read.demand, own)
@@ -251,7 +217,7 @@ class _LevelReader:
 
     def _own_columns(self, model: CostModel) -> set[str]:
         """The demand's columns that a model's table may repeat: its amounts, or all with a role if it is one file."""
-        roles = self.demand_roles.keys() if _reads_demand_file(model, self.files.file) else ("weight", "load")
+        roles = self.demand_roles.keys() if reads_demand_file(model, self.files.file) else ("weight", "load")
         return {column for role in roles if (column := self.demand_roles.get(role))}
 
     def _sites(self, table: Table, source: Source, keys: LevelSection, optional: bool) -> Sites:
@@ -263,26 +229,10 @@ class _LevelReader:
 
     def _demand_as_sites(self, table: Table, keys: LevelSection, optional: bool) -> Sites:
         demand = self.read.demand
-        places = replace(demand.places, period=None)
+        places = replace(demand.places, period=None, product=None)
         if demand.unplaced:
             places = places.take(~np.isnan(places.x))
         own = self.files.file.scenario.demand
         if demand.periods or own.product or own.repeats == "share":
             places = distinct_sites(places, by_position=not optional)
         return Sites.of(places, table, keys)
-
-
-def _site_files(scenario: Scenario) -> Iterator[tuple[str, LevelSection, str | Source]]:
-    """Each key that names a table of sites or existing facilities, with its level and its value."""
-    for section, level in scenario.levels().items():
-        for key in ("sites", "existing"):
-            if (wanted := getattr(level, key)) not in (None, "below"):
-                yield f"{section}.{key}", level, wanted
-
-
-def _goes_by_ids(model: CostModel | None) -> bool:
-    return model is not None and not model.uses_positions
-
-
-def _source(wanted: str | Source) -> Source:
-    return Source(file=wanted) if isinstance(wanted, str) else wanted

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from facilityclust.model.places import Places
 from facilityclust.read.demand import DemandRead, repeats_rule, served_rows
-from facilityclust.read.ids import id_codes, read_products, visits
+from facilityclust.read.ids import id_codes, visits
 from facilityclust.read.sums import OrderLines, merged
 from facilityclust.rules.values import codes_of
 from facilityclust.runtime.arrays import Bools, Ints
@@ -27,7 +27,7 @@ def with_repeats_settled(read: DemandRead, keys: DemandSection, ruled: Sequence[
     rule = repeats_rule(read.table, keys)
     if rule is None or places.records.ids is None:
         return read
-    visit = visits(places.records.ids, places.period, read_products(read.table, keys.product))
+    visit = visits(places.records.ids, places.period, places.product)
     if rule == "sum":
         lines = OrderLines.of(read, keys)
         sums, heads = lines.summed(visit)
