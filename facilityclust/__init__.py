@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from facilityclust.runtime.parallel import spread as spread
     from facilityclust.runtime.parallel import worker_count as worker_count
     from facilityclust.runtime.progress import tell as tell
+    from facilityclust.runtime.spelling import plain_spelling as plain_spelling
     from facilityclust.study.api import calibrate as calibrate
     from facilityclust.study.api import evaluate as evaluate
     from facilityclust.study.api import place as place
@@ -90,6 +91,7 @@ _HOMES = {
     "kernel": "runtime.compiled",
     "opened": "runtime.files",
     "place": "study.api",
+    "plain_spelling": "runtime.spelling",
     "read_polygons": "read.for_plugins",
     "read_table": "read.for_plugins",
     "root": "cluster.dendrogram",

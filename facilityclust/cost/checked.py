@@ -105,7 +105,7 @@ class Cost:
         if not self.model.rugged or sites.records is not None or points.records is None:
             return self.matrix(sites, points)
         costs, new, last = np.empty((len(sites), len(points))), np.ones(len(sites), bool), self._last
-        if last and last[1].records is points.records and np.array_equal(last[1].row_numbers, points.row_numbers):
+        if last and _same_rows(last[1], points):
             rows = {spot: row for row, spot in enumerate(zip(last[0].x, last[0].y, strict=True))}
             found = np.array([rows.get(spot, -1) for spot in zip(sites.x, sites.y, strict=True)], int)
             new = found < 0
@@ -241,6 +241,15 @@ class Cost:
             except Exception:
                 sites, points = first
         return _pair(sites, 0, points, 0)
+
+
+def _same_rows(one: Places, other: Places) -> bool:
+    """Above the first level, one record stands for each of its site's products."""
+    if one.records is not other.records or not np.array_equal(one.row_numbers, other.row_numbers):
+        return False
+    if one.product is None or other.product is None:
+        return one.product is other.product
+    return np.array_equal(one.product, other.product)
 
 
 def _pair(sites: Places, site: int, points: Places, point: int) -> str:

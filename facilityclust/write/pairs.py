@@ -17,7 +17,7 @@ from facilityclust.write.folder import Output, check_folder, replace_files, with
 
 MOST_PAIRS = 100_000_000
 """About 3 GB."""
-_HEADERS = b'"demand","site","cost"\n', b'"demand","site","cost","period"\n'
+_HEADERS = [b'"demand","site","cost"%b\n' % end for end in (b"", b',"period"', b',"product"', b',"period","product"')]
 
 
 def check_pairs(path: Path, demand: Places, sites: Places, inputs: Collection[Path]) -> None:
@@ -38,7 +38,7 @@ def write_pairs(
     """Write the pairs in the demand's order, and return how many are unreachable. Those are left blank."""
     width, total, site_ids = len(sites), len(demand) * len(sites), texts(sites.ids)
     blanks: list[int] = []
-    period_names = texts(periods)
+    kinds = {"period": (demand.period, texts(periods)), "product": (demand.product, texts(demand.products))}
 
     def block(rows: slice, columns: slice) -> Floats:
         points, some = demand.take(rows), sites.take(columns)
@@ -60,9 +60,10 @@ def write_pairs(
         blanks.append(int(np.isinf(costs).sum()))
         columns = ids.take(from_numpy(point - first)), site_ids.take(from_numpy(site))
         table = pa.Table.from_arrays([*columns, from_numpy(costs, np.isinf(costs))], names=["demand", "site", "cost"])
-        if demand.period is None:
-            return table
-        return table.append_column("period", period_names.take(from_numpy(demand.period[point])))
+        for column, (kind, names) in kinds.items():
+            if kind is not None:
+                table = table.append_column(column, names.take(from_numpy(kind[point])))
+        return table
 
     replace_files(path.parent, {path.name: lambda file: write_csv(file, total, stretch)}, inputs, _output(path))
     return sum(blanks)

@@ -23,6 +23,7 @@ from facilityclust_plugins.matrix.headers import describing, pair_columns
 from facilityclust_plugins.matrix.ids import check_ids, in_order_of, no_ids
 from facilityclust_plugins.matrix.marks import Figures
 from facilityclust_plugins.matrix.pairs import Pairs, read_long
+from facilityclust_plugins.matrix.products import ProductCosts, by_product
 from facilityclust_plugins.matrix.wide import Wide
 
 _SITES_NAMED = 8
@@ -52,6 +53,9 @@ class Matrix(CostModel):
     ] = None
     site: Annotated[str | None, Field(description="The column of site ids, if it is not 'site'.")] = None
     cost: Annotated[str | None, Field(description="A long table's column of costs, if it is not 'cost'.")] = None
+    product: Annotated[
+        str | None, Field(description="A long table's column of products, if it has one that is not 'product'.")
+    ] = None
     no_route: Annotated[
         list[float] | None,
         Field(description="The figures that stand for an unreachable pair. Left out, the usual ones are recognised."),
@@ -68,6 +72,8 @@ class Matrix(CostModel):
     join: Annotated[
         dict[str, Any] | list[dict[str, Any]] | None, Field(description="Tables that add their columns to the lines.")
     ] = None
+
+    _by_product: ProductCosts | None = None
 
     @cached_property
     def _pairs(self) -> Pairs:
@@ -89,24 +95,36 @@ class Matrix(CostModel):
             self._settle_wide(demand, sites)
         check_ids(self._pairs.demand, demand, self._pairs.sites, sites, self._turn_cure())
         self._sites = sites
+        if self._pairs.products:
+            self._by_product = by_product(*self._pairs.products, demand)
 
     def matrix(self, sites: Places, points: Places) -> NDArray[np.float64]:
         pairs = self._pairs
+        if self._by_product:
+            return self._by_product.block(pairs.sites.find(sites), pairs.demand.find(points), points.product)
         return pairs.costs.block(pairs.sites.find(sites), pairs.demand.find(points))
 
     def measures_between(self, points: Places) -> bool:
         pairs = self._pairs
+        if self._by_product:
+            return self._by_product.complete(pairs.sites.find(points), pairs.demand.find(points), points.product)
         return pairs.costs.complete(pairs.sites.find(points), pairs.demand.find(points))
 
     def explain(self, points: Places) -> list[str]:
         pairs, name = self._pairs, self.file.name
         row = pairs.demand.find(points)
+        sites = pairs.sites.find(self._sites)
+        if self._by_product:
+            whom = "its product"
+            reached = self._by_product.reached(sites, row, points.product)
+        else:
+            whom = "it"
+            reached = pairs.costs.reached(sites)[row]
         reasons = (
             f"its id is not in {name}",
-            f"{name} gives it no cost from any of the sites",
-            f"{name} gives it no cost from any open facility",
+            f"{name} gives {whom} no cost from any of the sites",
+            f"{name} gives {whom} no cost from any open facility",
         )
-        reached = pairs.costs.reached(pairs.sites.find(self._sites))[row]
         return [reasons[case] for case in np.where(row < 0, 0, 1 + reached)]
 
     def describe(self) -> str | None:
@@ -129,7 +147,7 @@ class Matrix(CostModel):
         table = read_table(self, expected=[name or key for key, name in named.items()])
         figures = Figures(self.no_route, self.measured_in)
         if self._is_long(table):
-            return read_long(table, named, figures)
+            return read_long(table, named, figures, self.product)
         ids = self.site if self.rows == "sites" else self.demand
         try:
             return Wide(self.rows or "demand", ids, self.ignore, figures).read(table, listed)
@@ -143,7 +161,9 @@ class Matrix(CostModel):
         """Raises InputError where the options contradict each other, or the table leaves it open."""
         section = table.section
         wide = self.layout == "wide" or self.rows is not None or self.ignore is not None or self.demand is False
-        long = self.layout == "long" or self.cost or (self.demand if self.rows == "sites" else self.site)
+        long = (
+            self.layout == "long" or self.cost or self.product or (self.demand if self.rows == "sites" else self.site)
+        )
         if wide and long:
             raise InputError(
                 f'{section}.rows, .ignore and layout = "wide" are for a wide table, but .site and .cost name columns '

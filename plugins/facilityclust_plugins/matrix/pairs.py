@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from facilityclust import InputError, Table
 from facilityclust_plugins.matrix.ids import Ids
+from facilityclust_plugins.matrix.lines import ONE_LINE, Lines
 from facilityclust_plugins.matrix.marks import Figures, costs_in
-from facilityclust_plugins.matrix.store import Costs, stored
+from facilityclust_plugins.matrix.store import Costs
 
 Side = tuple[Ids, NDArray[np.int32]]
 """The different ids along one side of a table, and which of them each cost belongs to."""
@@ -20,6 +21,7 @@ class Pairs:
     demand: Ids
     sites: Ids
     costs: Costs
+    """With a column of products, the least of each pair's lines."""
     section: str
     """Where the model's options stand in the scenario, for messages."""
     corner: str | None = None
@@ -28,10 +30,12 @@ class Pairs:
     """The headers of a wide table's columns that were not read as costs, since they seem to hold something else."""
     doubts: Mapping[str, str] = field(default_factory=dict)
     """Why a column may or may not be a site, by its header. Some of these are among those left out."""
+    products: tuple[Lines, str] | None = None
+    """A long table's lines and its column of products, which only the demand's products can settle."""
 
 
-def read_long(table: Table, named: Mapping[str, str | None], figures: Figures) -> Pairs:
-    """`named` holds the columns that the options `demand`, `site` and `cost` name."""
+def read_long(table: Table, named: Mapping[str, str | None], figures: Figures, product: str | None) -> Pairs:
+    """`named` holds the columns that the options `demand`, `site` and `cost` name. `product` is an option too."""
     columns = [table.find(name or key, key) for key, name in named.items()]
     if len(set(columns)) < len(columns):
         raise InputError(
@@ -40,7 +44,12 @@ def read_long(table: Table, named: Mapping[str, str | None], figures: Figures) -
         )
     demand, site, cost = columns
     sides = ids_in(table, demand), ids_in(table, site)
-    return pairs_of(table, cost, costs_in(table, cost, figures), *sides, "Keep one line for each pair.")
+    costs = costs_in(table, cost, figures)
+    if not product and set(table.matches("product")) <= set(columns):
+        return pairs_of(table, cost, costs, *sides, ONE_LINE)
+    lines = Lines(table, cost, costs, *sides[0], *sides[1])
+    products = lines, table.find(product or "product", "product")
+    return Pairs(lines.demand, lines.sites, lines.least(), table.section, products=products)
 
 
 def ids_in(table: Table, column: str) -> Side:
@@ -52,16 +61,5 @@ def ids_in(table: Table, column: str) -> Side:
 
 def pairs_of(table: Table, column: str, cost: NDArray[np.float64], demand: Side, sites: Side, cure: str) -> Pairs:
     """`cost` is what the `column` holds. `cure` ends the message for a pair that has two."""
-    demand_ids, point = demand
-    site_ids, site = sites
-    costs, clash = stored(site, point, cost, len(site_ids.labels), len(demand_ids.labels))
-    if clash is not None:
-        twins = (site == site[clash]) & (point == point[clash])
-        first = int(twins.argmax())
-        raise table.fault(
-            twins & (cost != cost[first]),
-            column,
-            f"but {table.locate(first)} gives another cost from site '{site_ids.labels[site[first]]}' to "
-            f"'{demand_ids.labels[point[first]]}'. {cure}",
-        )
-    return Pairs(demand_ids, site_ids, costs, table.section)
+    lines = Lines(table, column, cost, *demand, *sites)
+    return Pairs(lines.demand, lines.sites, lines.stored(cure), table.section)
