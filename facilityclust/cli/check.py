@@ -101,6 +101,9 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
     assert records is not None
     column = "the volume sent and received" if job.problem.flows else column
     loading = scenario["demand"].get("load") or ("the weight" if job.problem.levels[0].loaded else None)
+    listed = {key: ", ".join(names) for key, names in job.file.scenario.demand.listed().items()}
+    column = listed.get("weight", column)
+    loading = listed.get("load", loading)
     level = job.problem.levels[0]
     rules = scenario["facilities"]
     cost = dict(scenario["cost"])
@@ -158,7 +161,8 @@ def _hubs(job: "Job", facts: dict[str, Any], index: int) -> list[str]:
 def _periods(names: tuple[str, ...], keys: dict[str, Any]) -> list[str]:
     length = f" of {keys['period_length']}" if keys["period_length"] else ""
     listed = ", ".join(names) if len(names) <= 4 else f"{names[0]} to {names[-1]}"
-    return [f"Periods:    {len(names):,}{length}, by {keys['period']}: {listed}"] if names else []
+    by = f"by {keys['period']}" if keys["period"] else "a column for each"
+    return [f"Periods:    {len(names):,}{length}, {by}: {listed}"] if names else []
 
 
 def _positions(demand: "Demand", facts: dict[str, Any]) -> str:

@@ -22,6 +22,7 @@ class Reading:
 
     Places have id, x and y or geometry. A layer's own shapes are the geometry "geometry". The demand adds weight, load,
     period and current; sites add name, capacity and fixed_cost. Flows have origin, destination and volume.
+    A list of weights or loads has a role for each column, such as weight[0].
     Where the demand's rows are the sites, it has their roles too, with the level in front for hubs: hubs[0].capacity.
     """
     unused: tuple[str, ...]

@@ -36,6 +36,7 @@ def read_demand(table: Table, keys: DemandSection, positions: Positions, column:
 
     Rows with one id are not yet summed or shared, since others may be in other parts.
     """
+    assert not isinstance(keys.load, list)
     weight = _weights(table, keys) * keys.scale
     load = _amounts(table, keys.load, "load", keys.blank) * keys.scale if keys.load else None
     if load is not None and keys.vehicle_capacity:
@@ -64,8 +65,23 @@ def read_demand(table: Table, keys: DemandSection, positions: Positions, column:
     return Demand(places, places.loads, positions.crs.name, positions.unplaced, names, product=product_column)
 
 
+def with_rows(read: DemandRead, table: Table, positions: Positions, places: Places, ids: pa.Array) -> DemandRead:
+    """Other rows, made from those that were read. Each has a record of its own."""
+    assert places.records is not None
+    records = replace(
+        places.records,
+        ids=ids,
+        columns=Columns(table),
+        native=positions.written if places.records.native else None,
+        located_by=positions.located_by,
+    )
+    demand = replace(read.demand.at(replace(places, records=records, rows=None)), unplaced=positions.unplaced)
+    return DemandRead(table, positions, demand, lines=read.lines or read.table.length)
+
+
 def weight_column(table: Table, keys: DemandSection) -> str | None:
-    """None if each row counts once, or by its trips."""
+    """None if each row counts once, or by its trips. The keys are those of one period."""
+    assert not isinstance(keys.weight, list) and not isinstance(keys.load, list)
     if keys.weight:
         return table.find(keys.weight, "weight")
     if keys.vehicle_capacity:
@@ -96,12 +112,16 @@ def demand_roles(read: DemandRead, keys: DemandSection) -> Roles:
     table, records = read.table, read.demand.places.records
     assert records is not None
     named = {key: getattr(keys, key) for key in ("load", "period", "product", "current", "assign")}
-    return {
+    roles = {
         "id": None if records.ids is None else id_column(table, keys.id),
         **position_roles(read.positions),
-        "weight": weight_column(table, keys),
-        **{key: table.find(name, key) for key, name in named.items() if name},
+        "weight": weight_column(table, keys.by_period()[0]),
+        **{key: table.find(name, key) for key, name in named.items() if isinstance(name, str)},
     }
+    for key, names in keys.listed().items():
+        roles[key] = None
+        roles |= {f"{key}[{index}]": table.find(name, key) for index, name in enumerate(names)}
+    return roles
 
 
 def require_something_to_serve(read: DemandRead, keys: DemandSection) -> None:
@@ -119,11 +139,13 @@ def require_something_to_serve(read: DemandRead, keys: DemandSection) -> None:
             "columns that hold them."
         )
     if not read.demand.places.weight.any(where=served):
-        weight = weight_column(read.table, keys)
+        periods = keys.by_period()
+        weight = weight_column(read.table, periods[0])
+        columns = dict.fromkeys(f"'{weight_column(read.table, own) or own.load}'" for own in periods)
         cure = "weight to another column, or to false to count each row once" if weight else "load to another"
         raise InputError(
-            f"{source}: '{weight or keys.load}' is 0 on every row with a position: nothing needs serving. "
-            f"Set demand.{cure}."
+            f"{source}: {', '.join(columns)} {'are' if len(columns) > 1 else 'is'} 0 on every row with a position: "
+            f"nothing needs serving. Set demand.{cure}."
         )
 
 

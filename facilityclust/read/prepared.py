@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from facilityclust.read.formats.expected import preparing_columns
+from facilityclust.read.formats.expected import columns_named, preparing_columns
 from facilityclust.read.formats.opening import open_table
 from facilityclust.read.join import joined_to
 from facilityclust.read.table import Table
@@ -48,8 +48,7 @@ def prepared(table: Table, keys: Layer, others: Sequence[Table] = ()) -> tuple[T
 
 def _open_join(join: Join, keys: Layer, section: str, origin: "Path | pd.DataFrame") -> Table:
     source = Source(**join.model_dump(include=set(Source.model_fields)))
-    named = (getattr(keys, key, None) for key in ("weight", "load", "x", "y"))
-    expected = [*join.on.there, *(join.where or ()), *(name for name in named if isinstance(name, str))]
+    expected = [*join.on.there, *(join.where or ()), *columns_named(keys, "weight", "load", "x", "y")]
     # A row of totals finds no partner, so none need be looked for.
     return prepared(open_table(origin, source, section, expected, as_written=True), source)[0]
 

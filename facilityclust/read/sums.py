@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from facilityclust.model.join import SAME_KM
 from facilityclust.model.places import LOCATED_BY, Places
-from facilityclust.read.columns import Columns
-from facilityclust.read.demand import DemandRead, trips, weight_column
+from facilityclust.read.demand import DemandRead, trips, weight_column, with_rows
 from facilityclust.read.ids import hashes_of, id_column
 from facilityclust.read.joined import loan_of
 from facilityclust.read.table import Table
@@ -82,17 +81,10 @@ def merged(read: DemandRead, keys: DemandSection, lines: OrderLines, sums: Order
     positions = read.positions.take(heads)
     places = read.demand.places.take(heads)
     assert places.records is not None and places.records.ids is not None
-    records = replace(
-        places.records,
-        ids=places.records.ids.take(from_numpy(heads)),
-        columns=Columns(table),
-        native=positions.written if places.records.native else None,
-        located_by=positions.located_by,
-    )
+    ids = places.records.ids.take(from_numpy(heads))
     weight = trips(sums.load, keys.vehicle_capacity) if keys.vehicle_capacity else sums.weight
-    places = replace(places, records=records, rows=None, weight=weight, load=sums.load if keys.load else None)
-    demand = replace(read.demand.at(places), unplaced=positions.unplaced)
-    return DemandRead(table, positions, demand, lines=read.table.length)
+    places = replace(places, weight=weight, load=sums.load if keys.load else None)
+    return with_rows(read, table, positions, places, ids)
 
 
 def summed_columns(table: Table, keys: DemandSection, weight: Floats, load: Floats) -> dict[str, Floats]:
@@ -100,7 +92,7 @@ def summed_columns(table: Table, keys: DemandSection, weight: Floats, load: Floa
     columns = {}
     if column := weight_column(table, keys):
         columns[column] = weight
-    if keys.load:
+    if isinstance(keys.load, str):
         columns[table.find(keys.load, "load")] = load
     return columns
 

@@ -11,12 +11,13 @@ from facilityclust.read.demand import DemandRead, read_demand
 from facilityclust.read.files import Files
 from facilityclust.read.geometry.axes import is_table_of_costs
 from facilityclust.read.geometry.crs import PLANAR
-from facilityclust.read.geometry.positions import read_positions
+from facilityclust.read.geometry.positions import Positions, read_positions
 from facilityclust.read.ids import id_column
 from facilityclust.read.repeats import with_repeats_settled
 from facilityclust.read.site_files import goes_by_ids, site_files, source_of
 from facilityclust.read.spacing.steps import placed, spaced
 from facilityclust.read.table import Table
+from facilityclust.read.wide_periods import period_names, stacked
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.scenario.schema import (
     DemandSection,
@@ -36,6 +37,14 @@ def whole_demand(files: Files, keys: DemandSection, model: CostModel | None, rul
                 own = source_of(wanted)
                 found = read_positions(files.table(own, section), own, optional=True)
                 positions = replace(positions, crs=found.crs)
+    if not keys.listed():
+        return _rows(table, positions, keys, ruled)
+    names = period_names(table, keys)
+    periods = [_rows(table, positions, own, ruled) for own in keys.by_period()]
+    return stacked(periods, keys, names)
+
+
+def _rows(table: Table, positions: Positions, keys: DemandSection, ruled: Sequence[str]) -> DemandRead:
     demand = read_demand(table, keys, positions, id_column(table, keys.id))
     return spaced(with_repeats_settled(DemandRead(table, positions, demand), keys, ruled), keys)
 

@@ -96,6 +96,8 @@ def _obstacle(stream: Stream, scenario: Scenario, model: CostModel, states_capac
         return "demand.assign tells rows of one place apart"
     if scenario.demand.product:
         return "demand.product tells rows of one place apart"
+    if listed := scenario.demand.listed():
+        return f"the list in demand.{next(iter(listed))} turns each line into several rows"
     if scenario.demand.spacing_m and not stream.raster:
         return "demand.spacing_m turns each shape into many rows"
     if scenario.rules:

@@ -11,12 +11,19 @@ _COUNTRY_CODE = re.compile(r"[A-Za-z]{2,3}")
 
 def expected_names(keys: Source) -> list[str]:
     """For a table of places: the usual names, and every column that its keys name."""
-    named = [getattr(keys, key, None) for key in COLUMN_KEYS]
+    named: list[str | None] = [*columns_named(keys, *COLUMN_KEYS)]
     if locate := keys.locate:
         named += [locate.postcode, locate.town, locate.region]
         if locate.country and not _COUNTRY_CODE.fullmatch(locate.country):
             named.append(locate.country)
     return [*USUAL_NAMES, *(name for name in named if isinstance(name, str)), *preparing_columns(keys)]
+
+
+def columns_named(keys: Layer, *names: str) -> list[str]:
+    """The columns that these keys name, alone or in a list, as far as the section has them."""
+    values = [getattr(keys, name, None) for name in names]
+    listed = [value if isinstance(value, list) else [value] for value in values]
+    return [column for columns in listed for column in columns if isinstance(column, str)]
 
 
 def preparing_columns(keys: Layer) -> list[str]:

@@ -89,8 +89,8 @@ def refuse_data_as_header(cells: Sequence[str], expected: Collection[str], place
     words = [cell for cell in cells if cell not in figures]
     if not (wants_positions(expected) and (is_header(words, expected) or _count(words, _asked_for(expected)))):
         named = [cell for cell in figures if folded(cell) in wanted]
-        under_a_year = words and len(named) == 1 and _YEAR.fullmatch(named[0])
-        suspects += [] if under_a_year else named
+        under_years = words and all(map(_YEAR.fullmatch, named)) and named == sorted(named)
+        suspects += [] if under_years else named
     if not is_header(cells, expected):
         # Whole numbers after a corner cell may be the ids of a wide table's sites.
         suspects += [cell for cell in figures if len(figures) == len(cells) or _FRACTION.fullmatch(cell)]

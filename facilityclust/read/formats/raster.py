@@ -13,6 +13,7 @@ import rasterio
 from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
+from facilityclust.read.formats.expected import columns_named
 from facilityclust.read.formats.kinds import RASTER_DRIVERS
 from facilityclust.read.geometry.crs import PLANAR, crs_named, to_lonlat
 from facilityclust.read.spacing.surface import Surface
@@ -201,12 +202,11 @@ def _bands(raster: Any, keys: Source, name: Path, section: str) -> dict[str, int
     """The band for each column. The weight's comes first."""
     names = [text or f"band_{number}" for number, text in enumerate(raster.descriptions, 1)]
     known = {folded(text): number for number, text in enumerate(names, 1)}
-    weight, load = (getattr(keys, key, None) for key in ("weight", "load"))
     bands = {}
     if raster.count == 1:
         known["weight"] = 1
-        bands = {} if weight else {"weight": 1}
-    bands |= {column: known.get(folded(column), 0) for column in (weight, load) if column}
+        bands = {} if columns_named(keys, "weight") else {"weight": 1}
+    bands |= {column: known.get(folded(column), 0) for column in columns_named(keys, "weight", "load")}
     if not bands or not all(bands.values()):
         raise InputError(f"{name}: {section}.weight, and any load, must name one of its bands: {excerpts(names)}.")
     return bands

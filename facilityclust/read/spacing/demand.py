@@ -6,8 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from facilityclust.read.columns import Columns
-from facilityclust.read.demand import DemandRead, weight_column
+from facilityclust.read.demand import DemandRead, weight_column, with_rows
 from facilityclust.read.geometry.crs import PLANAR, WGS84, from_lonlat
 from facilityclust.read.spacing.parts import LINE, POINT, POLYGON, ShapeParts
 from facilityclust.read.sums import summed_columns
@@ -107,16 +106,9 @@ def _at_points(
     crs = read.positions.crs
     written = xy if crs in (PLANAR, WGS84) else from_lonlat(x, y, crs)
     positions = replace(read.positions.take(row), x=x, y=y, written=written)
-    records = replace(
-        places.records,
-        ids=_point_ids(places.records.ids, row),
-        columns=Columns(table),
-        native=written if places.records.native else None,
-        located_by=positions.located_by,
-    )
-    places = replace(places.take(row), x=x, y=y, weight=weight, load=load, records=records, rows=None)
-    demand = replace(read.demand.at(places), unplaced=positions.unplaced)
-    return DemandRead(table, positions, demand, lines=read.lines or read.table.length)
+    ids = _point_ids(places.records.ids, row)
+    places = replace(places.take(row), x=x, y=y, weight=weight, load=load)
+    return with_rows(read, table, positions, places, ids)
 
 
 def _point_ids(ids: pa.Array | None, row: Ints) -> pa.Array:

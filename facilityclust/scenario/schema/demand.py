@@ -1,11 +1,12 @@
 """The keys of the demand, of other places that a promise is made to, and of flows."""
 
+import json
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from facilityclust.scenario.duration import length_of
-from facilityclust.scenario.schema.fields import Amount, Off, Positive, Section, Text
+from facilityclust.scenario.schema.fields import Amount, ListedTexts, Off, Positive, Section, Text
 from facilityclust.scenario.schema.sources import DecimalMark, Encoding, Header, Joins, LayerName, Sheet, Source, Where
 
 Spacing = Annotated[
@@ -15,13 +16,15 @@ Spacing = Annotated[
 
 
 class DemandSection(Source):
-    weight: Text | Off | None = Field(
+    weight: Text | ListedTexts | Off | None = Field(
         default=None,
-        description="The column that multiplies a row's cost. Left out, it is a column named weight. "
-        "With none, or with false, each row counts once.",
+        description="The column that multiplies a row's cost, or a list with one for each period. Left out, it is a "
+        "column named weight. With none, or with false, each row counts once.",
     )
-    load: Text | None = Field(
-        default=None, description="The column that fills a facility's capacity. Left out, it is the weight."
+    load: Text | ListedTexts | None = Field(
+        default=None,
+        description="The column that fills a facility's capacity, or a list with one for each period. "
+        "Left out, it is the weight.",
     )
     blank: Amount | None = Field(
         default=None, description="The number that a blank weight or load stands for. Left out, a blank is an error."
@@ -54,6 +57,31 @@ class DemandSection(Source):
         default=None, description="The column that names the site that must serve a row. A blank leaves the row free."
     )
 
+    def listed(self) -> dict[str, list[str]]:
+        """Those of `weight` and `load` that name a column for each period."""
+        return {key: names for key in ("weight", "load") if isinstance(names := getattr(self, key), list)}
+
+    def by_period(self) -> list[Self]:
+        """The keys with one of the listed columns at a time; with no list, only these."""
+        listed = self.listed()
+        periods = zip(*listed.values(), strict=True)
+        return [self.model_copy(update=dict(zip(listed, columns, strict=True))) for columns in periods] or [self]
+
+    @model_validator(mode="after")
+    def _periods_have_one_source(self) -> Self:
+        counts = {key: len(names) for key, names in self.listed().items()}
+        if counts and self.period:
+            raise ValueError(
+                f'{next(iter(counts))} lists a column for each period, but period = "{self.period}" gives the periods '
+                "too. Remove period, or name one column."
+            )
+        if len(set(counts.values())) > 1:
+            raise ValueError(
+                f"weight and load list {counts['weight']} and {counts['load']} columns, but each needs one for each "
+                "period. List as many, or name one column without brackets for all periods."
+            )
+        return self
+
     @field_validator("period_length")
     @classmethod
     def _a_length_of_time(cls, length: str | None) -> str | None:
@@ -78,7 +106,8 @@ class DemandSection(Source):
         if self.weight is False:
             raise ValueError(f"{told}, which are its weight, but weight = false counts it once. Remove one.")
         if self.weight is not None:
-            raise ValueError(f'{told}, which are its weight, but weight = "{self.weight}" is set too. Remove one.')
+            weight = json.dumps(self.weight, ensure_ascii=False)
+            raise ValueError(f"{told}, which are its weight, but weight = {weight} is set too. Remove one.")
         return self
 
 

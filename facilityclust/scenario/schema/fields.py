@@ -23,6 +23,10 @@ def _as_texts(value: Any) -> Any:
     return [str(each) if isinstance(each, Integral) and not isinstance(each, bool) else each for each in values]
 
 
+def _as_listed_texts(value: Any) -> Any:
+    return _as_texts(value) if isinstance(value, list | tuple) else value
+
+
 def _as_cells(value: Any) -> Any:
     """A value, or a list of them, as the text that a file would hold."""
     values = list(value) if isinstance(value, list | tuple) else [value]
@@ -39,6 +43,7 @@ def require_distinct(names: list[str], things: str) -> None:
 Off = Annotated[Literal[False], BeforeValidator(_only_false)]
 Text = Annotated[str, Field(min_length=1)]
 Texts = Annotated[list[Text], BeforeValidator(_as_texts)]
+ListedTexts = Annotated[list[Text], Field(min_length=1), BeforeValidator(_as_listed_texts)]
 Cells = Annotated[list[str], BeforeValidator(_as_cells), Field(min_length=1)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]

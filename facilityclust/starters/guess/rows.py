@@ -72,6 +72,8 @@ def guess_ids(draft: Draft) -> None:
 def guess_weight(draft: Draft) -> None:
     """Only for order lines and joined amounts, whose one column of amounts is what they are there for."""
     table = draft.table
+    if isinstance(draft.demand.weight, list):
+        return
     weight = draft.demand.weight or figure_column(table, "weight", draft.demand.weight)
     amounts = amount_columns(table)
     if "demand.repeats" in draft.keys:

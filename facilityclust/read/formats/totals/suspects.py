@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facilityclust.read import numbers
+from facilityclust.read.formats.expected import columns_named
 from facilityclust.read.formats.totals.labels import holds_text, labels_in
 from facilityclust.read.geometry.names import pairs_in
 from facilityclust.read.table import Table, blanks, folded, holds_numbers
@@ -129,8 +130,8 @@ class Profile:
 def _demand_amounts(head: Table, keys: Source) -> list[str]:
     if not isinstance(keys, DemandSection):
         return []
-    names = (keys.weight or "weight", keys.load)
-    return [column for name in names if name for column in head.matches(name)]
+    names = [*(columns_named(keys, "weight") or ["weight"]), *columns_named(keys, "load")]
+    return [column for name in names for column in head.matches(name)]
 
 
 def _readings(head: Table, column: str) -> list[Figures]:
