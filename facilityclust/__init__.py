@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from facilityclust.cluster.summary import summarise as summarise
     from facilityclust.cost.checked import Cost as Cost
     from facilityclust.cost.model import CostModel as CostModel
+    from facilityclust.cost.over import CostOver as CostOver
     from facilityclust.geometry.norms import Norm as Norm
     from facilityclust.geometry.tree import Tree as Tree
     from facilityclust.geometry.tree import build_tree as build_tree
@@ -61,6 +62,7 @@ _HOMES = {
     "Clustering": "cluster.method",
     "Cost": "cost.checked",
     "CostModel": "cost.model",
+    "CostOver": "cost.over",
     "Count": "model.rule",
     "Dendrogram": "cluster.dendrogram",
     "Fit": "cluster.centres",

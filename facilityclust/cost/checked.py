@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from facilityclust.cost.distance import Distance
-from facilityclust.cost.model import CostModel
+from facilityclust.cost.model import MONEY, CostModel
 from facilityclust.cost.sending import pace_of, repays, sent
 from facilityclust.geometry.earth import KM_PER_MILE
 from facilityclust.geometry.nearest import Ranking, nearest
@@ -32,6 +32,8 @@ class Cost:
         with self.blamed():
             norm = model.norm()
             self.unit = model.unit_on(earth)
+        if self.unit == MONEY:
+            self.unit = model._scenario_price
         self.calibration = model._scenario_calibration
         """From the model's costs to the scenario's."""
         if model.follows_units and model._scenario_distance == "mi" and self.unit in _IN_MILES:

@@ -15,6 +15,9 @@ from facilityclust.model.service import Service
 if TYPE_CHECKING:
     from shapely import Geometry
 
+MONEY = "money"
+"""The unit of a model whose costs are in the scenario's currency."""
+
 
 class CostModel(Plugin):
     """The cost of serving one unit of weight, from a site to a point.
@@ -35,6 +38,10 @@ class CostModel(Plugin):
     """The objective of a scenario that has a limit and states no objective, if that should not be "total"."""
     follows_units: ClassVar[bool] = False
     """Declare that a cost in km or km² is to be turned into miles under `units.distance = "mi"`."""
+    uses_row_amounts: ClassVar[bool] = False
+    """Declare that a cost depends on `points.own_weight` or `points.amounts`, which streamed rows do not have."""
+    _scenario_price: str = MONEY
+    """What a cost in money is called, such as "$ per kg"."""
     _scenario_distance: str | None = None
     """The unit of distance, if the scenario states one."""
     _scenario_calibration: Calibration | None = None
@@ -61,6 +68,11 @@ class CostModel(Plugin):
     def candidates(self, demand: Places) -> Places | None:
         """Positions worth trying when facilities may go anywhere, beside those of the demand."""
         return None
+
+    @property
+    def snaps(self) -> bool:
+        """Whether the model defines `snap`."""
+        return type(self).snap is not CostModel.snap
 
     def snap(self, places: Places) -> Places:
         """The nearest positions where a facility can stand, for a model that allows only some, such as roads.
@@ -106,3 +118,7 @@ class CostModel(Plugin):
     def unit_on(self, earth: bool) -> str:
         """The unit, for a model whose unit depends on whether positions are on the Earth or planar."""
         return self.unit
+
+    def _state_units(self, distance: str | None, price: str) -> None:
+        self._scenario_distance = distance
+        self._scenario_price = price

@@ -70,8 +70,8 @@ class Plugin:
 
 
 def files_of(plugin: Plugin) -> list[Path]:
-    """The files that a plugin's options name."""
-    paths = _paths_in(list(plugin.options().values()))
+    """The files that a plugin's options name, also by way of another plugin."""
+    paths = _paths_in([getattr(plugin, key) for key in schema_of(type(plugin)).model_fields])
     return [path for path in paths if path not in plugin._origin.frames]
 
 
@@ -94,6 +94,8 @@ def _paths_in(value: Any) -> Iterator[Path]:
             yield from _paths_in(each)
     elif isinstance(value, BaseModel):
         yield from _paths_in(list(dict(value).values()))
+    elif isinstance(value, Plugin):
+        yield from files_of(value)
 
 
 def schema_of(plugin: type) -> type[BaseModel]:

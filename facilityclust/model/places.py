@@ -1,6 +1,6 @@
 """Positions, with the rows of the file that they came from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 LOCATED_BY = ("", "position", "postcode", "town")
 """Blank is for a row that was not found."""
+
+Amounts = Callable[[str | None, str], Floats]
+"""Gives `Places.amounts` for all the records."""
 
 
 class MissingColumnError(KeyError):
@@ -63,6 +66,14 @@ class Records(Shared):
     """x and y as written, if that was in the demand's CRS and this is not longitude and latitude; else NaN."""
     located_by: NDArray[np.int8] | None = None
     """Under `locate`: what gave each row its position, as an index into LOCATED_BY."""
+    weight: Floats | None = None
+    """Of demand: each row's own, once it is scaled, summed or shared."""
+    amounts: Amounts | None = None
+    """Of demand, whose rows may be sums or parts of the file's lines."""
+
+    @cached_property
+    def known_amounts(self) -> dict[str | None, Floats]:
+        return {}
 
     @cached_property
     def id_texts(self) -> NDArray[np.object_]:
@@ -137,6 +148,25 @@ class Places(Shared):
     @property
     def loads(self) -> Floats:
         return self.weight if self.load is None else self.load
+
+    @property
+    def own_weight(self) -> Floats:
+        """Each demand row's weight as it was read. The search changes `weight` for periods, and as it merges rows."""
+        if self.level > 0 or self.records is None or self.records.weight is None:
+            return self.weight
+        return self.records.weight[self.row_numbers]
+
+    def amounts(self, name: str | None, key: str) -> Floats:
+        """A column of figures from 0, summed and shared as the weights were. With no `name`, each line counts 1.
+
+        `key` is the option that names the column, such as cost.shipments, for messages.
+        """
+        records = self.records
+        if records is None or records.amounts is None:
+            return np.ones(len(self)) if name is None else self[name].astype(float)
+        if name not in records.known_amounts:
+            records.known_amounts[name] = records.amounts(name, key)
+        return records.known_amounts[name][self.row_numbers]
 
     @property
     def row_numbers(self) -> Ints:

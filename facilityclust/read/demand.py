@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from facilityclust.model.places import Places, Records
+from facilityclust.model.places import Amounts, Places, Records
 from facilityclust.model.problem import Demand
+from facilityclust.read.amounts import amounts_in, of_lines
 from facilityclust.read.columns import Columns
 from facilityclust.read.figures import figure_column
 from facilityclust.read.geometry.crs import PLANAR, WGS84, Crs
@@ -17,7 +18,7 @@ from facilityclust.read.locate.tally import address_of
 from facilityclust.read.periods import read_periods
 from facilityclust.read.roles import Roles, position_roles
 from facilityclust.read.stored.parts import RESULTS, is_written_by_us
-from facilityclust.read.table import LARGEST, Table
+from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Bools, Floats
 from facilityclust.runtime.errors import InputError, excerpt
 from facilityclust.scenario.schema import DemandSection
@@ -54,7 +55,7 @@ def read_demand(table: Table, keys: DemandSection, positions: Positions, column:
         ids = read_ids(table, column, required, periods, product, may_repeat=repeats_rule(table, keys) is not None)
     places = read_places(table, positions, positions.crs, column, ids)
     places = replace(places, weight=weight, load=load, level=0, period=periods.of_row if periods else None)
-    places = replace(places, product=product, products=products)
+    places = with_amounts(replace(places, product=product, products=products), of_lines(table, keys.blank))
     if periods and periods.binned and ids is None:
         table.tell(
             f"{table.source}: each row counts in full, since no ids tell one phone from another. "
@@ -65,7 +66,15 @@ def read_demand(table: Table, keys: DemandSection, positions: Positions, column:
     return Demand(places, places.loads, positions.crs.name, positions.unplaced, names, product=product_column)
 
 
-def with_rows(read: DemandRead, table: Table, positions: Positions, places: Places, ids: pa.Array) -> DemandRead:
+def with_amounts(places: Places, amounts: Amounts | None) -> Places:
+    """The places, which are all of their records, with their weights as the rows' own."""
+    assert places.records is not None
+    return replace(places, records=replace(places.records, weight=places.weight, amounts=amounts))
+
+
+def with_rows(
+    read: DemandRead, table: Table, positions: Positions, places: Places, ids: pa.Array, amounts: Amounts | None
+) -> DemandRead:
     """Other rows, made from those that were read. Each has a record of its own."""
     assert places.records is not None
     records = replace(
@@ -75,7 +84,8 @@ def with_rows(read: DemandRead, table: Table, positions: Positions, places: Plac
         native=positions.written if places.records.native else None,
         located_by=positions.located_by,
     )
-    demand = replace(read.demand.at(replace(places, records=records, rows=None)), unplaced=positions.unplaced)
+    places = with_amounts(replace(places, records=records, rows=None), amounts)
+    demand = replace(read.demand.at(places), unplaced=positions.unplaced)
     return DemandRead(table, positions, demand, lines=read.lines or read.table.length)
 
 
@@ -198,18 +208,4 @@ def trips(load: Floats, vehicle_capacity: float) -> Floats:
 
 
 def _amounts(table: Table, name: str, key: str, blank: float | None) -> Floats:
-    """A column in which every row has a finite number of 0 or more, or takes that of a `blank`."""
-    column = table.find(name, key)
-    values = table.numbers(column)
-    if blank is not None:
-        values[np.isnan(values)] = blank
-    if not (values.min() >= 0 and values.max() <= LARGEST):
-        cure = "Correct it, or write 0 for none."
-        if np.isnan(values).any() and table.section == "demand":
-            cure += " Set demand.blank = 0 if that is what a blank means."
-        raise table.fault(
-            ~((values >= 0) & (values <= LARGEST)),
-            column,
-            f"but a {key} must be a finite number from 0 to {LARGEST:g}. {cure}",
-        )
-    return values
+    return amounts_in(table, table.find(name, key), f"a {key}", blank)

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facilityclust.model.places import Places
-from facilityclust.read.demand import DemandRead, repeats_rule, served_rows
+from facilityclust.read.amounts import shared, summed
+from facilityclust.read.demand import DemandRead, repeats_rule, served_rows, with_amounts
 from facilityclust.read.ids import id_codes, visits
 from facilityclust.read.sums import OrderLines, merged
 from facilityclust.rules.values import codes_of
@@ -32,7 +33,9 @@ def with_repeats_settled(read: DemandRead, keys: DemandSection, ruled: Sequence[
         lines = OrderLines.of(read, keys)
         sums, heads = lines.summed(visit)
         _require_agreement(read, visit, ruled)
-        return merged(read, keys, lines, sums.take(visit), np.sort(heads))
+        in_order = np.sort(heads)
+        amounts = summed(places.records.amounts, np.searchsorted(in_order, heads)[visit])
+        return merged(read, keys, lines, sums.take(visit), in_order, amounts)
     placed = served_rows(read.positions)
     places = shared_out(places, placed, np.bincount(visit)[visit], np.bincount(visit, placed)[visit])
     return read._replace(demand=read.demand.at(places))
@@ -56,7 +59,9 @@ def _require_agreement(read: DemandRead, visit: Ints, names: Sequence[str]) -> N
 def shared_out(places: Places, placed: Bools, pings: NDArray[Any], placed_pings: NDArray[Any]) -> Places:
     """By the pings of each row's id in its period. One with no position leaves its part to those that have one."""
     part = np.where(placed_pings > 0, placed / np.maximum(placed_pings, 1), 1 / pings)
-    return places.weighted(places.weight * part, None if places.load is None else places.load * part)
+    assert places.records is not None
+    parts = places.weighted(places.weight * part, None if places.load is None else places.load * part)
+    return with_amounts(parts, shared(places.records.amounts, part))
 
 
 def distinct_sites(sites: Places, by_position: bool) -> Places:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from facilityclust.model.join import SAME_KM
-from facilityclust.model.places import LOCATED_BY, Places
+from facilityclust.model.places import LOCATED_BY, Amounts, Places
 from facilityclust.read.demand import DemandRead, trips, weight_column, with_rows
 from facilityclust.read.ids import hashes_of, id_column
 from facilityclust.read.joined import loan_of
@@ -68,7 +68,14 @@ class OrderLines(NamedTuple):
         return sums, heads
 
 
-def merged(read: DemandRead, keys: DemandSection, lines: OrderLines, sums: OrderLines, heads: Ints) -> DemandRead:
+def merged(
+    read: DemandRead,
+    keys: DemandSection,
+    lines: OrderLines,
+    sums: OrderLines,
+    heads: Ints,
+    amounts: Amounts | None = None,
+) -> DemandRead:
     """Only the rows at `heads`, each with its sums, which `sums` has for every one of the `lines`.
 
     Raises InputError for a line that has another position or current facility than its head.
@@ -84,7 +91,7 @@ def merged(read: DemandRead, keys: DemandSection, lines: OrderLines, sums: Order
     ids = places.records.ids.take(from_numpy(heads))
     weight = trips(sums.load, keys.vehicle_capacity) if keys.vehicle_capacity else sums.weight
     places = replace(places, weight=weight, load=sums.load if keys.load else None)
-    return with_rows(read, table, positions, places, ids)
+    return with_rows(read, table, positions, places, ids, amounts)
 
 
 def summed_columns(table: Table, keys: DemandSection, weight: Floats, load: Floats) -> dict[str, Floats]:

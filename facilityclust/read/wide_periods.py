@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from facilityclust.read.amounts import shared
 from facilityclust.read.demand import DemandRead, with_rows
 from facilityclust.read.sums import summed_columns
 from facilityclust.read.table import Table
@@ -51,5 +52,5 @@ def stacked(periods: Sequence[DemandRead], keys: DemandSection, names: tuple[str
         load=None if places.load is None else np.concatenate([own.loads for own in each]),
         period=np.arange(len(periods)).repeat(len(places)),
     )
-    read = with_rows(first, table, positions, places, ids)
+    read = with_rows(first, table, positions, places, ids, shared(records.amounts, 1.0, row))
     return read._replace(demand=replace(read.demand, periods=names))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from facilityclust.cost.model import CostModel
 from facilityclust.model.land import Land
 from facilityclust.model.places import Places
 from facilityclust.network.subproblem import Subproblem
@@ -22,7 +21,7 @@ FALLBACK_ROWS = 50_000
 def with_model_region(subproblem: Subproblem) -> Subproblem:
     """The subproblem, with its feasible region narrowed to what the prepared model's `snap` allows."""
     level = subproblem.level
-    if not level.stands_anywhere or type(subproblem.cost.model).snap is CostModel.snap:
+    if not level.stands_anywhere or not subproblem.cost.model.snaps:
         return subproblem
     region = _ModelRegion(subproblem, level.land if isinstance(level.land, Land) else None)
     _tell_of_stranded_facilities(subproblem, region)

@@ -106,6 +106,8 @@ def _obstacle(stream: Stream, scenario: Scenario, model: CostModel, states_capac
         return "[flows] joins the rows to each other"
     if states_capacity():
         return "the sites' own capacities make each row depend on the others"
+    if model.uses_row_amounts:
+        return f"the cost model '{model.name}' goes by each row's own weight"
     if not model.uses_positions:
         return f"the cost model '{model.name}' knows each row by its id"
     return None

@@ -6,15 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 from facilityclust.cluster.method import Method
-from facilityclust.cost.model import CostModel
+from facilityclust.cost.model import MONEY, CostModel
+from facilityclust.cost.over import OVER, CostOver
 from facilityclust.model.calibration import Calibration
 from facilityclust.model.options import Origin
 from facilityclust.model.rule import Rule
 from facilityclust.read.files import Frames
 from facilityclust.registry.hooks import AUTO, Registry
 from facilityclust.runtime.errors import InputError
+from facilityclust.runtime.validation import validate
 from facilityclust.scenario.load import ScenarioFile
-from facilityclust.scenario.schema import CostSection, HubSection
+from facilityclust.scenario.schema import CostSection, HubSection, Scenario
 from facilityclust.solve.prepare import LevelPlugins
 
 
@@ -55,16 +57,53 @@ def _model(
     if key in ready:
         model = copy(ready[key]) if shared else ready[key]
     else:
-        plugin = registry.find(CostModel, cost.model, f"{file.source}: {key}.model")
-        model = plugin.configured(cost.options(), file.source, key, file.folder, frames)
-    distance = file.scenario.units.distance
-    if cost.calibration or distance:
+        model = _configured(file, registry, frames, cost, key)
+    scenario = file.scenario
+    if scenario.flows and model.uses_row_amounts:
+        raise InputError(
+            f"{file.source}: the cost model '{model.name}' goes by each row's own weight, as for a minimum charge, "
+            f"but under [flows] a leg carries the traffic of many. Remove that option from {key}."
+        )
+    distance = scenario.units.distance
+    if distance or model.unit == MONEY or isinstance(model, CostOver):
         # A copy, since a ready model belongs to the caller.
         model = copy(model)
-        model._scenario_distance = distance
+        model._state_units(distance, _price_unit(scenario, section))
+    return _calibrated(model, cost)
+
+
+def _configured(
+    file: ScenarioFile, registry: Registry, frames: Frames | None, cost: CostSection, key: str
+) -> CostModel:
+    """The model of the table at `key`, with any other that it is `over`."""
+    plugin = registry.find(CostModel, cost.model, f"{file.source}: {key}.model")
+    options = cost.options()
+    inner = options.get(OVER)
+    if issubclass(plugin, CostOver) and inner is not None and not isinstance(inner, CostModel):
+        inner_key = f"{key}.{OVER}"
+        if not isinstance(inner, Mapping):
+            raise InputError(f'{file.source}: {inner_key} must be a table of keys, as in {{ model = "delivery" }}.')
+        keys = validate(CostSection, inner, file.source, inner_key)
+        options[OVER] = _calibrated(_configured(file, registry, frames, keys, inner_key), keys)
+    return plugin.configured(options, file.source, key, file.folder, frames)
+
+
+def _calibrated(model: CostModel, cost: CostSection) -> CostModel:
     if cost.calibration:
+        model = copy(model)
         model._scenario_calibration = Calibration(cost.calibration.scale, cost.calibration.offset)
     return model
+
+
+def _price_unit(scenario: Scenario, section: str) -> str:
+    """What a cost in money is called in a section, such as "$ per kg". Above the first level it is paid on loads."""
+    demand = scenario.demand
+    is_above = isinstance(scenario.levels().get(section), HubSection)
+    if is_above or not demand.load:
+        each = scenario.units.load or "unit"
+    else:
+        each = "trip" if demand.vehicle_capacity else "unit"
+    return f"{scenario.units.currency or MONEY} per {each}"
 
 
 def rules_of(file: ScenarioFile, registry: Registry, frames: Frames | None, ready: Mapping[str, Any]) -> list[Rule]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from facilityclust.cost.model import MONEY
 from facilityclust.write.words import figure, weight_name
 
 _CURRENCY_IN_A_UNIT = re.compile(r"([A-Z]{0,2}[$€£¥₹₩]|USD|EUR|GBP|CHF)(?: ?/.*| per .*)?")
@@ -40,7 +41,7 @@ class Units:
             scenario.get("facilities", {}).get("rate") is not None
             or summary["fixed_cost"]
             or stated
-            or (currency and unit.partition("/")[0].strip() == currency)
+            or re.split("/| per ", unit)[0].strip() in (currency or MONEY, MONEY)
         )
         weight = weight_name(scenario)
         if weight and words.get("load") and not (scenario.get("flows") or scenario["demand"].get("load")):
@@ -62,7 +63,7 @@ class Units:
     @property
     def total_unit(self) -> str:
         """For an axis or the head of a column."""
-        unit = (self.currency or "money") if self.is_money else self.weighted
+        unit = (self.currency or MONEY) if self.is_money else self.weighted
         return f"{unit}{self.each}"
 
     @property

@@ -10,8 +10,8 @@ from facilityclust.testing import parametrize_with_checks
 
 REGISTRY = Registry()
 SHIPPED = [offer.plugin for offer in REGISTRY.offers() if offer.plugin.__module__.startswith("facilityclust")]
-# These need files, so their own tests run the checks.
-WITH_FILES = {"matrix", "road", "signal"}
+# These need files or options, so their own tests run the checks.
+WITH_FILES = {"matrix", "road", "signal", "tariff"}
 OTHER_OPTIONS = [
     *(Distance(metric=metric) for metric in ("squared", "manhattan", "chebyshev")),
     Distance(metric="minkowski", p=1.5),

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from facilityclust.read.amounts import shared
 from facilityclust.read.demand import DemandRead, weight_column, with_rows
 from facilityclust.read.geometry.crs import PLANAR, WGS84, from_lonlat
 from facilityclust.read.spacing.parts import LINE, POINT, POLYGON, ShapeParts
@@ -58,7 +59,7 @@ def spaced_out(read: DemandRead, keys: DemandSection) -> DemandRead:
         f"Each shape's points {meaning}."
     )
     load = None if places.load is None else places.load[row] * share
-    return _at_points(read, keys, row, (x, y), weight, load)
+    return _at_points(read, keys, row, (x, y), weight, load, share)
 
 
 def _shares(row: Ints, size: Floats) -> Floats:
@@ -95,9 +96,15 @@ def _require_room(table: Table, parts: ShapeParts, spacing_m: float) -> None:
 
 
 def _at_points(
-    read: DemandRead, keys: DemandSection, row: Ints, xy: tuple[Floats, Floats], weight: Floats, load: Floats | None
+    read: DemandRead,
+    keys: DemandSection,
+    row: Ints,
+    xy: tuple[Floats, Floats],
+    weight: Floats,
+    load: Floats | None,
+    share: Floats,
 ) -> DemandRead:
-    """Each point has the columns of its `row`."""
+    """Each point has the columns of its `row`, and a `share` of its amounts."""
     x, y = xy
     places = read.demand.places
     assert places.records
@@ -107,8 +114,8 @@ def _at_points(
     written = xy if crs in (PLANAR, WGS84) else from_lonlat(x, y, crs)
     positions = replace(read.positions.take(row), x=x, y=y, written=written)
     ids = _point_ids(places.records.ids, row)
-    places = replace(places.take(row), x=x, y=y, weight=weight, load=load)
-    return with_rows(read, table, positions, places, ids)
+    points = replace(places.take(row), x=x, y=y, weight=weight, load=load)
+    return with_rows(read, table, positions, points, ids, shared(places.records.amounts, share, row))
 
 
 def _point_ids(ids: pa.Array | None, row: Ints) -> pa.Array:
