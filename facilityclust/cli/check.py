@@ -234,5 +234,18 @@ def _how_many(level: "Level") -> str:
 
 
 def _with_options(name: str, options: dict[str, Any]) -> str:
-    listed = ", ".join(f"{key} = {value}" for key, value in options.items() if value is not None)
+    listed = _keys(options)
     return f"{name} ({listed})" if listed else name
+
+
+def _keys(table: dict[str, Any]) -> str:
+    return ", ".join(f"{key} = {_value(value)}" for key, value in table.items() if value is not None)
+
+
+def _value(value: object) -> str:
+    """A table or a list of them is shown much as the scenario has it."""
+    if isinstance(value, dict):
+        return f"{{ {_keys(value)} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    return str(value)

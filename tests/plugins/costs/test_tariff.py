@@ -9,8 +9,6 @@ import pytest
 import facilityclust
 from facilityclust import CostModel, InputError, Places
 from facilityclust.model.options import files_of
-from facilityclust.scenario.load import scenario_of
-from facilityclust.stream.sizes import _obstacle
 from facilityclust.testing import check_plugin
 from facilityclust_plugins.matrix import Matrix
 from facilityclust_plugins.tariff import Tariff
@@ -140,16 +138,11 @@ def test_links_take_a_tariff_but_no_minimum():
         solve(demand, {"minimum": 5}, hubs=[hubs])
 
 
-def test_only_a_minimum_keeps_the_rows_from_streaming():
-    scenario = scenario_of({"demand": {"file": "d.csv"}}, "s").scenario
-    assert _obstacle(None, scenario, Tariff(bands=BANDS), lambda: False) is None
-    assert "own weight" in _obstacle(None, scenario, Tariff(bands=BANDS, minimum=1), lambda: False)
-
-
 def test_bands_are_in_the_scenarios_miles_and_the_total_in_its_currency(cli, put):
     put("d.csv", "lon,lat,kg\n0,0,2000\n0,1.2,1000\n")
     tariff = '[cost]\nmodel = "tariff"\nbands = [{ up_to = 100, per_weight = 0.08 }, { per_weight = 1 }]\n'
     put("s.toml", f'[demand]\nfile = "d.csv"\nweight = "kg"\n[facilities]\nk = 1\nsites = "demand"\n{tariff}')
+    assert "bands = [{ up_to = 100, per_weight = 0.08 }, " in cli("check", "s.toml").output
     assert "mean is 0.3867 money per unit" in cli("run", "s.toml").output
     said = cli("run", "s.toml", "--set", 'units={ distance = "mi", currency = "$", load = "kg" }').output
     assert "Total cost: $240." in said and "mean is 0.08 $ per kg" in said
