@@ -11,6 +11,7 @@ from facilityclust.scenario.schema import Scenario
 from facilityclust.stream.params import SIZING
 
 MOST_ROWS = 10_000_000_000
+_FACILITY_COSTS = ("stock", "unit_cost", "opening_cost", "closing_cost")
 
 
 class Sizes(NamedTuple):
@@ -79,7 +80,14 @@ def _bytes_needed(stream: Stream) -> float:
 
 def _obstacle(stream: Stream, scenario: Scenario, model: CostModel, states_capacity: Callable[[], bool]) -> str | None:
     """Why all the rows must be at hand together."""
+    if scenario.supply:
+        return "[supply] makes each row depend on the others"
+    if scenario.horizon:
+        return "[horizon] is decided on all the rows together"
     for section, keys in scenario.levels().items():
+        for key in _FACILITY_COSTS:
+            if getattr(keys, key):
+                return f"{section}.{key} is weighed on all the rows together"
         if keys.capacity:
             return f"{section}.capacity makes each row depend on the others"
         if keys.min_load:
