@@ -100,7 +100,7 @@ def _show_facilities(plan: Plan) -> None:
     if capacities(plan.solution) is not None:
         columns["utilisation"] *= 100
         figures |= {"capacity": "capacity", "% full": "utilisation"}
-    figures |= {"fixed cost": "fixed_cost"} if level.priced else {}
+    figures |= {"fixed cost": "fixed_cost"} if level.has_fixed_costs else {}
     cells |= {header: [figure(value) for value in columns[key][shown]] for header, key in figures.items()}
     if level.existing:
         cells[""] = list(columns["status"][shown])

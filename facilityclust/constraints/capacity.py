@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from facilityclust.constraints.constraint import Constraint
+from facilityclust.formulation.levels import FirstLevel, LevelModel
 from facilityclust.formulation.mip import Term
-from facilityclust.formulation.model import FirstLevel, LevelModel
 from facilityclust.formulation.size_cuts import add_size_cuts
 from facilityclust.model.problem import LOAD_TOLERANCE, fewest_holding
 from facilityclust.model.violation import Easing, Violation
@@ -30,15 +30,15 @@ class Capacity(Constraint):
             rows = solution.rows_at(at_fault)
             period, worst = np.unravel_index(over.argmax(), over.shape)
             amount = over.sum() / solution.subproblem.load_unit
-            yield Violation(
-                "capacity", solution.index, amount, places, rows, capacity[worst], solution.loads[period, worst]
-            )
+            when = solution.subproblem.period_name(int(period))
+            found = solution.loads[period, worst]
+            yield Violation("capacity", solution.index, amount, places, rows, capacity[worst], found, when)
 
     def add_to(self, model: LevelModel) -> None:
         candidate, site = model.sizes
         room = np.minimum(self.capacity[site] / model.load_unit, model.most_load[candidate])
-        for load in model.loads:
-            model.program.require(len(model.open), load, Term(candidate, model.open_as, -room), upper=0, soft=True)
+        for load, is_open in zip(model.loads, model.open_as_in, strict=False):
+            model.program.require(len(model.open), load, Term(candidate, is_open, -room), upper=0, soft=True)
         if model.program.elastic:
             return
         # Implied for whole facilities, but the relaxation would open a fraction of the last one.
@@ -51,4 +51,6 @@ class Capacity(Constraint):
 
     def relaxations(self, solution: LevelSolution) -> Iterator[Easing]:
         in_column = solution.subproblem.level.site_capacities is not None and len(np.unique(self.capacity)) > 1
-        yield Easing(solution.index, "capacity", float(solution.loads.max()), raised=True, in_column=in_column)
+        highest = float(solution.loads.max())
+        supply = solution.subproblem.level.supply
+        yield Easing(solution.index, "capacity", highest, raised=True, in_column=in_column, supply=supply)

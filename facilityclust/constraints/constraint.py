@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from facilityclust.formulation.model import LevelModel
+from facilityclust.formulation.levels import LevelModel
 from facilityclust.model.places import Places
 from facilityclust.model.violation import Easing, Violation
 from facilityclust.network.solution import LevelSolution
@@ -18,6 +18,8 @@ class Constraint(ABC):
 
     steers_assignment = True
     """Whether keeping it may send a point past its cheapest open facility."""
+    on_sites_alone = False
+    """Whether it only says which sites are open."""
 
     @abstractmethod
     def violations(self, solution: LevelSolution) -> Iterable[Violation]:

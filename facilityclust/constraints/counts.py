@@ -1,4 +1,4 @@
-"""A `Rule`'s counts: least ≤ Σ_j factor[j] × open[j] ≤ most, for each."""
+"""A `Rule`'s counts: least ≤ Σ_j factor[j] × open[j] ≤ most, for each, in every stage."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from facilityclust.constraints.constraint import Constraint
+from facilityclust.formulation.data import NOISE
+from facilityclust.formulation.levels import LevelModel
 from facilityclust.formulation.mip import Term
-from facilityclust.formulation.model import NOISE, LevelModel
 from facilityclust.model.places import Places
 from facilityclust.model.rule import Count, Rule
 from facilityclust.model.violation import Violation
 from facilityclust.network.solution import LevelSolution
-from facilityclust.runtime.arrays import Floats, Ints, sums_by
+from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 
 
 class CountTable(NamedTuple):
@@ -48,6 +49,14 @@ class CountTable(NamedTuple):
         site = np.concatenate([every[:0], *members])
         return cls(count, site, factor / unit[count], least / unit, most / unit, stated)
 
+    @classmethod
+    def among(cls, rule: Rule, sites: Places, counted: Bools) -> "CountTable":
+        """The rule is not shown the others."""
+        if counted.all():
+            return cls.of(rule, sites)
+        table = cls.of(rule, sites.take(counted))
+        return table._replace(site=np.flatnonzero(counted)[table.site])
+
     def sums(self, is_open: Floats) -> Floats:
         return sums_by(self.row, self.factor * is_open[self.site], len(self.stated))
 
@@ -64,15 +73,16 @@ class SiteCounts(Constraint):
     """The level's."""
     candidates: Places | None = None
     steers_assignment = False
+    on_sites_alone = True
 
     def violations(self, solution: LevelSolution) -> Iterator[Violation]:
         places = solution.subproblem.named(solution.facilities)
-        table = CountTable.of(self.rule, places)
-        excesses = table.excesses(table.sums(np.ones(len(places))))
+        table = CountTable.among(self.rule, places, ~solution.is_direct)
+        excesses = np.array([table.excesses(table.sums(is_open * 1.0)) for is_open in solution.is_open])
         if not excesses.any():
             return
-        at_fault = np.unique(table.site[excesses[table.row] > 0])
-        lacking = tuple(table.stated[count].name for count in np.flatnonzero(excesses < 0))
+        at_fault = np.unique(table.site[excesses.max(axis=0)[table.row] > 0])
+        lacking = tuple(table.stated[count].name for count in np.flatnonzero((excesses < 0).any(axis=0)))
         yield Violation(
             self.rule.name,
             solution.index,
@@ -91,13 +101,14 @@ class SiteCounts(Constraint):
         places = self.candidates.take(model.data.candidate)
         if self.sites and model.data.sizes:
             places = self.sites.take(model.sizes.site)
-        table = CountTable.of(self.rule, places)
-        counted = Term(table.row, model.open_as[table.site], table.factor)
+        table = CountTable.among(self.rule, places, ~model.is_direct[model.sizes.candidate])
         # A soft row has one limit, so a count that has none above gets one that it cannot pass.
         highest = np.minimum(table.most, table.sums(np.ones(len(places))))
-        model.program.require(len(highest), counted, upper=highest, soft=True)
-        if table.least.any():
-            model.program.require(len(highest), counted, lower=table.least, soft=True)
+        for is_open in model.open_as_in[model.stages]:
+            counted = Term(table.row, is_open[table.site], table.factor)
+            model.program.require(len(highest), counted, upper=highest, soft=True)
+            if table.least.any():
+                model.program.require(len(highest), counted, lower=table.least, soft=True)
 
     def wanted(self, opened: Ints, count: int, rng: np.random.Generator) -> Ints:
         assert self.candidates is not None

@@ -3,18 +3,22 @@
 from collections.abc import Iterable
 
 from facilityclust.constraints.constraint import Constraint
-from facilityclust.formulation.model import HubLevel, LevelModel
+from facilityclust.formulation.levels import LevelModel
 from facilityclust.model.violation import Violation
 from facilityclust.network.solution import LevelSolution
 
 
 class Hosted(Constraint):
     steers_assignment = False
+    on_sites_alone = True
 
     def violations(self, solution: LevelSolution) -> Iterable[Violation]:
         """None can arise: in a plan, such a level's sites are the open facilities below."""
         return ()
 
     def add_to(self, model: LevelModel) -> None:
-        assert isinstance(model, HubLevel) and model.data.host is not None
-        model.program.at_most(model.open, model.below.open[model.data.host])
+        host = model.data.host
+        assert host is not None
+        below = model.below_level
+        for stage in model.stages:
+            model.program.at_most(model.open_in[stage], below.open_in[stage, host], ~below.is_direct[host] * 1.0)

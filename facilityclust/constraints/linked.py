@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from facilityclust.constraints.constraint import Constraint
+from facilityclust.formulation.levels import LevelModel
 from facilityclust.formulation.mip import Term
-from facilityclust.formulation.model import HubLevel, LevelModel
 from facilityclust.model.violation import Easing, Violation
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
@@ -42,7 +42,6 @@ class Linked(Constraint):
             )
 
     def add_to(self, model: LevelModel) -> None:
-        assert isinstance(model, HubLevel)
         far = model.pairs.cost > self.limit
         model.program.require(1, Term(0, model.serve[far]), upper=0, soft=True)
 
@@ -55,5 +54,5 @@ class Linked(Constraint):
         return replace(subproblem, level=replace(subproblem.level, limit=None))
 
     def relaxations(self, solution: LevelSolution) -> Iterator[Easing]:
-        if np.isfinite(highest := float(solution.assignment.cost.max())):
+        if np.isfinite(highest := float(solution.assignment.cost.max(initial=0))):
             yield Easing(solution.index, "limit", highest, raised=True)

@@ -16,8 +16,8 @@ from facilityclust.constraints.constraint import Constraint
 from facilityclust.constraints.within_limit import Paid, WithinLimit, require_service
 from facilityclust.cost.checked import BLOCK, Cost
 from facilityclust.cost.restricted import unrestricted
+from facilityclust.formulation.levels import FirstLevel, LevelModel
 from facilityclust.formulation.mip import Term
-from facilityclust.formulation.model import FirstLevel, LevelModel
 from facilityclust.model.places import Places
 from facilityclust.model.promise import Promise
 from facilityclust.model.service_level import ServiceLevel, service_level
@@ -64,12 +64,15 @@ class KeepPromise(Constraint):
         points = self.points
         facilities = solution.facilities.places
         if not self.assigned:
-            return Paid(self._last_needed(facilities), points.weight, None, np.arange(len(points)))
+            # The places have no periods, so each must be served in every stage.
+            return Paid(self._by_stage(solution).max(axis=0), points.weight, None, np.arange(len(points)))
         row, facility, share, cost = solution.assignment
         if self.promise.own_cost:
             cost = self.cost.paired(facilities, np.arange(len(facilities))[:, None], points.take(row), facility)[:, 0]
         if self.promise.times > 1:
-            cost = np.maximum(cost, self._last_needed(facilities)[row])
+            by_stage = self._by_stage(solution)
+            stage = 0 if len(by_stage) == 1 or points.period is None else points.period[row]
+            cost = np.maximum(cost, by_stage[stage, row])
         return Paid(cost, points.weight[row] * share, None if points.period is None else points.period[row], row)
 
     def share(self, solution: LevelSolution) -> float:
@@ -108,7 +111,7 @@ class KeepPromise(Constraint):
         if self.assigned:
             bounds.append(self._own_facility(model, self.serving[block]))
         if self.promise.times > 1 or not self.assigned:
-            bounds.append(self._enough(model, self.near[block], weight > 0))
+            bounds.append(self._enough(model, self.near[block], weight > 0, period))
         require_service(model.program, self.service, _least_of(model, bounds, len(weight)), weight, period, self._unit)
 
     def allows(self, costs: Floats, weight: Floats) -> Bools:
@@ -169,6 +172,9 @@ class KeepPromise(Constraint):
         weight = self.points.weight
         return float(weight.sum() / max(np.count_nonzero(weight), 1)) or 1.0
 
+    def _by_stage(self, solution: LevelSolution) -> Floats:
+        return np.array([self._last_needed(solution.facilities.places.take(is_open)) for is_open in solution.is_open])
+
     def _last_needed(self, facilities: Places) -> Floats:
         """Each point's cost from its `times`-th cheapest facility."""
         times = self.promise.times
@@ -197,17 +203,19 @@ class KeepPromise(Constraint):
         program.require(len(pair), *crowded, upper=2, lazy=True)
         return Term(np.arange(count), kept)
 
-    def _enough(self, model: FirstLevel, near: Bools, counted: Bools) -> Term:
+    def _enough(self, model: FirstLevel, near: Bools, counted: Bools, period: Ints) -> Term:
         """Points with the same sites near share a variable, and those that the forced sites cover need no row."""
         times = self.promise.times
-        sure = near[np.broadcast_to(model.data.forced, len(near))].sum(axis=0) >= times
-        keys = np.where(sure | ~counted, 0, hashed_columns(near))
+        stage = period if model.points.staged else np.zeros_like(period)
+        sure = near[model.surely_open.all(axis=0)].sum(axis=0) >= times
+        keys = np.where(sure | ~counted, 0, hashed_columns(near) + stage)
         _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
         enough = model.program.variables(len(first), integer=times > 1)
         doubtful = np.flatnonzero(counted[first] & ~sure[first])
         site, row = np.nonzero(near[:, first[doubtful]])
         needed = Term(np.arange(len(doubtful)), enough[doubtful], -times)
-        model.program.require(len(doubtful), Term(row, model.open[site]), needed, lower=0)
+        for own in [stage[first[doubtful[row]]]] if self.assigned else model.stages:
+            model.program.require(len(doubtful), Term(row, model.open_in[own, site]), needed, lower=0)
         return Term(np.arange(len(keys)), enough[pattern])
 
 

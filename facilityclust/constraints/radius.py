@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from facilityclust.constraints.constraint import Constraint
+from facilityclust.formulation.levels import FirstLevel, LevelModel
 from facilityclust.formulation.mip import Term
-from facilityclust.formulation.model import FirstLevel, LevelModel
 from facilityclust.model.violation import Violation
 from facilityclust.network.solution import LevelSolution
 from facilityclust.runtime.arrays import Bools, Floats

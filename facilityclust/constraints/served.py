@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from facilityclust.constraints.constraint import Constraint
+from facilityclust.formulation.levels import FirstLevel, LevelModel
 from facilityclust.formulation.mip import Term
-from facilityclust.formulation.model import FirstLevel, LevelModel
 from facilityclust.model.violation import Violation
 from facilityclust.network.solution import LevelSolution
 
@@ -33,5 +33,5 @@ class Served(Constraint):
         site, point, _ = model.pairs
         own = np.broadcast_to(model.points.optional, model.point_count)[point]
         each = np.arange(own.sum())
-        terms = Term(each, model.left[point[own]]), Term(each, model.open[site[own]])
+        terms = Term(each, model.left[point[own]]), Term(each, model.open_in[model.period[point[own]], site[own]])
         model.program.require(len(each), *terms, upper=1, lazy=True)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from facilityclust.constraints.constraint import Constraint
+from facilityclust.formulation.levels import FirstLevel, LevelModel
 from facilityclust.formulation.mip import Program, Term
-from facilityclust.formulation.model import FirstLevel, LevelModel
 from facilityclust.model.service_level import SLACK, ServiceLevel
 from facilityclust.model.violation import Easing, Violation
 from facilityclust.network.limits import most_facilities

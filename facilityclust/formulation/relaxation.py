@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facilityclust.formulation.data import NOISE
 from facilityclust.formulation.highs import cost_unit, loaded
 from facilityclust.formulation.mip import Matrix
-from facilityclust.formulation.model import NOISE
 from facilityclust.runtime.arrays import Bools, Floats
 from facilityclust.runtime.budget import Budget
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facilityclust.formulation.levels import FirstLevel
 from facilityclust.formulation.mip import Term
-from facilityclust.formulation.model import FirstLevel
 from facilityclust.runtime.arrays import Floats, Ints, sums_by
 
 
@@ -50,7 +50,7 @@ def add_size_cuts(model: FirstLevel, room: Floats) -> None:
             inside &= cuts[site[pairs]]
             served = Term(row[site[pairs[inside]]], model.serve[pairs[inside]], load[inside])
             own = cuts[candidate]
-            held = Term(row[candidate[own]], model.open_as[own], np.minimum(room, total[candidate])[own])
+            held = Term(row[candidate[own]], model.open_as_in[period, own], np.minimum(room, total[candidate])[own])
             model.program.require(int(cuts.sum()), served, held.times(-1), upper=0, lazy=True)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facilityclust.model.places import Places
-from facilityclust.runtime.arrays import Ints
+from facilityclust.runtime.arrays import Bools, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +15,8 @@ class Facilities:
     places: Places
     site: Ints
     """Which of the level's sites each is, or -1 for a position of the search's choosing, which may move."""
+    open_in: Bools | None = None
+    """Under a horizon, facilities × periods: when each is open. None if all are throughout."""
 
     @classmethod
     def free(cls, places: Places) -> "Facilities":
@@ -24,11 +26,12 @@ class Facilities:
         return len(self.site)
 
     def take(self, which: Ints) -> "Facilities":
-        return Facilities(self.places.take(which), self.site[which])
+        open_in = None if self.open_in is None else self.open_in[which]
+        return Facilities(self.places.take(which), self.site[which], open_in)
 
     def beside(self, *others: "Facilities") -> "Facilities":
         """All of them together, as bare positions."""
         every = (self, *others)
         x, y = (np.concatenate([getattr(each.places, axis) for each in every]) for axis in "xy")
         places = Places.at(x, y, earth=self.places.earth, level=self.places.level)
-        return Facilities(places, np.concatenate([each.site for each in every]))
+        return Facilities(places, np.concatenate([each.site for each in every]), None if others else self.open_in)

@@ -68,6 +68,16 @@ def joined(existing: Places, sites: Places, twin: Ints, offered: Bools) -> Place
     return replace(existing, x=x, y=y, weight=np.append(existing.weight, rest.weight), records=records, rows=None)
 
 
+def with_ids(places: Places, ids: NDArray[np.object_]) -> Places:
+    """With these ids written out, also where row numbers stood for them."""
+    assert places.records is not None
+    if places.records.ids is not None and (ids == places.ids).all():
+        return places
+    every = np.full(places.row_numbers.max() + 1, "", object)
+    every[places.row_numbers] = ids
+    return replace(places, records=replace(places.records, ids=texts(every)))
+
+
 def with_new(existing: Places, facilities: Places, site: Ints) -> Places:
     """Bare facilities with records: those of the existing one that `site` names, or for -1 a new id and blanks."""
     records, new = existing.records, site < 0
@@ -82,11 +92,12 @@ def with_new(existing: Places, facilities: Places, site: Ints) -> Places:
 
 def renumbered(facilities: Places, new: Bools, existing: Places | None) -> Places:
     """With the ids that new facilities anywhere have, in place of those of the positions that they started from."""
-    assert facilities.records is not None
-    ids = np.full(facilities.row_numbers.max() + 1, "", object)
-    ids[facilities.row_numbers] = facilities.ids
-    ids[facilities.row_numbers[new]] = _new_names(int(new.sum()), existing)
-    return replace(facilities, records=replace(facilities.records, ids=texts(ids)))
+    ids = facilities.ids.copy()
+    kept = ids[~new]
+    ids[new] = _new_names(int(new.sum()), existing)
+    if not set(ids[new]).isdisjoint(kept):
+        ids[new] = _prefixed(ids[new], "new-", kept)
+    return with_ids(facilities, ids)
 
 
 def with_copies(sites: Places, copied: Ints, places: Places, at: Ints) -> Places:

@@ -15,9 +15,11 @@ from facilityclust.model.places import Places
 from facilityclust.model.promise import Promise
 from facilityclust.model.reading import Reading
 from facilityclust.model.rule import Rule
+from facilityclust.model.site_figures import NO_PLANT, SiteFigures, Stock
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 
 SIZE = "size"
+SUPPLY = "supply"
 LOAD_TOLERANCE = 1e-9
 """The share of a capacity, or of a least load, by which rounding alone may miss it."""
 
@@ -115,6 +117,34 @@ class Level:
     """Whether the sites are given facilities, where the scenario would let them stand anywhere."""
     sites_move: bool = False
     """Whether the scenario says anywhere, and the sites after the existing ones are only positions to start from."""
+    figures: SiteFigures = field(default_factory=SiteFigures.none)
+    stock: Stock | None = None
+    closing_total: float = 0.0
+    """What it would cost to close every existing facility, also those that are no longer among the sites."""
+    discount: Floats | None = None
+    """Under a horizon: what the money of each period counts for."""
+    schedule: Bools | None = None
+    """For given facilities under a horizon, sites × periods: when each is open."""
+    supply: bool = False
+    """Whether these are the plants."""
+    in_chain: bool = False
+    """Whether the problem is a supply chain: one with plants, a horizon, or a cost or capacity that only those have.
+
+    Links then carry each product and period apart. It is the same at every level.
+    """
+
+    @property
+    def stage_worth(self) -> Floats:
+        """What each stage's money counts for. A stage is a period of the horizon or, with none, all the periods."""
+        return np.ones(1) if self.discount is None else self.discount
+
+    def is_direct(self, site: Ints) -> Bools:
+        """Which of these sites are plants that serve rows themselves. They are always open, and k leaves them out."""
+        return (self.figures.at(site).plant != NO_PLANT) & (not self.supply)
+
+    @property
+    def direct_sites(self) -> Ints:
+        return np.flatnonzero(self.is_direct(np.arange(len(self.figures.plant) - 1)))
 
     @property
     def stands_anywhere(self) -> bool:
@@ -132,6 +162,7 @@ class Level:
     def loaded(self) -> bool:
         """Whether any facility's load is bounded."""
         own = self.site_capacities is not None and bool(np.isfinite(self.site_capacities).any())
+        own = own or self.figures.bounds_products
         return own or self.min_load > 0 or (self.capacity < np.inf and (self.anywhere or self.site_capacities is None))
 
     def capacities(self, site: Ints) -> Floats:
@@ -185,7 +216,7 @@ class Level:
     @property
     def needs_general_solver(self) -> bool:
         """Whether it has a rule, or an order of ties, that no tuned solver knows."""
-        return self.counts_sites or bool(self.promises) or self.unpaid
+        return self.counts_sites or bool(self.promises) or self.unpaid or self.in_chain
 
     @property
     def counts_sites(self) -> bool:
@@ -193,7 +224,16 @@ class Level:
 
     @property
     def priced(self) -> bool:
-        """Whether any facility has a fixed cost."""
+        """Whether one more facility may cost more: by a fixed cost, an opening cost or its stock."""
+        return self.has_fixed_costs or self.stock is not None or bool(self.figures.opening_cost.any())
+
+    @property
+    def in_money(self) -> bool:
+        """Whether its facilities cost anything."""
+        return self.priced or self.figures.has_costs
+
+    @property
+    def has_fixed_costs(self) -> bool:
         own = self.site_costs is not None and bool(self.site_costs.any())
         return own or (self.fixed_cost > 0 and (self.anywhere or self.site_costs is None))
 
@@ -222,13 +262,25 @@ class Level:
         return self.k_is_open and self.has_service_level and not self.priced
 
     def without_loads(self) -> "Level":
-        return replace(self, capacity=np.inf, site_capacities=None, min_load=0.0, split=False)
+        """A site still handles only its own products."""
+        figures = self.figures._replace(product_capacity=np.where(self.figures.product_capacity > 0, np.inf, 0))
+        return replace(self, capacity=np.inf, site_capacities=None, min_load=0.0, split=False, figures=figures)
+
+    def unpriced(self) -> "Level":
+        """Without the costs that decide k."""
+        figures = self.figures._replace(opening_cost=np.zeros_like(self.figures.opening_cost))
+        return replace(self, fixed_cost=0.0, site_costs=None, stock=None, figures=figures)
 
     def on_sites(self, site: Ints) -> "Level":
         """With only these of the given sites, in this order. Which of them are existing is for the caller to say."""
         assert self.sites is not None
-        costs = self.fixed_costs(site)
-        return replace(self, sites=self.sites.take(site), site_costs=costs, site_capacities=self.capacities(site))
+        schedule = None if self.schedule is None else self.schedule[site]
+        return replace(self.with_figures_of(site), sites=self.sites.take(site), schedule=schedule)
+
+    def with_figures_of(self, site: Ints) -> "Level":
+        """For other sites, each of which has the figures of one of these, where -1 is no given site."""
+        figures = self.figures.on_sites(site) if self.in_chain or len(self.figures.plant) > 1 else self.figures
+        return replace(self, site_costs=self.fixed_costs(site), site_capacities=self.capacities(site), figures=figures)
 
     def on_named_sites(self) -> "Level":
         """Without the positions that were only to start from."""
@@ -241,7 +293,8 @@ class Level:
         """With only these of the given sites, all of which must stay open."""
         k = len(site)
         level = replace(self.on_sites(site), anywhere=False, sites_move=False, below=False, land=None, refine=True)
-        return replace(level, k_min=k, k_max=k, existing=k, max_closures=0)
+        counted = k - len(level.direct_sites)
+        return replace(level, k_min=counted, k_max=counted, existing=k, max_closures=0)
 
     def with_key(self, key: str, value: float) -> "Level":
         """As if the scenario gave this number for one of its keys."""
@@ -293,8 +346,10 @@ def section_of(points: Places) -> str:
     return section_at(points.level)
 
 
-def section_at(index: int) -> str:
+def section_at(index: int, supply: bool = False) -> str:
     """The scenario's table for a level, where 0 is the lowest."""
+    if supply:
+        return SUPPLY
     return f"hubs[{index - 1}]" if index else "facilities"
 
 

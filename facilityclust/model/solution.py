@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from facilityclust.model.flows import Traffic
 from facilityclust.model.places import Places
@@ -21,6 +21,15 @@ Stretch = tuple["pa.Table", Floats, Floats]
 """Some lines of assignments.csv, with their x and y as `Places` have them."""
 Stretches = Sequence[Callable[[], Stretch]]
 """All the lines, in pieces that are made when they are wanted."""
+
+
+class Lanes(NamedTuple):
+    """What each line of a level of hubs or plants carries. Periods and products are 0 where the demand has none."""
+
+    period: Ints
+    product: Ints
+    load: Floats
+    """It is 0 only on the one line of a facility that carries nothing, which has no line if it reaches no plant."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +67,18 @@ class Tier:
     """With a dendrogram: each row's leaf, or -1 for a row that the method never saw."""
     description: str | None = None
     """The cost model's sentence on what a cost counts."""
+    open_in: Bools | None = None
+    """Under a horizon, facilities × periods: when each is open."""
+    plant: Ints | None = None
+    """Under direct lanes, the first tier ends in the plants, which are not among its k. These are their places in the
+    top tier."""
+    lanes: Lanes | None = None
+    """Above the first level of a chain. `share` is then of all that the facility below carries, in all periods."""
+
+    @property
+    def k(self) -> int:
+        """How many facilities are ever open."""
+        return len(self.facilities) - (0 if self.plant is None else len(self.plant))
 
 
 @dataclass(frozen=True)
@@ -69,6 +90,8 @@ class Baseline:
     """Whether it serves the same demand as the plan, so that the difference of their values is a saving."""
     notes: tuple[str, ...] = ()
     """Sentences on the rows that it leaves unserved, the rules that it breaks, and what was assumed."""
+    solution: "Solution | None" = None
+    """The existing facilities as a plan, unless they have no value or the rows were streamed."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,7 @@ def stamp_of(summary: Mapping[str, Any]) -> dict[str, str]:
     scenario = summary["scenario"]
     rules = {
         "facilities": _rules(scenario.get("facilities", {})),
+        "supply": _rules(scenario.get("supply") or {}),
         "hubs": [_rules(level) for level in scenario.get("hubs", ())],
         "flows": {"allocation": (scenario.get("flows") or {}).get("allocation")},
     }

@@ -33,11 +33,18 @@ class Violation:
     """Where it is a rule on sites or pairs, or a promise."""
     lacking: tuple[str, ...] = ()
     """The names of that rule's counts in which too few sites are open."""
+    product: str | None = None
+    supply: bool = False
+    """Whether the level is that of the plants."""
+
+    @property
+    def section(self) -> str:
+        return section_at(self.level, self.supply)
 
     @property
     def key(self) -> str:
         """The rule with its level, as in "hubs[0].limit"."""
-        return self.source.key if self.source else f"{section_at(self.level)}.{self.rule}"
+        return self.source.key if self.source else f"{self.section}.{self.rule}"
 
 
 class Easing(NamedTuple):
@@ -51,3 +58,4 @@ class Easing(NamedTuple):
     """Whether it is above what the scenario has, and so must be rounded up."""
     in_column: bool = False
     """Whether the sites have figures of their own, which the key would not overrule."""
+    supply: bool = False

@@ -1,5 +1,6 @@
 """One level of a plan, and how the levels stack."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -59,8 +60,39 @@ class LevelSolution:
 
     @cached_property
     def loads(self) -> Floats:
-        """Periods × facilities. Hubs have one period, which holds the peaks of their facilities."""
+        """Periods × facilities. Outside a chain hubs have one period, which holds the peaks of their facilities."""
+        if self.subproblem.direct_loads is not None:
+            return self.product_loads.sum(axis=1)
         return self.subproblem.carried(len(self.facilities), self.assignment.row, self.carrier, self.assignment.share)
+
+    @cached_property
+    def product_loads(self) -> Floats:
+        """Periods × products × facilities."""
+        subproblem = self.subproblem
+        row, _, share, _ = self.assignment
+        shape = subproblem.period_count, subproblem.product_count, len(self.facilities) + 1
+        cell = subproblem.kind[row] * shape[-1] + self.carrier + 1
+        loads = sums_by(cell, share * subproblem.points.loads[row], math.prod(shape)).reshape(shape)[..., 1:]
+        if subproblem.direct_loads is None:
+            return loads
+        return loads + subproblem.direct_loads[..., subproblem.level.figures.at(self.facilities.site).plant]
+
+    @cached_property
+    def is_open(self) -> Bools:
+        """The level's stages × facilities."""
+        if self.facilities.open_in is None:
+            return np.ones((len(self.subproblem.level.stage_worth), len(self.facilities)), bool)
+        return self.facilities.open_in.T
+
+    @cached_property
+    def is_direct(self) -> Bools:
+        """The facilities that are plants with direct lanes."""
+        return self.subproblem.level.is_direct(self.facilities.site)
+
+    @property
+    def k(self) -> int:
+        """How many facilities are ever open."""
+        return len(self.facilities) - int(self.is_direct.sum())
 
     @cached_property
     def mean_loads(self) -> Floats:
@@ -76,9 +108,14 @@ class LevelSolution:
     def unreached(self) -> Bools:
         """The lines that no open facility could serve, whatever its room."""
         left = self.assignment.facility < 0
-        if left.any():
-            points = self.subproblem.points.take(self.assignment.row[left])
+        if not left.any():
+            return left
+        points = self.subproblem.points.take(self.assignment.row[left])
+        if self.facilities.open_in is None or points.period is None:
             left[left] = np.isinf(self.subproblem.cost.nearest(self.facilities.places, points).cost[0])
+        else:
+            reached = np.isfinite(self.subproblem.cost.matrix(self.facilities.places, points))
+            left[left] = ~(reached & self.facilities.open_in[:, points.period]).any(axis=0)
         return left
 
 
@@ -91,9 +128,39 @@ def subproblem_above(subproblem: Subproblem, below: Levels) -> Subproblem:
     if not below:
         return subproblem
     top = below[-1]
+    if subproblem.level.in_chain:
+        return _by_kind_above(subproblem, below)
     weight = np.maximum(top.mean_loads, TRACE * (top.mean_loads.max() or 1))
     points = replace(top.facilities.places, level=len(below), period=None).weighted(weight, top.loads.max(axis=0))
     if subproblem.level.below:
         level = replace(subproblem.level, sites=as_sites(points), anywhere=False)
         return replace(subproblem, level=level, points=points)
     return subproblem.on(points)
+
+
+def _by_kind_above(subproblem: Subproblem, below: Levels) -> Subproblem:
+    """Each facility below is a point for each product in each period."""
+    first = below[0]
+    top = below[-1]
+    places = replace(top.facilities.places, level=len(below), period=None, product=None)
+    loads = np.where(top.is_direct, 0, top.product_loads)
+    facility, period, product = np.indices((len(places), *loads.shape[:2])).reshape(3, -1)
+    load = loads[period, product, facility]
+    products = first.subproblem.points.products
+    points = replace(
+        places.take(facility),
+        period=period if first.subproblem.periods else None,
+        product=product if products else None,
+        products=products,
+    )
+    points = points.weighted(load * first.subproblem.worth[period], load)
+    above = replace(subproblem, points=points, periods=first.subproblem.periods, direct_below=top.is_direct)
+    level = subproblem.level
+    if level.below:
+        return replace(above, level=replace(level, sites=as_sites(places), anywhere=False))
+    if not (level.supply and first.is_direct.any()):
+        return above
+    direct = np.zeros((*loads.shape[:2], level.figures.plant.max() + 1))
+    plant = first.subproblem.level.figures.at(first.facilities.site[first.is_direct]).plant
+    direct[..., plant] = first.product_loads[..., first.is_direct]
+    return replace(above, direct_loads=direct)

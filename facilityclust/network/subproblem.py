@@ -11,13 +11,14 @@ from facilityclust.cost.model import CostModel
 from facilityclust.model.assignment import Assignment
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.join import with_new
+from facilityclust.model.kinds import kind_of, period_worth
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level, Problem
 from facilityclust.model.promise import Promise
 from facilityclust.model.score import Score, unserved_in
 from facilityclust.model.service_level import ServiceLevel, service_level
 from facilityclust.network.nearest import assign
-from facilityclust.runtime.arrays import Floats, Ints, sums_by
+from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class Subproblem:
     cost: Cost
     points: Places
     periods: tuple[str, ...] = ()
-    """The names of the points' periods. Weights are already divided by their number."""
+    """The names of the points' periods. Weights already count each period by its `worth`."""
     preferred_k: int | None = None
     """An open k that was settled before the search, as by the groups in the data. Only a rule may force another."""
     origin: Ints | None = None
@@ -41,6 +42,36 @@ class Subproblem:
     """Anywhere: those that the general solver is offered, beside places among the demand."""
     aggregated: bool = False
     """Whether the points only stand for the demand, so that no bound on them is wanted."""
+    direct_below: Bools = field(default_factory=lambda: np.zeros(1, bool))
+    """Above the first level of a chain: the facilities below that are plants with direct lanes, and need no link."""
+    direct_loads: Floats | None = None
+    """For the plants, periods × products × plants: what each sends straight to the demand."""
+
+    @property
+    def period_count(self) -> int:
+        return len(self.periods) or 1
+
+    @property
+    def product_count(self) -> int:
+        return len(self.points.products) or 1
+
+    @property
+    def worth(self) -> Floats:
+        """What the money of each period counts for."""
+        return period_worth(self.level.discount, self.period_count)
+
+    @property
+    def kinds(self) -> int:
+        """How many of its points each facility below is: in a chain, one for each product in each period."""
+        return self.period_count * self.product_count if self.level.in_chain and self.points.level else 1
+
+    @cached_property
+    def kind(self) -> Ints:
+        """Of each point."""
+        return kind_of(len(self.points), self.points.period, self.points.product, self.product_count)
+
+    def period_name(self, period: int) -> str | None:
+        return self.periods[period] if self.periods else None
 
     @cached_property
     def load_unit(self) -> float:
@@ -67,7 +98,7 @@ class Subproblem:
         level, points = self.level, self.points
         if level.sites is None:
             return Facilities.free(Places.at(np.empty(0), 0, earth=points.earth, level=points.level + 1))
-        every = Facilities(level.sites, np.arange(len(level.sites)))
+        every = Facilities(level.sites, np.arange(len(level.sites)), level.schedule)
         return every.beside() if level.anywhere else every
 
     def named(self, facilities: Facilities) -> Places:
@@ -124,7 +155,10 @@ def demand_subproblem(problem: Problem, model: CostModel) -> tuple[Ints | None, 
     points = problem.demand.places
     rows = np.flatnonzero(~np.isnan(points.x)) if problem.demand.unplaced else None
     periods = problem.demand.periods if len(problem.demand.periods) > 1 else ()
-    if periods or problem.demand.load is not points.weight:
+    discount = problem.levels[0].discount
+    if periods and discount is not None:
+        points = points.weighted(points.weight * discount[points.period], problem.demand.load)
+    elif periods or problem.demand.load is not points.weight:
         # The value is the mean over the periods, while loads count in full within each.
         points = points.weighted(points.weight / max(len(periods), 1), problem.demand.load)
     if points.period is not None and not periods:

@@ -6,7 +6,9 @@ from facilityclust.network.subproblem import Subproblem
 from facilityclust.objectives.count import FacilityCount
 from facilityclust.objectives.coverage import Coverage, UncoveredCost
 from facilityclust.objectives.objective import LinearObjective, Objective
-from facilityclust.objectives.total import FixedCost, ServingCost, Total
+from facilityclust.objectives.on_load import LoadCost
+from facilityclust.objectives.standing import StandingCost
+from facilityclust.objectives.total import ServingCost, Total
 from facilityclust.objectives.unserved import UnservedRows, UnservedWeight
 from facilityclust.objectives.worst import WorstCase
 
@@ -51,7 +53,9 @@ def _cost_terms(subproblems: Sequence[Subproblem], *, ties: bool = False) -> lis
     for index, subproblem in enumerate(subproblems):
         if ties or not subproblem.level.unpaid:
             terms.append(ServingCost(index, subproblem.level.rate))
-        terms.append(FixedCost(index, subproblem.level))
+        terms.append(StandingCost(index, subproblem.level))
+        if subproblem.level.stock or subproblem.level.figures.unit_cost.any():
+            terms.append(LoadCost(index, subproblem.level))
     return terms
 
 

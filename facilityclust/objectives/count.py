@@ -20,12 +20,12 @@ class FacilityCount(LinearObjective):
     whole = True
 
     def value(self, levels: Levels) -> int:
-        return sum(abs(len(levels[index].facilities) - k) for index, k in self.preferred.items())
+        return sum(abs(levels[index].k - k) for index, k in self.preferred.items())
 
     def expression(self, model: Formulation) -> Expression:
         terms = []
         for index, k in self.preferred.items():
-            is_open = model.levels[index].open
+            is_open = model.levels[index].open[~model.levels[index].is_direct]
             over_and_under = model.program.variables(2, len(is_open) + k, integer=True)
             difference = Term(0, over_and_under, np.array([-1, 1]))
             model.program.require(1, Term(0, is_open), difference, lower=k, upper=k)

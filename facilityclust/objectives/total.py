@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facilityclust.formulation.mip import Expression, Term
+from facilityclust.formulation.mip import Expression
 from facilityclust.formulation.model import Formulation
-from facilityclust.model.problem import Level
 from facilityclust.network.solution import Levels
 from facilityclust.objectives.objective import LinearObjective
 
@@ -33,23 +32,10 @@ class ServingCost(LinearObjective):
     def value(self, levels: Levels) -> float:
         own = levels[self.index]
         row, _, share, cost = own.assignment
-        weight = levels[self.index - 1].mean_loads[row] * share if self.index else own.weight
+        weight = own.weight
+        if self.index and not own.subproblem.level.in_chain:
+            weight = levels[self.index - 1].mean_loads[row] * share
         return self.rate * float((weight * np.where(own.carrier >= 0, cost, 0)).sum())
 
     def expression(self, model: Formulation) -> Expression:
         return [term.times(self.rate) for term in model.levels[self.index].serving_cost()]
-
-
-@dataclass(frozen=True)
-class FixedCost(LinearObjective):
-    """Σ_j fixed_cost[j] × open[j] at one level."""
-
-    index: int
-    level: Level
-
-    def value(self, levels: Levels) -> float:
-        return float(self.level.fixed_costs(levels[self.index].facilities.site).sum())
-
-    def expression(self, model: Formulation) -> Expression:
-        own = model.levels[self.index]
-        return [Term(0, own.open_as, self.level.fixed_costs(own.sizes.site))]

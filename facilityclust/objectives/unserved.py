@@ -15,6 +15,13 @@ class UnservedWeight(LinearObjective):
         return [Term(0, model.first.left, model.first.points.weight)]
 
 
+class LeftOutWeight(UnservedWeight):
+    """With the rows that find no room too. It is for a plan under stress, which may leave them out."""
+
+    def value(self, levels: Levels) -> float:
+        return sum_of_weights(levels[0].weight[levels[0].assignment.facility < 0])
+
+
 class UnservedRows(LinearObjective):
     whole = True
 

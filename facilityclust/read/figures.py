@@ -31,7 +31,7 @@ def figure_column(table: Table, key: str, setting: float | str | bool | None) ->
     for name in (setting, key):
         if isinstance(name, str) and table.matches(name):
             return table.find(name, key)
-    found = [name for name, header in zip(table.names, table.headers, strict=True) if _has_unit(header, key)]
+    found = [name for name, header in zip(table.names, table.headers, strict=True) if has_unit(header, key)]
     if len(found) > 1:
         section = table.section.split(".")[0]
         raise InputError(
@@ -41,9 +41,9 @@ def figure_column(table: Table, key: str, setting: float | str | bool | None) ->
     return found[0] if found else None
 
 
-def _has_unit(header: str, key: str) -> bool:
+def has_unit(header: str, key: str) -> bool:
     """Whether a header is the key and then a unit, as in `Fixed cost ($/yr)` or `capacity_kg`."""
-    start = re.match(key.replace("_", f"{_GAP}?"), header.strip().casefold())
+    start = re.match(re.escape(key.casefold()).replace("_", f"{_GAP}?"), header.strip().casefold())
     if start is None:
         return False
     rest = start.string[start.end() :]

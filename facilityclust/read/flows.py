@@ -33,6 +33,7 @@ _UNSOLVED = {
         **dict.fromkeys(("method", "refine"), "only the core's own search places hubs for traffic"),
         **dict.fromkeys(("exclusive", "match", "sizes"), _ONLY_LOCKS),
         "choose": "only fixed costs can decide k",
+        **dict.fromkeys(("unit_cost", "stock", "opening_cost", "closing_cost"), "a hub has only a fixed cost"),
     },
 }
 
@@ -43,6 +44,11 @@ def refuse_unsolved(scenario: Scenario, source: str) -> None:
         raise InputError(
             f"{source}: [[hubs]] cannot be combined with [flows], whose hubs are those of [facilities]. Remove one."
         )
+    for table in ("supply", "horizon"):
+        if getattr(scenario, table):
+            raise InputError(
+                f"{source}: [{table}] cannot be combined with [flows], which is no supply chain. Remove one."
+            )
     for table in ("rules", "service"):
         if getattr(scenario, table):
             raise InputError(f"{source}: [[{table}]] cannot be combined with [flows]: {_ONLY_LOCKS}. Remove one.")
@@ -62,7 +68,7 @@ def refuse_unsolved(scenario: Scenario, source: str) -> None:
         section = getattr(scenario, name)
         for key, reason in reasons.items():
             value = getattr(section, key)
-            if key == "capacity" and value is False:
+            if value is False and key in ("capacity", "unit_cost", "opening_cost", "closing_cost"):
                 continue
             if value != type(section).model_fields[key].default:
                 shown = f'"{value}"' if isinstance(value, str) else str(value).lower().removesuffix(".0")

@@ -11,7 +11,7 @@ from facilityclust.scenario.schema import Scenario
 
 def check_hubs(scenario: Scenario, demand: Demand, levels: Sequence[Level], models: Sequence[CostModel | None]) -> None:
     """Raise InputError for what cannot work. `levels` and `models` start with those of [facilities]."""
-    if not scenario.hubs:
+    if len(levels) == 1:
         return
     if levels[0].objective == "total":
         _check_units(scenario, levels, models)
@@ -19,14 +19,14 @@ def check_hubs(scenario: Scenario, demand: Demand, levels: Sequence[Level], mode
     most, ground, sections = _most(levels[0], math.inf), 0, list(scenario.levels())
     for index, level in enumerate(levels[1:], 1):
         section, model = sections[index], models[index]
-        if level.min_load and len(demand.periods) > 1:
+        if level.min_load and len(demand.periods) > 1 and not level.in_chain:
             raise InputError(
                 f"{section}.min_load cannot be held in each of the periods, since hubs are placed by the mean and "
-                "the peak of their loads. Remove it, or remove demand.period."
+                "the peak of their loads. Remove it, or plan for one period."
             )
         if model:
             _check_places(section, level, model, sections[ground], levels[ground])
-        _check_count(section, level, most)
+        _check_count(section, level, math.inf if level.supply else most)
         most, ground = _most(level, most), ground if level.below else index
 
 
@@ -45,7 +45,7 @@ def _check_units(scenario: Scenario, levels: Sequence[Level], models: Sequence[C
                 "counts for there, such as 0.4."
             )
     sections = scenario.levels()
-    priced = [section for section, level in zip(sections, levels, strict=True) if level.priced]
+    priced = [section for section, level in zip(sections, levels, strict=True) if level.in_money]
     for (section, keys), model in zip(sections.items(), models, strict=True):
         if priced and keys.rate is None and model and model.needs_rate:
             raise InputError(

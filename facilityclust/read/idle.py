@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from facilityclust.model.idle import IdleColumns
 from facilityclust.model.places import Places
+from facilityclust.model.problem import SUPPLY
 from facilityclust.model.reading import Reading
 from facilityclust.read.columns import Columns
 from facilityclust.read.geometry.names import plain
@@ -17,7 +18,8 @@ _STATUS = (
     r"|^(fixed|locked|keep|selected|allowed)$"
 )
 _MIN_LOAD = r"\bmin(imum)? ?(load|cap|capacity|throughput|volume)\b|\b(load|capacity) min(imum)?$"
-_RATE = r"^rate\b|\b(unit|variable|handling|freight|transport) ?(costs?|rate)\b|\bcosts? per (unit|km|kg|mile)\b"
+_UNIT_COST = r"\b(unit|variable|handling) ?(costs?|rate)\b|\bcosts? per (unit|kg)\b"
+_RATE = r"^rate\b|\b(freight|transport) ?(costs?|rate)\b|\bcosts? per (km|mile)\b"
 _LIMIT = r"^(limit|range|reach)\b|\bradius\b|\bmax(imum)? ?(distance|dist|km|miles|time|minutes|range)\b"
 _CAPACITY = r"capacit|capacidad|kapazit"
 _LIKE_CAPACITY = r"^(cap|size|sizes)\b|\bthroughput\b|\bmax(imum)? ?(load|cap|volume|weight|pallets|kg)\b"
@@ -66,18 +68,25 @@ def amount_columns(table: Table) -> list[str]:
 
 def idle_in_sites(table: Table, reading: Reading, places: Places, scenario: Scenario) -> Iterator[IdleColumns]:
     """For a table of candidate sites or of existing facilities."""
-    section, kind = reading.section.rsplit(".", 1)
+    section, _, kind = reading.section.partition(".")
     level = scenario.levels()[section]
     status = f"Any of these sites may open. List those that must in {section}.open, and the barred in {section}.forbid."
     if kind == "existing":
         status = f"All of these count as open today. Remove any that are not; {section}.max_closures lets some close."
     cures = {
+        _UNIT_COST: f'If it is the money for one unit of load at each site, set {section}.unit_cost = "{{}}".',
         _MIN_LOAD: f"{section}.min_load sets one least load for all the facilities.",
         _RATE: f"{section}.rate sets one rate for all the facilities; a table of costs can hold one for each.",
         _LIMIT: f"{section}.limit sets one limit for all the facilities; a table of costs can leave pairs out.",
         **_figure_cures(section, level, reading, scenario, loosely=True),
         _STATUS: status,
     }
+    if section == SUPPLY:
+        cures = {pattern: cure for pattern, cure in cures.items() if pattern not in (_MIN_LOAD, _LIMIT)}
+        cures[_STATUS] = "Every plant is open. Remove any that is not, or leave it out with supply.where."
+        cures[_FIXED_COST] = 'Every plant is open. To count its cost in the total, set supply.fixed_cost = "{}".'
+    if level.unit_cost is not None or "unit_cost" in reading.used:
+        del cures[_UNIT_COST]
     # Where new facilities stand anywhere, the core copies every column of the existing ones, and no plugin can use one.
     asked = _asked(places) if level.sites else frozenset[str]()
     return _grouped(table, reading.unused, cures, asked)

@@ -1,6 +1,8 @@
 """A level's rules, from its keys and its sites, existing facilities and land."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +12,19 @@ from facilityclust.model.join import joined, twins
 from facilityclust.model.land import Land
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
+from facilityclust.model.site_figures import Stock
+from facilityclust.read.chain import COSTS, as_plants, with_figures
 from facilityclust.read.figures import figure_column
+from facilityclust.read.product_columns import product_columns, without
 from facilityclust.read.sizes import with_sizes
 from facilityclust.read.table import Table
-from facilityclust.runtime.arrays import Floats
+from facilityclust.runtime.arrays import Bools, Floats
 from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.progress import tell
-from facilityclust.scenario.schema import FacilitiesSection, HubSection, LevelSection
+from facilityclust.scenario.schema import FacilitiesSection, HubSection, LevelSection, PlantsSection
 
+FIGURES = ("capacity", "fixed_cost", *COSTS)
+"""The keys of a level for which a site may have a value of its own."""
 _UNSET = {"fixed_cost": (0.0, "free"), "capacity": (np.inf, "unlimited")}
 """The figure of a facility for which neither its file nor the scenario gives one, and what that makes it."""
 
@@ -30,37 +37,64 @@ class Sites(NamedTuple):
     """Each one's own fixed cost; NaN where it has none."""
     capacities: Floats
     """Likewise."""
+    own: Mapping[str, Floats] = MappingProxyType({})
+    """Likewise for any other key that some have a figure for, such as unit_cost or capacity_chilled."""
 
     @classmethod
-    def of(cls, places: Places, table: Table | None, keys: LevelSection | None = None) -> "Sites":
+    def of(
+        cls, places: Places, table: Table | None, keys: LevelSection | None = None, products: Sequence[str] = ()
+    ) -> "Sites":
         """Without a level's `keys`, as in a plan's own table, only columns named just capacity and fixed_cost count."""
-        costs = _own(places, table, "fixed_cost", keys)
-        capacities = _own(places, table, "capacity", keys)
-        return cls(places, costs, capacities)
+        if table is None:
+            return cls(places, *np.full((2, len(places)), np.nan))
+        own = {key: _own(places, table, key, column) for key, column in figure_columns(table, keys, products).items()}
+        costs, capacities = (own.pop(key, np.full(len(places), np.nan)) for key in ("fixed_cost", "capacity"))
+        return cls(places, costs, capacities, {key: each for key, each in own.items() if not np.isnan(each).all()})
+
+    def take(self, which: Bools) -> "Sites":
+        own = {key: each[which] for key, each in self.own.items()}
+        return Sites(self.places.take(which), self.costs[which], self.capacities[which], own)
+
+    def figures(self, key: str) -> Floats:
+        every = {"fixed_cost": self.costs, "capacity": self.capacities, **self.own}
+        return every[key] if key in every else np.full(len(self.places), np.nan)
+
+
+def figure_columns(table: Table, keys: LevelSection | None, products: Sequence[str]) -> dict[str, str]:
+    """The column of each key that the table has figures for."""
+    if keys is None:
+        return {key: table.find(key, key) for key in _UNSET if table.matches(key)}
+    by_product = product_columns(table, products, keys.capacity)
+    others = without(table, by_product.values())
+    found = {key: figure_column(others, key, getattr(keys, key)) for key in FIGURES}
+    return {key: column for key, column in found.items() if column} | by_product
 
 
 def require_priced(sites: Sites, table: Table, section: str, keys: LevelSection) -> None:
     """Among priced candidate sites, one whose cost is missing would count as free, and so be the first to open."""
-    blank = np.isnan(sites.costs)
-    if isinstance(keys.fixed_cost, float) or blank.all() or not blank.any():
-        return
-    column = figure_column(table, "fixed_cost", keys.fixed_cost)
-    assert column is not None
-    rows = np.isin(np.arange(table.length), sites.places.row_numbers[blank])
-    otherwise = "" if keys.fixed_cost else f", or set {section}.fixed_cost to the cost of such a site"
-    raise table.fault(rows, column, f"but other sites have a fixed cost. Fill it in, with 0 if it is free{otherwise}.")
+    for key, cost in (
+        ("fixed_cost", "a fixed cost"),
+        ("unit_cost", "a unit cost"),
+        ("opening_cost", "an opening cost"),
+    ):
+        setting = getattr(keys, key)
+        blank = np.isnan(sites.figures(key))
+        if isinstance(setting, float) or blank.all() or not blank.any():
+            continue
+        column = figure_column(table, key, setting)
+        assert column is not None
+        rows = np.isin(np.arange(table.length), sites.places.row_numbers[blank])
+        otherwise = "" if setting else f", or set {section}.{key} to the cost of such a site"
+        raise table.fault(rows, column, f"but other sites have {cost}. Fill it in, with 0 if it is free{otherwise}.")
 
 
-def _own(places: Places, table: Table | None, key: str, keys: LevelSection | None) -> Floats:
+def _own(places: Places, table: Table, key: str, column: str) -> Floats:
     """Each site's own figure for a key of its level."""
-    column = None
-    if table is not None and (keys or table.matches(key)):
-        column = figure_column(table, key, getattr(keys, key, None))
-    if table is None or column is None:
-        return np.full(len(places), np.nan)
     values = table.numbers(column)
     if (wrong := (values < 0) | np.isinf(values)).any():
-        problem = f"but a {key.replace('_', ' ')} must be a finite number of 0 or more. Correct it, or leave it blank."
+        figure = key.replace("_", " ") if key in FIGURES else "capacity"
+        article = "an" if figure.startswith("o") else "a"
+        problem = f"but {article} {figure} must be a finite number of 0 or more. Correct it, or leave it blank."
         raise table.fault(wrong, column, problem)
     return values[places.row_numbers]
 
@@ -72,6 +106,9 @@ def level_of(
     existing: Sites | None,
     land: Land | None,
     model: CostModel | None,
+    products: Sequence[str] = (),
+    *,
+    under_plants: bool = False,
 ) -> Level:
     """Raises InputError where the keys do not fit the files or the cost model."""
     count = len(existing.places) if existing else 0
@@ -95,9 +132,14 @@ def level_of(
     elif isinstance(keys, HubSection):
         below = keys.sites == "below"
         level = replace(level, name=keys.name, below=below, anywhere=level.anywhere and not below)
+    level = with_figures(level, keys, given.own if given else {}, products)
+    if keys.stock:
+        level = replace(level, stock=Stock(keys.stock.factor, keys.stock.power))
     if keys.sizes:
-        level = with_sizes(level, section, keys.sizes)
-    _check_loads(section, keys, level)
+        level = with_sizes(level, section, keys.sizes, products)
+    if isinstance(keys, PlantsSection):
+        level = as_plants(level)
+    _check_loads(section, keys, level, under_plants)
     _check_money(section, keys, level, model)
     return level
 
@@ -131,13 +173,15 @@ def _given(section: str, keys: LevelSection, sites: Sites, existing: Sites | Non
     if existing:
         twin = twins(existing.places, places)
         offered[twin[twin >= 0]] = False
-        costs, capacities = (
-            np.append(np.where(np.isnan(own), np.append(listed, np.nan)[twin], own), listed[offered])
-            for own, listed in ((existing.costs, sites.costs), (existing.capacities, sites.capacities))
+        both = {}
+        for key in ("fixed_cost", "capacity", *existing.own, *sites.own):
+            own, listed = existing.figures(key), sites.figures(key)
+            both[key] = np.append(np.where(np.isnan(own), np.append(listed, np.nan)[twin], own), listed[offered])
+        sites = Sites(
+            joined(existing.places, places, twin, offered), both.pop("fixed_cost"), both.pop("capacity"), both
         )
-        sites = Sites(joined(existing.places, places, twin, offered), costs, capacities)
     elif land:
-        sites = Sites(places.take(offered), sites.costs[offered], sites.capacities[offered])
+        sites = sites.take(offered)
     if land and not inside:
         raise InputError(
             f"{land.source} holds none of the {len(places):,} sites. Check both files' CRS, or widen {section}.within."
@@ -150,8 +194,8 @@ def _given(section: str, keys: LevelSection, sites: Sites, existing: Sites | Non
     return sites
 
 
-def _check_loads(section: str, keys: LevelSection, level: Level) -> None:
-    if level.split and not level.loaded:
+def _check_loads(section: str, keys: LevelSection, level: Level, under_plants: bool) -> None:
+    if level.split and not (level.loaded or level.supply or under_plants):
         raise InputError(
             f"{section}.split = true cannot act: with no capacity or min_load, no row gains from being shared. "
             "Set one of them, or remove split."
@@ -168,14 +212,17 @@ def _check_loads(section: str, keys: LevelSection, level: Level) -> None:
 def _check_money(section: str, keys: LevelSection, level: Level, model: CostModel | None) -> None:
     costs = "The column fixed_cost" if level.site_costs is not None else f"{section}.fixed_cost = {level.fixed_cost:g}"
     costs = f"The fixed_cost of {section}.sizes" if any(size.fixed_cost for size in keys.sizes or ()) else costs
-    if level.priced and keys.rate is None and model and model.needs_rate:
+    if not level.has_fixed_costs:
+        paid = [key for key in COSTS if getattr(level.figures, key).any()]
+        costs = f"{section}.{'stock' if level.stock else next(iter(paid), '')}"
+    if level.in_money and keys.rate is None and model and model.needs_rate:
         raise InputError(
             f"{costs} is money, but the costs of '{model.name}' are not, so the two cannot be added. "
             f"Set {section}.rate to the money for one unit of weight × cost."
         )
     if level.priced and keys.choose != "auto":
         raise InputError(f'{costs} decides k, so {section}.choose = "{keys.choose}" cannot act. Remove one of the two.')
-    if not level.priced and keys.rate is not None and level.objective != "total":
+    if not level.in_money and keys.rate is not None and level.objective != "total":
         raise InputError(
             f'{section}.rate = {keys.rate:g} cannot act under objective = "{level.objective}" with no fixed costs. '
             "Remove it."

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
 from facilityclust.model.problem import Problem
+from facilityclust.read.chain import COSTS
 from facilityclust.read.table import LARGEST
 from facilityclust.runtime.errors import InputError
-from facilityclust.scenario.schema import Scenario
+from facilityclust.scenario.schema import HubSection, Scenario
 
 LARGEST_RULE = 1e200
 """Of a limit or a capacity. People write 1e99 for none, and even this stays finite when multiplied by the weights."""
@@ -30,7 +31,9 @@ def check_magnitudes(scenario: Scenario, problem: Problem, models: Sequence[Cost
 
 
 def _factors(scenario: Scenario, problem: Problem, models: Sequence[CostModel]) -> Iterator[tuple[str, float]]:
-    costs = {"cost": scenario.cost} | {f"hubs[{index}].cost": keys.cost for index, keys in enumerate(scenario.hubs)}
+    costs = {"cost": scenario.cost} | {
+        f"{section}.cost": keys.cost for section, keys in scenario.levels().items() if isinstance(keys, HubSection)
+    }
     for section, cost in costs.items():
         if cost and cost.calibration:
             yield f"{section}.calibration.scale", cost.calibration.scale
@@ -39,6 +42,10 @@ def _factors(scenario: Scenario, problem: Problem, models: Sequence[CostModel]) 
         highest = level.fixed_cost if level.site_costs is None else max(level.fixed_cost, level.site_costs.max())
         yield f"{section}.rate", level.rate
         yield f"the highest {section}.fixed_cost", highest
+        for key in COSTS:
+            yield f"the highest {section}.{key}", float(getattr(level.figures, key).max())
+        if level.stock:
+            yield f"{section}.stock.factor", level.stock.factor
         if level.rate:
             # The search counts fixed costs in units of weight × cost.
             yield f"the highest {section}.fixed_cost over {section}.rate", float(highest) / level.rate

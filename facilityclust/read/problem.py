@@ -9,10 +9,11 @@ import numpy as np
 from facilityclust.cost.model import CostModel
 from facilityclust.model.idle import IdleColumns
 from facilityclust.model.places import Places
-from facilityclust.model.problem import Demand, Level, Problem
+from facilityclust.model.problem import SUPPLY, Demand, Level, Problem
 from facilityclust.model.promise import Promise
 from facilityclust.model.reading import Reading
 from facilityclust.model.rule import Rule
+from facilityclust.read.chain import COSTS, chained, with_direct_lanes
 from facilityclust.read.current import read_current
 from facilityclust.read.demand import DemandRead, demand_roles, read_demand, require_something_to_serve
 from facilityclust.read.figures import figure_column
@@ -85,7 +86,10 @@ def read_problem(
         reader.promise(key, keys, levels[0], promise_models.get(key)) for key, keys in scenario.promises().items()
     )
     levels = (replace(levels[0], promises=tuple(promises)), *levels[1:])
+    levels = chained(levels, scenario, demand)
     check_hubs(scenario, demand, levels, models)
+    if scenario.supply and scenario.supply.direct:
+        levels = (with_direct_lanes(levels[0], levels[-1]), *levels[1:])
     if keys.current:
         demand = replace(demand, current=read_current(read.table, keys.current, levels[0]))
 
@@ -111,16 +115,17 @@ def with_weight_column(file: ScenarioFile, problem: Problem) -> ScenarioFile:
 
 
 def states_capacity(file: ScenarioFile, frames: Frames) -> bool:
-    """Whether some site or existing facility has a capacity of its own."""
+    """Whether some site or existing facility has a capacity of its own, or a cost that makes a chain."""
     files = Files(file, frames, [])
     for section, level, wanted in site_files(file.scenario):
         keys = file.scenario.demand if wanted == "demand" else source_of(wanted)
         with hushed():
             stream = files.stream(keys) if wanted == "demand" else None
             table = stream.head() if stream else files.table(keys, section)
-        column = figure_column(replace(table, section=section), "capacity", level.capacity)
-        if column and not table.missing(column).all():
-            return True
+        for key in ("capacity", *COSTS):
+            column = figure_column(replace(table, section=section), key, getattr(level, key))
+            if column and not table.missing(column).all():
+                return True
     return False
 
 
@@ -138,7 +143,13 @@ class _LevelReader:
     readings: list[Reading] = field(default_factory=list)
     idle: list[IdleColumns] = field(default_factory=list)
 
+    @property
+    def products(self) -> tuple[str, ...]:
+        return self.read.demand.places.products
+
     def level(self, section: str, keys: LevelSection, model: CostModel | None, number: int) -> Level:
+        if self.files.file.scenario.flows:
+            keys = keys.model_copy(update=dict.fromkeys(COSTS, False))
         optional = goes_by_ids(model)
         tables: list[Table] = []
         sites = existing = land = None
@@ -146,9 +157,12 @@ class _LevelReader:
             tables.append(replace(self.read.table, section=f"{section}.sites"))
             sites = self._demand_as_sites(tables[-1], keys, optional)
             prefix = f"{section}." if number > 1 else ""
-            self.demand_roles |= {prefix + role: column for role, column in site_roles(tables[-1], keys).items()}
+            self.demand_roles |= {
+                prefix + role: column for role, column in site_roles(tables[-1], keys, self.products).items()
+            }
         elif keys.sites and keys.sites != "below":
-            tables.append(self.files.table(source_of(keys.sites), f"{section}.sites"))
+            own_key = section if section == SUPPLY else f"{section}.sites"
+            tables.append(self.files.table(source_of(keys.sites), own_key))
             sites = self._sites(tables[-1], source_of(keys.sites), keys, optional)
         elif model and optional and not keys.sites:
             sites = Sites.of(own_sites(model, self.read.demand.places.earth, section, self._own_columns(model)), None)
@@ -164,13 +178,14 @@ class _LevelReader:
             covering = keys.limit is not None or bool(self.files.file.scenario.service)
             sites = Sites.of(starting_positions(section, keys, self.read.demand.places, land, covering=covering), None)
         require_named_columns(section, keys, tables)
-        load_column = self.demand_roles.get("load") or self.demand_roles["weight"]
+        load_column = next(filter(None, map(self.demand_roles.get, ("load", "load[0]", "weight", "weight[0]"))), None)
         for table in tables:
-            require_same_unit(section, keys, table, load_column)
+            require_same_unit(section, keys, table, load_column, self.products)
         if keys.sizes and model:
             own = keys.cost if isinstance(keys, HubSection) else None
             check_size_keys(section, keys.sizes, own or self.files.file.scenario.cost, model)
-        level = level_of(section, keys, sites, existing, land, model)
+        under_plants = self.files.file.scenario.supply is not None
+        level = level_of(section, keys, sites, existing, land, model, self.products, under_plants=under_plants)
         level = replace(level, sites=level.sites and replace(level.sites, level=number), sites_move=sites_move)
         level = self._with_rules(level, section, keys, sites.places if sites and not sites_move else None, number)
         if not level.below:
@@ -181,7 +196,10 @@ class _LevelReader:
         """Whether a rule goes by the id or the columns of each facility."""
         if keys.sizes or any(rule.bars_pairs for rule in self._plugin_rules_of(number)):
             return True
-        return number == 1 and bool(keys.match or self.files.file.scenario.demand.assign)
+        scenario = self.files.file.scenario
+        return number == 1 and bool(
+            keys.match or scenario.demand.assign or (scenario.supply and scenario.supply.direct)
+        )
 
     def _plugin_rules_of(self, number: int) -> list[Rule]:
         stated = self.files.file.scenario.rules
@@ -221,7 +239,7 @@ class _LevelReader:
         return {column for role in roles if (column := self.demand_roles.get(role))}
 
     def _sites(self, table: Table, source: Source, keys: LevelSection, optional: bool) -> Sites:
-        sites, roles = read_sites(table, source, keys, self.read.positions.crs, optional)
+        sites, roles = read_sites(table, source, keys, self.read.positions.crs, optional, self.products)
         reading = reading_of(table, table.length, roles)
         self.readings.append(reading)
         self.idle += idle_in_sites(table, reading, sites.places, self.files.file.scenario)
@@ -235,4 +253,4 @@ class _LevelReader:
         own = self.files.file.scenario.demand
         if demand.periods or own.product or own.repeats == "share":
             places = distinct_sites(places, by_position=not optional)
-        return Sites.of(places, table, keys)
+        return Sites.of(places, table, keys, self.products)

@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 
 from facilityclust.read.demand import read_places
-from facilityclust.read.figures import figure_column, mass_unit
+from facilityclust.read.figures import mass_unit
 from facilityclust.read.geometry.crs import Crs, same_world
 from facilityclust.read.geometry.positions import read_positions
 from facilityclust.read.ids import id_column, read_ids
-from facilityclust.read.level import Sites
+from facilityclust.read.level import FIGURES, Sites, figure_columns
 from facilityclust.read.locate.tally import address_of, tell_located
 from facilityclust.read.roles import Roles, name_column, position_roles
 from facilityclust.read.table import Table
 from facilityclust.runtime.errors import InputError, excerpt, suggest
 from facilityclust.scenario.schema import LevelSection, Source
 
-FIGURES = ("capacity", "fixed_cost")
-"""The keys of a level for which a site may have a value of its own."""
 
-
-def read_sites(table: Table, keys: Source, level: LevelSection, demand_crs: Crs, optional: bool) -> tuple[Sites, Roles]:
+def read_sites(
+    table: Table, keys: Source, level: LevelSection, demand_crs: Crs, optional: bool, products: Sequence[str] = ()
+) -> tuple[Sites, Roles]:
     """If positions are `optional`, a site may lack one."""
     positions = read_positions(table, keys, fallback=demand_crs, optional=optional)
     same_world(table.source, table.section, positions.crs, demand_crs)
@@ -32,12 +31,11 @@ def read_sites(table: Table, keys: Source, level: LevelSection, demand_crs: Crs,
     ids = read_ids(table, column, keys.id is not None) if column else None
     places = read_places(table, positions, demand_crs, column, ids)
     roles = {"id": None if ids is None else column, **position_roles(positions)}
-    return Sites.of(places, table, level), {**roles, **site_roles(table, level)}
+    return Sites.of(places, table, level, products), {**roles, **site_roles(table, level, products)}
 
 
-def site_roles(table: Table, level: LevelSection) -> Roles:
-    figures = {key: figure_column(table, key, getattr(level, key)) for key in FIGURES}
-    return {"name": name_column(table), **figures}
+def site_roles(table: Table, level: LevelSection, products: Sequence[str]) -> Roles:
+    return {"name": name_column(table), **figure_columns(table, level, products)}
 
 
 def require_named_columns(section: str, level: LevelSection, tables: Sequence[Table]) -> None:
@@ -60,9 +58,11 @@ def require_named_columns(section: str, level: LevelSection, tables: Sequence[Ta
             raise InputError(f"{stated} it is blank in {holders[0].source}. Fill it in, or remove the key.")
 
 
-def require_same_unit(section: str, level: LevelSection, table: Table, load_column: str | None) -> None:
+def require_same_unit(
+    section: str, level: LevelSection, table: Table, load_column: str | None, products: Sequence[str]
+) -> None:
     """Refuse a capacity in tonnes for loads in kg, unless the scenario itself names that column."""
-    column = figure_column(table, "capacity", level.capacity)
+    column = figure_columns(table, level, products).get("capacity")
     if column is None or load_column is None or isinstance(level.capacity, str):
         return
     capacity_unit = mass_unit(column)

@@ -13,6 +13,8 @@ from facilityclust.model.columns import CachedColumns
 from facilityclust.model.join import stacked_column
 from facilityclust.model.places import Places, Records
 from facilityclust.model.problem import SIZE, Level
+from facilityclust.read.chain import COSTS, listed_figures, overruled
+from facilityclust.read.product_columns import product_headers, require_known_products
 from facilityclust.read.table import folded
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.arrow import texts
@@ -21,7 +23,7 @@ from facilityclust.scenario.schema import CostSection, SizeSection
 from facilityclust.scenario.schema.levels import MISSPELT
 
 
-def with_sizes(level: Level, section: str, sizes: Sequence[SizeSection]) -> Level:
+def with_sizes(level: Level, section: str, sizes: Sequence[SizeSection], products: Sequence[str]) -> Level:
     sites = level.sites
     assert sites is not None
     if level.k_min > len(sites):
@@ -32,13 +34,33 @@ def with_sizes(level: Level, section: str, sizes: Sequence[SizeSection]) -> Leve
     own_capacity = np.array([*(each.capacity or np.nan for each in sizes), np.nan])[size]
     costs = level.fixed_costs(site) + np.array([*(each.fixed_cost for each in sizes), 0.0])[size]
     capacities = np.where(np.isnan(own_capacity), level.capacities(site), own_capacity)
+    stated = [_own_figures(each, products, f"{section}.sizes") for each in sizes]
+    own = {key: np.array([*(each.get(key, np.nan) for each in stated), np.nan])[size] for key in set().union(*stated)}
+    figures = level.with_figures_of(site).figures
+    if own:
+        figures = overruled(listed_figures(level).on_sites(site), np.arange(len(site)), own, products)
+    columns = {key: getattr(figures, key)[:-1] for key in own.keys() & set(COSTS)}
     return replace(
         level,
-        sites=_sized(sites.take(site), size, sizes, {"fixed_cost": costs, "capacity": capacities}),
+        figures=figures,
+        sites=_sized(sites.take(site), size, sizes, {"fixed_cost": costs, "capacity": capacities, **columns}),
         sizes=tuple(each.name for each in sizes),
         site_costs=costs,
         site_capacities=capacities,
     )
+
+
+def _own_figures(size: SizeSection, products: Sequence[str], source: str) -> dict[str, float]:
+    """Those that stand in place of the site's, but for its whole capacity."""
+    figures = {key: value for key in COSTS if (value := getattr(size, key, None)) is not None}
+    columns = size.columns()
+    by_product = product_headers(columns, products, source)
+    require_known_products(columns.keys() - by_product.values() if products else (), products, source)
+    for key, name in by_product.items():
+        if isinstance(columns[name], str) or not 0 <= columns[name] < np.inf:
+            raise InputError(f"{source}: {name} of '{size.name}' must be a number of 0 or more, without quotes.")
+        figures[key] = float(columns[name])
+    return figures
 
 
 def check_size_keys(section: str, sizes: Sequence[SizeSection], cost: CostSection, model: CostModel) -> None:

@@ -32,7 +32,7 @@ class Network:
 
     @property
     def k(self) -> int:
-        return len(self.levels[0].facilities)
+        return self.levels[0].k
 
     @cached_property
     def value(self) -> float:
@@ -87,7 +87,8 @@ def report(network: Network, bound: float | None = None) -> None:
 
 
 def violations_of(level: LevelSolution) -> list[Violation]:
-    return [violation for constraint in constraints_of(level.subproblem) for violation in constraint.violations(level)]
+    found = [violation for constraint in constraints_of(level.subproblem) for violation in constraint.violations(level)]
+    return [replace(each, supply=True) for each in found] if level.subproblem.level.supply else found
 
 
 def by_score(network: Network) -> Score:

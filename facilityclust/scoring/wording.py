@@ -32,9 +32,10 @@ def setting(change: Easing) -> str:
     value = str(int(change.value)) if change.key in ("k", "max_closures") else offered(change.value, up=change.raised)
     if "." in change.key:
         return f"{change.key} = {value}"
+    section = section_at(change.level, change.supply)
     if change.in_column:
-        return f"the {change.key} of each site of {section_at(change.level)} to {value}"
-    return f"{section_at(change.level)}.{change.key} = {value}"
+        return f"the {change.key} of each {'plant' if change.supply else f'site of {section}'} to {value}"
+    return f"{section}.{change.key} = {value}"
 
 
 def goal(level: Level) -> str:
@@ -52,7 +53,7 @@ def described(violation: Violation, subject: str = "This plan") -> str:
     """One sentence, or two."""
     places = violation.places
     names = some_of(places, np.arange(len(places)))
-    section = section_at(violation.level)
+    section = violation.section
     asked = violation.asked
     found = violation.found
     when = f" in the period '{violation.period}'" if violation.period else ""
@@ -65,15 +66,22 @@ def described(violation: Violation, subject: str = "This plan") -> str:
         if violation.lacking:
             where.append(f" by leaving out {first_of(lacking, len(lacking)) or 'too many sites'}")
         return f"{subject} breaks {violation.source.label}{', and'.join(where)}."
+    if violation.product and not asked:
+        return f"{subject} sends '{violation.product}' through {names}, where {violation.rule} is 0."
+    if violation.product:
+        excess = f"by up to {found - asked:,.7g}{when}"
+        return f"The load of '{violation.product}' is over {violation.rule} at {names}, {excess}."
     match violation.rule:
         case "capacity":
-            return f"The load is over {section}.capacity at {names}, by up to {found - asked:,.7g}."
+            return f"The load is over {section}.capacity at {names}, by up to {found - asked:,.7g}{when}."
+        case "horizon":
+            return f"{subject} uses {names}{when}, while not open."
         case "min_load":
             return f"{subject} breaks {section}.min_load = {asked:,.7g} at {names}: the lowest load is {found:,.7g}."
         case "served":
             return f"A load of {found:,.7g} finds no room: {names}."
         case "link":
-            return f"No hub of {section} can be reached from {names}."
+            return f"No {'plant' if violation.supply else f'hub of {section}'} can be reached from {names}."
         case "limit":
             count = f"{len(places):,} of {violation.among:,} {'facilities below' if violation.level else 'rows'}"
             cure = f"A limit of {offered(found, up=True)} would hold." if found < np.inf else "Some are unserved."
@@ -81,4 +89,4 @@ def described(violation: Violation, subject: str = "This plan") -> str:
         case "target":
             within = _reached(found)
             return f"{subject} misses {section}.target = {asked:g}: {within} of the weight is within the limit{when}."
-    return f"{subject} has {found:,.7g} where {violation.key} allows {asked:,.7g}."
+    return f"{subject} has {found:,.7g} where {violation.key} allows {asked:,.7g}{when}."

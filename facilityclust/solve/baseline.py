@@ -15,7 +15,7 @@ from facilityclust.runtime.progress import doing
 from facilityclust.scoring.wording import described
 from facilityclust.solve.given import solve_given
 from facilityclust.solve.prepare import LevelPlugins
-from facilityclust.solve.tier import assignment_of
+from facilityclust.solve.tier import assignment_of, links_of_tier
 
 SAME_SHARE = 1e-9
 """Shares of a row, or of the volume, that differ by less differ by rounding alone."""
@@ -34,16 +34,16 @@ def baselines(
         return {}
     doing("Valuing the existing facilities")
     problem = replace(plan.problem, levels=tuple(map(_held, levels, plan.tiers)))
-    sites = [np.arange(level.existing) for level in problem.levels]
+    sites = [np.arange(len(level.sites or ())) for level in problem.levels]
     notes = [
         f"{section_at(index)}.existing is not set, so that level stands as in the plan."
         for index, level in enumerate(levels)
-        if not level.existing
+        if not (level.existing or level.supply)
     ]
     try:
         found = {"reassigned": _reassigned(problem, level_plugins, sites)}
         if current is not None:
-            first, *above = map(assignment_of, found["reassigned"].tiers)
+            first, *above = _lines(found["reassigned"])
             # One facility for each row is a single allocation, whatever the plan may do.
             problem = replace(problem, flows=problem.flows and replace(problem.flows, single=True))
             found["today"] = solve_given(problem, level_plugins, sites, [_today(current, first), *above])
@@ -57,10 +57,10 @@ def baselines(
 def _held(level: Level, tier: Tier) -> Level:
     """The level with only its existing facilities or, if it has none, with only the plan's."""
     if level.existing:
-        held = level.on_sites(np.arange(level.existing))
+        direct = tier.site[tier.k :]
+        held = replace(level, schedule=None).on_sites(np.append(np.arange(level.existing), direct))
     else:
-        costs = level.fixed_costs(tier.site)
-        held = replace(level, sites=tier.facilities, site_costs=costs, site_capacities=level.capacities(tier.site))
+        held = replace(level.with_figures_of(tier.site), sites=tier.facilities, schedule=tier.open_in)
     held = replace(held, anywhere=False, sites_move=False, below=False)
     return replace(held, existing=level.existing or len(tier.site), max_closures=0)
 
@@ -71,8 +71,11 @@ def _reassigned(problem: Problem, level_plugins: Sequence[LevelPlugins], sites: 
         return solve_given(problem, level_plugins, sites)
     except InfeasibleError:
         roomy = replace(problem, levels=tuple(level.without_loads() for level in problem.levels))
-        tiers = solve_given(roomy, level_plugins, sites).tiers
-        return solve_given(problem, level_plugins, sites, list(map(assignment_of, tiers)))
+        return solve_given(problem, level_plugins, sites, _lines(solve_given(roomy, level_plugins, sites)))
+
+
+def _lines(solution: Solution) -> list[Assignment]:
+    return [links_of_tier(tier, solution.problem.demand) for tier in solution.tiers]
 
 
 def _today(current: Ints, best: Assignment) -> Assignment:
@@ -103,7 +106,7 @@ def _beside(plan: Solution, baseline: Solution) -> Baseline:
                     f"values do not compare: {some_of(points, np.flatnonzero(rows))}."
                 )
     broken = [described(violation, "It") for violation in baseline.violations]
-    return Baseline(baseline.value, not unlike, (*unlike, *baseline.remarks, *broken))
+    return Baseline(baseline.value, not unlike, (*unlike, *baseline.remarks, *broken), baseline)
 
 
 def _unserved(solution: Solution) -> Floats:

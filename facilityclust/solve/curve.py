@@ -77,6 +77,9 @@ def _neighbours(outcome: Outcome, plain: bool, budget: Budget, rng: np.random.Ge
     most_pairs = CURVE.plain_pairs if plain and first.cost.norm else CURVE.pairs
     if len(first.points) * chosen.k > most_pairs or first.cost.model.rugged:
         return []
+    if first.level.discount is not None:
+        # Its k changes from period to period.
+        return []
     if first.level.needs_general_solver and len(first.points) > DISPATCH.small_rows:
         # At the curve's effort such plans would be too poor to compare with.
         return []
@@ -109,7 +112,9 @@ def _counts_around(subproblem: Subproblem, k: int) -> Sequence[int]:
     reach = CURVE.steps * step
     fewest = max(level.k_min, level.kept)
     most = most_facilities(subproblem, min(level.k_max or k + reach, k + reach))
-    if level.loaded:
+    if len(level.direct_sites):
+        most = min(most, level.direct_sites[0])
+    elif level.loaded:
         room = Room.of(subproblem)
         fewest = room.fewest
         most = min(most, room.most)

@@ -3,6 +3,8 @@
 1. The tuned solvers place each level, and `solvers.multilevel` moves several levels together.
 2. The general solver repairs that plan if it breaks a rule. Unless the problem is one of the classical ones, for which
    the tuned solvers were made, it then improves and bounds it.
+
+A chain starts from the plan for its nearest classical problem, and has its own search before the general solver.
 """
 
 import math
@@ -14,7 +16,6 @@ import numpy as np
 
 from facilityclust.cluster.method import Method
 from facilityclust.constraints import is_steered
-from facilityclust.model.problem import Level
 from facilityclust.network.limits import most_facilities
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
@@ -23,14 +24,16 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_under, report
 from facilityclust.siting.alternate import Convergence, alternate
 from facilityclust.solve.aggregated import coarse, search_aggregated
+from facilityclust.solve.classical import chain_facilities, classical, unseen_costs
 from facilityclust.solve.decide import Decision
+from facilityclust.solve.general import general_rows, is_capacitated_location, search_generally, suits_general
 from facilityclust.solve.params import DISPATCH
 from facilityclust.solve.start import FirstPlan, first_plan, least_hub_costs
-from facilityclust.solvers.covering.promises import is_multicover
+from facilityclust.solvers.chain.routing import route
 from facilityclust.solvers.covering.served import leaves_out_reachable
 from facilityclust.solvers.mip.discrete import most_pairs
 from facilityclust.solvers.mip.params import SEARCH, SIZES
-from facilityclust.solvers.mip.solver import Searched, can_state, search_formulation
+from facilityclust.solvers.mip.solver import Searched
 from facilityclust.solvers.multilevel.relocation import relocated
 from facilityclust.solvers.multilevel.routing import Hierarchy, remembering
 from facilityclust.solvers.multilevel.search import search_levels
@@ -86,6 +89,8 @@ def search(
 
     To `insist` is to look for a plan that keeps them beyond the budget, as is due before a refusal.
     """
+    if subproblems[0].level.in_chain:
+        return _search_chain(subproblems, methods, budget, rng, insist, start)
     refine = all(subproblem.level.refine for subproblem in subproblems)
     thorough = is_thorough(subproblems, methods)
     if thorough and len(subproblems) == 1 and (few := _coarse_start(subproblems[0])):
@@ -113,17 +118,52 @@ def search(
     # The covering solver counts facilities for the target alone, but reaching every row comes before that.
     may_reach_more = thorough and subproblems[0].level.wants_fewest and _leaves_out_reachable(searched.network)
     general = general or (may_reach_more and len(subproblems[0].points) <= DISPATCH.general_rows)
-    if _breaks_unknown_rule(searched.network) and len(subproblems[0].points) > _general_rows(subproblems[0].level):
+    if _breaks_unknown_rule(searched.network) and len(subproblems[0].points) > general_rows(subproblems[0].level):
         searched = search_aggregated(hierarchy, searched, budget, partial(search_generally, improve=refine))
     if general or (not searched.network.feasible and _worth_repairing(searched.network)):
         searched = search_generally(hierarchy, searched, budget, improve=refine, insist=insist)
     return Outcome(_finished(hierarchy, searched, budget), first, plan.decisions, hierarchy.subproblems)
 
 
+def _search_chain(
+    subproblems: Sequence[Subproblem],
+    methods: Sequence[Method | None],
+    budget: Budget,
+    rng: np.random.Generator,
+    insist: bool,
+    start: Network | None,
+) -> Outcome:
+    refine = all(subproblem.level.refine for subproblem in subproblems)
+    unseen = unseen_costs(subproblems)
+    eased = classical(subproblems)
+    eased = _with_a_facility_for_each_hub(eased)
+    leads = unseen is not None or subproblems[0].level.objective != "total"
+    part = budget.part((DISPATCH.timed_share if budget.timed else 1) if leads else DISPATCH.chain_start_share)
+    plan = first_plan(Hierarchy(eased, rng), methods[: len(eased)], part)
+    plants = subproblems[len(eased) :]
+    hierarchy = Hierarchy([*_with_preferred_k(subproblems[: len(eased)], plan), *plants], rng)
+    clusters = None if refine else plan.levels[0].assignment
+    first = route(hierarchy.subproblems, chain_facilities(subproblems, plan.levels), budget, clusters)
+    bound = plan.decisions[0].result.bound
+    known = (
+        {}
+        if bound is None or unseen is None
+        else _bounds(subproblems, bound + unseen * (hierarchy.objective == "total"))
+    )
+    outcome = Outcome(Searched(first, known), first, plan.decisions, hierarchy.subproblems)
+    if start is not None:
+        outcome = outcome.improved_to(min(first, evaluate_under(hierarchy.subproblems, start), key=by_score))
+    report(outcome.network)
+    searched = outcome.searched
+    if not outcome.network.feasible or (refine and not outcome.proved and suits_general(subproblems, budget)):
+        searched = search_generally(hierarchy, searched, budget, improve=refine, insist=insist)
+    return replace(outcome, searched=_finished(hierarchy, searched, budget))
+
+
 def _coarse_start(subproblem: Subproblem) -> Subproblem | None:
     """Where the tuned solver would be slow on all the rows, and blind to a rule: the same problem on few."""
     level = subproblem.level
-    most = _general_rows(level)
+    most = general_rows(level)
     if not (level.loaded and level.needs_general_solver) or len(subproblem.points) <= most:
         return None
     few = coarse(subproblem)
@@ -160,53 +200,6 @@ def is_thorough(subproblems: Sequence[Subproblem], methods: Sequence[Method | No
     return all(subproblem.level.refine for subproblem in subproblems) and not any(methods)
 
 
-def suits_general(subproblems: Sequence[Subproblem], budget: Budget) -> bool:
-    """Whether the general solver is likely to improve on the tuned ones, within this budget."""
-    first = subproblems[0]
-    level = first.level
-    rows = len(first.points)
-    classical = len(subproblems) == 1 and not level.needs_general_solver
-    if classical and not level.loaded:
-        return _trades_off(first) and rows <= DISPATCH.small_rows and not first.cost.model.rugged
-    if len(subproblems) == 1 and is_multicover(level) and not level.counts_sites:
-        return rows <= DISPATCH.small_rows
-    if classical and _is_capacitated_location(first):
-        return not level.has_free_positions and rows * len(first.given) <= DISPATCH.classical_pairs
-    most = _general_rows(level)
-    return rows <= max(most * min(budget.work_left / DISPATCH.full_work, 1), min(most, DISPATCH.small_rows))
-
-
-def search_generally(
-    hierarchy: Hierarchy, start: Searched, budget: Budget, *, improve: bool = True, insist: bool = True
-) -> Searched:
-    """On the given sites; or on candidates, in turn with moving the facilities that may stand anywhere."""
-    if budget.interrupted.is_set() or not can_state(start.network):
-        return start
-    subproblems = hierarchy.subproblems
-    if not budget.timed:
-        alone = len(subproblems[0].points) > DISPATCH.small_rows and subproblems[0].level.needs_general_solver
-        multiple = DISPATCH.sole_work if alone else DISPATCH.general_work
-        budget = Budget(multiple * budget.size, interrupted=budget.interrupted, effort=budget.effort)
-    anywhere = improve and any(subproblem.level.has_free_positions for subproblem in subproblems)
-
-    def allocate(searched: Searched, last_word: float = 0.0) -> Searched:
-        part = budget.part(DISPATCH.relocation_share if anywhere else 1)
-        return search_formulation(subproblems, searched, part, hierarchy.rng, improve=improve, last_word=last_word)
-
-    def locate(searched: Searched) -> Searched | None:
-        network = relocated(hierarchy, searched.network)
-        return None if network is searched.network else searched.improved_to(network)
-
-    searched = allocate(start, DISPATCH.last_word if insist else 0.0)
-    if anywhere:
-        convergence = Convergence(DISPATCH.relocations, DISPATCH.relocation_gain)
-        searched = alternate(searched, locate, allocate, lambda each: each.network.score, convergence, budget)
-        searched = locate(searched) or searched
-    if searched.network is start.network or not searched.network.feasible:
-        return searched
-    return searched.improved_to(_rerouted(hierarchy, searched.network, budget))
-
-
 def _finished(hierarchy: Hierarchy, searched: Searched, budget: Budget) -> Searched:
     """What is proved on starting positions says nothing of other places."""
     if not any(subproblem.level.sites_move for subproblem in hierarchy.subproblems):
@@ -229,26 +222,9 @@ def _moved(hierarchy: Hierarchy, network: Network, budget: Budget) -> Network:
     return alternate(network, locate, allocate, by_score, Convergence(DISPATCH.moves, DISPATCH.relocation_gain))
 
 
-def _general_rows(level: Level) -> int:
-    return DISPATCH.general_rows_anywhere if level.has_free_positions else DISPATCH.general_rows
-
-
 def _breaks_unknown_rule(network: Network) -> bool:
     """One that the tuned solvers do not know."""
     return any(violation.source for violation in network.violations)
-
-
-def _rerouted(hierarchy: Hierarchy, network: Network, budget: Budget) -> Network:
-    """The plan, or its facilities with the rows routed afresh where the program may have assigned them worse."""
-    level = hierarchy.subproblems[0].level
-    if level.objective == "coverage" and level.costs_decide_k:
-        # The costs chose the facilities, but are no reason to leave out a row that they cover.
-        routed = hierarchy.balanced(network.facilities, budget)
-        return routed if routed.feasible and routed.value > network.value else network
-    if not is_steered(hierarchy.subproblems):
-        # Its steps stop within a gap, and a move keeps each row's facility, so a row may have a cheaper one.
-        return min(network, hierarchy.routed(network.facilities, budget), key=by_score)
-    return network
 
 
 def _leaves_out_reachable(network: Network) -> bool:
@@ -256,24 +232,11 @@ def _leaves_out_reachable(network: Network) -> bool:
     return network.score.unserved_rows > 0 and leaves_out_reachable(first.subproblem, first.facilities)
 
 
-def _trades_off(subproblem: Subproblem) -> bool:
-    """Whether a covering on given sites has a target, which its tuned solver only meets by penalties."""
-    level = subproblem.level
-    if level.anywhere or level.limit is None or (level.objective == "coverage" and level.costs_decide_k):
-        return False
-    return 0 < level.share_needed < 1
-
-
 def _worth_repairing(network: Network) -> bool:
     """A large covering is searched better by its tuned solver, which has tried."""
     first = network.subproblems[0]
     plain = len(network.levels) == 1 and not first.level.loaded and not first.level.needs_general_solver
     return not plain or len(first.points) <= DISPATCH.general_rows
-
-
-def _is_capacitated_location(subproblem: Subproblem) -> bool:
-    level = subproblem.level
-    return level.objective == "total" and level.limit is None and not level.min_load and not subproblem.periods
 
 
 def _is_small_on_sites(subproblems: Sequence[Subproblem]) -> bool:
@@ -289,7 +252,7 @@ def _tuned_share(subproblems: Sequence[Subproblem], timed: bool) -> float:
     first = subproblems[0]
     if len(subproblems) == 1 and not first.level.loaded:
         return 1.0
-    if len(subproblems) == 1 and _is_capacitated_location(first) and not first.level.needs_general_solver:
+    if len(subproblems) == 1 and is_capacitated_location(first) and not first.level.needs_general_solver:
         return 1.0
     if _is_small_on_sites(subproblems) or (len(subproblems) == 1 and first.level.needs_general_solver):
         return DISPATCH.start_share

@@ -14,14 +14,17 @@ from facilityclust.model.assignment import Assignment
 from facilityclust.model.problem import Level, Problem
 from facilityclust.model.solution import Solution
 from facilityclust.model.violation import Violation
+from facilityclust.network.lanes import costed
 from facilityclust.network.solution import LevelSolution, subproblem_above
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.budget import Budget
+from facilityclust.runtime.errors import InfeasibleError
 from facilityclust.runtime.progress import doing
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_nearest, evaluate_under
-from facilityclust.solve.dispatch import search, search_generally, suits_general
+from facilityclust.solve.dispatch import search
 from facilityclust.solve.flows import flows_subproblem, route_flows
+from facilityclust.solve.general import search_generally, suits_general
 from facilityclust.solve.params import GIVEN_SHARE
 from facilityclust.solve.prepare import LevelPlugins, first_subproblem, hub_subproblems
 from facilityclust.solve.promises import promises_kept
@@ -31,6 +34,7 @@ from facilityclust.solve.refusal.searched import given_refusal
 from facilityclust.solve.settled import settled
 from facilityclust.solve.tier import tiers_of
 from facilityclust.solvers.capacitated.solver import CapacitatedSolver
+from facilityclust.solvers.chain.routing import route_what_fits
 from facilityclust.solvers.mip.solver import Searched
 from facilityclust.solvers.multilevel.routing import Hierarchy
 
@@ -46,6 +50,8 @@ def solve_given(
     level_plugins: Sequence[LevelPlugins],
     facilities: Sequence[Ints | None],
     assignments: Sequence[Assignment] = (),
+    *,
+    shedding: bool = False,
 ) -> Solution:
     """The plan in which just these facilities are open, in this order, even those that serve nobody.
 
@@ -57,6 +63,8 @@ def solve_given(
 
     With `assignments` for every level, they are costed afresh as they stand, whatever rule they break. Those of the
     first level go by the rows of the whole demand.
+
+    With `shedding`, load that does not fit or reaches no hub is left unserved, and is no error.
     """
     levels = list(problem.levels)
     plugins = list(level_plugins)
@@ -80,7 +88,14 @@ def solve_given(
     if assignments:
         network = _as_assigned(subproblems, assignments, rows)
     else:
-        network = _best_assigned(subproblems, [each.method for each in plugins], problem.effort, rng)
+        try:
+            network = _best_assigned(
+                subproblems, [each.method for each in plugins], problem.effort, rng, quiet=shedding
+            )
+        except InfeasibleError:
+            if not (shedding and all(map(_is_pinned, subproblems))):
+                raise
+            network = _what_fits(subproblems, problem.effort)
     nearest = not assignments and takes_nearest(subproblems)
     tiers = tiers_of(problem, rows, network, plugins, None, nearest=nearest)
     curve = ((network.k, network.value),)
@@ -125,17 +140,25 @@ def _as_assigned(subproblems: Sequence[Subproblem], assignments: Sequence[Assign
         subproblem = subproblem_above(own, levels)
         # A pair that a rule bars is costed all the same, and reported.
         any_pair = replace(subproblem, cost=unrestricted(subproblem.cost))
-        costed = LevelSolution.costed(any_pair, subproblem.given, assignment if levels else assignment.among(rows))
-        levels.append(replace(costed, subproblem=subproblem))
+        level = costed(any_pair, subproblem.given, assignment if levels else assignment.among(rows))
+        levels.append(replace(level, subproblem=subproblem))
     network = evaluate(levels)
     barred = [violation for level in levels for violation in barred_pairs(level)]
     return replace(network, violations=(*network.violations, *barred))
 
 
 def _best_assigned(
-    subproblems: Sequence[Subproblem], methods: Sequence[Method | None], effort: float, rng: np.random.Generator
+    subproblems: Sequence[Subproblem],
+    methods: Sequence[Method | None],
+    effort: float,
+    rng: np.random.Generator,
+    *,
+    quiet: bool,
 ) -> Network:
-    """A limit, the promises or a least load are given up only where they cannot be kept."""
+    """A limit, the promises or a least load are given up only where they cannot be kept.
+
+    A `quiet` refusal seeks no cure.
+    """
     first = subproblems[0]
     if takes_nearest(subproblems) and _is_pinned(first):
         return evaluate_nearest(first, first.given)
@@ -158,7 +181,14 @@ def _best_assigned(
         same_k = all(one.level.k_max == other.level.k_max for one, other in zip(changed, eased, strict=True))
         return assigned(changed) if same_k else None
 
-    raise given_refusal(network, cures(eased, [network], quickly))
+    raise given_refusal(network, [] if quiet else cures(eased, [network], quickly))
+
+
+def _what_fits(subproblems: Sequence[Subproblem], effort: float) -> Network:
+    """Only the routing of a chain can leave rows out, and any levels can be taken as one."""
+    chain = [replace(each, level=replace(each.level, in_chain=True)) for each in subproblems]
+    eased = [_eased(each, WAIVED[-1]) for each in chain]
+    return evaluate_under(chain, route_what_fits(eased, [each.given for each in eased], _budget(effort)))
 
 
 def _eased(subproblem: Subproblem, waived: Collection[str]) -> Subproblem:
@@ -178,6 +208,9 @@ def _assigned(hierarchy: Hierarchy, budget: Budget) -> Network:
     """To pinned facilities: by the tuned solvers, and then by the general one, as in a search."""
     facilities = [subproblem.given for subproblem in hierarchy.subproblems]
     network = hierarchy.balanced(facilities, budget)
+    if hierarchy.subproblems[0].level.in_chain:
+        by_total = hierarchy.objective == "total" or not suits_general(hierarchy.subproblems, budget)
+        return network if by_total else search_generally(hierarchy, Searched(network, {}), budget).network
     network = min(network, _repacked(hierarchy, network, budget), key=by_score)
     if not network.feasible or suits_general(hierarchy.subproblems, budget):
         network = search_generally(hierarchy, Searched(network, {}), budget).network

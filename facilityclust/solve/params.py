@@ -41,6 +41,10 @@ class DispatchParams(NamedTuple):
     """With up to this many it settles nearly any problem, so the tuned solvers need only give it a start."""
     start_share: float = 0.1
     """Their share then."""
+    small_chain_share: float = 0.4
+    """That of a chain's own search then."""
+    chain_start_share: float = 0.05
+    """For the classical plan from which a chain's search starts, unless that is the same problem."""
     timed_share: float = 0.5
     """Their share of a time limit otherwise."""
     first_plan_share: float = 0.2

@@ -150,7 +150,8 @@ def _searched(
     with interruptible(budget.interrupted):
         outcome, values, shares = curve_of(outcome, thorough, budget, rng)
         level = subproblems[0].level
-        if thorough and not outcome.proved and (len(subproblems) > 1 or level.loaded or level.needs_general_solver):
+        unswapped = not level.in_chain and (len(subproblems) > 1 or level.loaded or level.needs_general_solver)
+        if thorough and not outcome.proved and unswapped:
             outcome = outcome.improved_to(with_better_runners_up(outcome.network, budget))
         best, promises = promises_priced(outcome.subproblems, outcome.network, budget, rng, adopt=thorough)
         outcome = outcome.improved_to(best)
@@ -160,6 +161,7 @@ def _searched(
     network = outcome.network
     first = outcome.decisions[0]
     as_decided = len(subproblems) == 1 and network is outcome.start and first.result.assignment is None
+    as_decided = as_decided and not level.in_chain
     nearest = (as_decided or takes_nearest(subproblems)) and (refine or first.labels is None)
     tiers = tiers_of(problem, rows, network, level_plugins, first.clustering, nearest=nearest)
     remarks = []
@@ -193,7 +195,7 @@ def _unrefined(problem: Problem, outcome: Outcome, level_plugins: Sequence[Level
     clustering = outcome.decisions[0].clustering
 
     def value() -> float:
-        if len(network.levels) > 1:
+        if len(network.levels) > 1 or subproblem.level.in_chain:
             return outcome.start.value if outcome.start.feasible else np.nan
         if clustering is None or not subproblem.level.refine:
             return network.value

@@ -26,6 +26,7 @@ from facilityclust.rules.values import kinds_of
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.progress import doing
+from facilityclust.solve.classical import classical
 from facilityclust.solve.decide import decide
 
 
@@ -66,7 +67,8 @@ def with_good_positions(subproblem: Subproblem, budget: Budget, rng: np.random.G
 
 def _questions(subproblem: Subproblem) -> Iterator[_Question]:
     level = subproblem.level
-    plain = replace(level.on_named_sites().without_loads(), rules=(), promises=(), sizes=(), unpaid=False, refine=True)
+    plain = classical([subproblem])[0].level if level.in_chain else level
+    plain = replace(plain.on_named_sites().without_loads(), rules=(), promises=(), sizes=(), unpaid=False, refine=True)
     fewest = replace(plain, k_min=1, k_max=None, objective="total", fixed_cost=0.0, site_costs=None)
 
     def asked(own: Level, cost: Cost, points: Places, copies: int = 1) -> Iterator[_Question]:
@@ -136,4 +138,7 @@ def _with_sites_at(subproblem: Subproblem, places: Places, like: Ints) -> Subpro
     sites = with_copies(level.sites, copied, places, np.arange(len(places)).repeat(sizes))
     source = np.append(np.arange(len(level.sites)), copied)
     widened = replace(level.on_sites(source), sites=sites)
-    return replace(subproblem, level=widened, origin=subproblem.scenario_sites(source))
+    # Plants with direct lanes stay last.
+    order = np.argsort(level.is_direct(source), kind="stable")
+    widened = widened.on_sites(order) if len(level.direct_sites) else widened
+    return replace(subproblem, level=widened, origin=subproblem.scenario_sites(source[order]))

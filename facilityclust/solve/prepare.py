@@ -78,8 +78,10 @@ def hub_subproblems(problem: Problem, level_plugins: Sequence[LevelPlugins], fir
     """A task for each level above the first. Its points are only where the level below might stand."""
     subproblems, earth = [], first.points.earth
     below = first.points if first.level.stands_anywhere else first.given.places
+    if len(direct := first.level.direct_sites) and not first.level.stands_anywhere:
+        below = below.take(slice(direct[0]))
     for index, (level, plugins) in enumerate(zip(problem.levels[1:], level_plugins[1:], strict=True), 1):
-        below = replace(below, level=index, period=None)
+        below = replace(below, level=index, period=None, product=None, products=first.points.products)
         sites = replace(below, level=index + 1) if level.below else level.sites
         subproblem = Subproblem(level, Cost(plugins.model, earth), below)
         with _under_own_keys(plugins.model):

@@ -11,7 +11,8 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.parallel import spread
 from facilityclust.runtime.progress import doing
 from facilityclust.scoring.evaluator import Network, by_score, evaluate_under
-from facilityclust.solve.dispatch import search, search_generally, suits_general
+from facilityclust.solve.dispatch import search
+from facilityclust.solve.general import search_generally, suits_general
 from facilityclust.solve.params import PROMISE_EFFORT
 from facilityclust.solvers.mip.solver import Searched
 from facilityclust.solvers.multilevel.routing import Hierarchy

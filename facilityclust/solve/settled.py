@@ -45,7 +45,7 @@ def settled(subproblem: Subproblem) -> Subproblem:
     others_kept = max(level.kept - int((existing & opened).sum()), 0)
     assert level.sites is not None
     ids = level.sites.ids
-    _check_count(subproblem, said, len(set(ids[wanted])), others_kept, len(set(ids[~shut])))
+    _check_count(subproblem, said, len(set(ids[wanted])), others_kept, len(set(ids[~shut])) - len(level.direct_sites))
 
     # Anywhere, existing facilities are the ones that do not move, even if they may all close.
     standing = closable & (others_kept > 0 or level.stands_anywhere)
@@ -64,8 +64,8 @@ def settled(subproblem: Subproblem) -> Subproblem:
 def _settled_by(rule: Rule, subproblem: Subproblem) -> _Verdict:
     sites = subproblem.level.sites
     assert sites is not None
-    table = CountTable.of(rule, sites)
     every = np.arange(len(sites))
+    table = CountTable.among(rule, sites, ~subproblem.level.is_direct(every))
     needed = table.least[table.row] > 0
     alone = np.bincount(table.row)[table.row] == 1
     shut = table.most[table.row] == 0

@@ -10,12 +10,13 @@ from facilityclust.cluster.method import Clustering
 from facilityclust.model.assignment import Assignment
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.join import renumbered
-from facilityclust.model.problem import Problem
-from facilityclust.model.solution import NO_ROOM, Solution, Tier
+from facilityclust.model.problem import Demand, Problem
+from facilityclust.model.solution import NO_ROOM, Lanes, Solution, Tier
+from facilityclust.network.lanes import costed
 from facilityclust.network.nearest import reasons
 from facilityclust.network.solution import LevelSolution, subproblem_above
 from facilityclust.network.subproblem import Subproblem
-from facilityclust.runtime.arrays import Ints
+from facilityclust.runtime.arrays import Ints, sums_by
 from facilityclust.scoring.evaluator import Network
 from facilityclust.solve.prepare import LevelPlugins
 
@@ -38,11 +39,49 @@ def tiers_of(
     tiers = [tier if clustering is None else _with_clusters(tier, clustering, rows, size)]
     for level, method in zip(hubs, methods[1:], strict=True):
         tier = replace(_tier(level, problem, None, len(level.subproblem.points), {}, method), covered=None)
+        if level.subproblem.level.in_chain:
+            tier = _with_lanes(tier, level)
         if level.subproblem.level.below:
             hosts = replace(tiers[-1].facilities.take(level.facilities.site), level=len(tiers) + 1)
             tier = replace(tier, facilities=hosts, site=np.full(len(hosts), -1))
         tiers.append(tier)
+    if first.is_direct.any():
+        own, every = (each.subproblem.level.figures.at(each.facilities.site).plant for each in (first, hubs[-1]))
+        tiers[0] = replace(tiers[0], plant=(own[first.is_direct, None] == every).argmax(axis=1))
     return tuple(tiers)
+
+
+def _with_lanes(tier: Tier, level: LevelSolution) -> Tier:
+    """A line for each link that carries load, and the cheapest of each facility that has none."""
+    subproblem = level.subproblem
+    point, hub, share, cost = level.assignment
+    row, kind = np.divmod(point, subproblem.kinds)
+    load = subproblem.points.loads[point] * share
+    whole = sums_by(row, load)[row]
+    order = np.lexsort((cost, row))
+    cheapest = np.isin(np.arange(len(row)), order[np.diff(row[order], prepend=-1) != 0])
+    kept = (hub >= 0) & ((load > 0) | (cheapest & (whole == 0)))
+    period, product = np.divmod(kind[kept], subproblem.product_count)
+    return replace(
+        tier,
+        facility=hub[kept],
+        cost=cost[kept],
+        row=row[kept],
+        share=np.divide(load, whole, out=np.ones(len(load)), where=whole > 0)[kept],
+        cluster=np.full(len(subproblem.points) // subproblem.kinds, -1),
+        unserved={},
+        lanes=Lanes(period, product, load[kept]),
+    )
+
+
+def links_of_tier(tier: Tier, demand: Demand) -> Assignment:
+    """As `assignment_of`, but in a chain with a point for each product and period, as `costed` takes them."""
+    lines = assignment_of(tier)
+    if tier.lanes is None:
+        return lines
+    products = len(demand.places.products) or 1
+    kind = tier.lanes.period * products + tier.lanes.product
+    return lines._replace(row=lines.row * demand.period_count * products + kind)
 
 
 def assignment_of(tier: Tier) -> Assignment:
@@ -57,13 +96,16 @@ def levels_of(solution: Solution, rows: Ints | None, subproblems: Sequence[Subpr
     levels: list[LevelSolution] = []
     for index, tier in enumerate(solution.tiers):
         subproblem = subproblem_above(subproblems[index], levels)
-        facilities = Facilities(tier.facilities, subproblem.own_sites(tier.site))
+        facilities = Facilities(tier.facilities, subproblem.own_sites(tier.site), tier.open_in)
         if subproblem.level.below:
             below = {name: at for at, name in enumerate(solution.tiers[index - 1].facilities.ids)}
             facilities = replace(facilities, site=np.array([below[name] for name in tier.facilities.ids]))
         elif subproblem.level.anywhere:
             facilities = facilities.beside()
-        levels.append(LevelSolution(subproblem, facilities, assignment_of(tier).among(None if index else rows)))
+        if tier.lanes is None:
+            levels.append(LevelSolution(subproblem, facilities, assignment_of(tier).among(None if index else rows)))
+        else:
+            levels.append(costed(subproblem, facilities, links_of_tier(tier, solution.problem.demand)))
     return levels
 
 
@@ -84,7 +126,9 @@ def _tier(
     length = size if row is None else len(row)
 
     unreached = np.unique(assignment.row[level.unreached])
-    unserved = reasons(subproblem.cost, subproblem.points, unreached)
+    unserved = (
+        {} if level.index and subproblem.level.in_chain else reasons(subproblem.cost, subproblem.points, unreached)
+    )
     if len(crowded := np.setdiff1d(np.flatnonzero(main < 0), unreached)):
         unserved[NO_ROOM] = crowded
     limit = subproblem.level.limit
@@ -93,7 +137,8 @@ def _tier(
     as_stated = subproblem if subproblem.origin is None else replace(subproblem, level=problem.levels[level.index])
     places = as_stated.named(facilities)
     if as_stated.level.sites_move:
-        places = renumbered(places, facilities.site >= as_stated.level.existing, as_stated.level.named_sites)
+        new = (facilities.site >= as_stated.level.existing) & ~level.is_direct
+        places = renumbered(places, new, as_stated.level.named_sites)
     return Tier(
         facilities=places,
         site=facilities.site,
@@ -106,6 +151,7 @@ def _tier(
         nearest=False,
         unserved={**unplaced, **{why: own if rows is None else rows[own] for why, own in unserved.items()}},
         covered=None if limit is None else _for_all(assignment.cost <= limit, lines, length, False),
+        open_in=None if subproblem.level.discount is None else level.is_open.T,
         row=row,
         share=None if row is None else _for_all(assignment.share, lines, length, 1.0),
     )

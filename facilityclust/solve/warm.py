@@ -10,13 +10,14 @@ from facilityclust.model.facilities import Facilities
 from facilityclust.model.places import Places
 from facilityclust.model.problem import SIZE
 from facilityclust.model.solution import Solution, Tier
+from facilityclust.network.lanes import costed
 from facilityclust.network.solution import LevelSolution, subproblem_above
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.rules.values import codes_of
 from facilityclust.runtime.arrays import Ints
 from facilityclust.scoring.evaluator import Network, evaluate
 from facilityclust.siting.locate import projected
-from facilityclust.solve.tier import assignment_of
+from facilityclust.solve.tier import links_of_tier
 
 WarmStart = Solution | Sequence[Places | None]
 """Given facilities with their assignment; or only those of each level, if they do not fit the scenario."""
@@ -42,7 +43,8 @@ def warm_started(
         if len(facilities) < len(tier.facilities):
             levels = None
         else:
-            levels.append(LevelSolution.costed(above, facilities, assignment_of(tier).among(None if index else rows)))
+            lines = links_of_tier(tier, plan.problem.demand).among(None if index else rows)
+            levels.append(costed(above, replace(facilities, open_in=tier.open_in), lines))
     return started, None if levels is None else evaluate(levels)
 
 

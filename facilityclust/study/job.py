@@ -84,7 +84,7 @@ class Job:
         with Cost(stage.model, earth=False).blamed():
             limit = stage.model.own_limit()
         file = with_goal(file, stage.model.name, limit, stage.model.objective_with_limit)
-        for index, above in enumerate(stages[1:]):
+        for index, above in enumerate(stages[1 : 1 + len(file.scenario.hubs)]):
             with Cost(above.model, earth=False).blamed():
                 limit = above.model.own_limit()
             file = with_hub_limit(file, index, above.model.name, limit)
@@ -98,8 +98,10 @@ class Job:
         warm.result()
         file = with_weight_column(file, problem)
         check_magnitudes(file.scenario, problem, [each.model for each in stages], file.source)
-        if surveyed and any(level.loaded for level in problem.levels):
-            raise too_large(surveyed.source.stream, "the sites' own capacities make each row depend on the others")
+        if surveyed and any(level.loaded or level.in_chain for level in problem.levels):
+            raise too_large(
+                surveyed.source.stream, "the sites' own capacities or costs make each row depend on the others"
+            )
         plugins = [
             *rules,
             *stage.promise_models.values(),
@@ -198,7 +200,8 @@ class Job:
     def resolved(self) -> dict[str, Any]:
         """The scenario with every default filled in, the plugins' too, ready for JSON."""
         values = self.file.scenario.model_dump()
-        for keys, stage in zip([values["facilities"], *values["hubs"]], self.stages, strict=True):
+        sections = [values["facilities"], *values["hubs"], *filter(None, [values["supply"]])]
+        for keys, stage in zip(sections, self.stages, strict=True):
             owner = keys if "cost" in keys else values
             given = dict(owner["cost"] or values["cost"])
             if given.get("calibration") is None:

@@ -79,7 +79,7 @@ class Plan:
     @property
     def k(self) -> int:
         """The number of facilities, not counting hubs."""
-        return len(self.solution.tiers[0].facilities)
+        return self.solution.tiers[0].k
 
     @property
     def unit(self) -> str:

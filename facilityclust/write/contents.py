@@ -44,7 +44,7 @@ class Contents:
     @cached_property
     def positions(self) -> tuple[Floats, Floats]:
         """x and y of each line of `facilities`, as `Places` have them."""
-        x, y = np.hstack([(tier.facilities.x, tier.facilities.y) for tier in self.solution.tiers])
+        x, y = np.hstack([(tier.facilities.x[: tier.k], tier.facilities.y[: tier.k]) for tier in self.solution.tiers])
         return x, y
 
     @cached_property
@@ -58,14 +58,18 @@ class Contents:
 
     @cached_property
     def areas(self) -> Shapes | None:
-        """A shape for each facility of the first level. None without positions, or for streamed rows on a plane."""
+        """A shape for each facility of the first tier. None without positions, or for streamed rows on a plane."""
         return None if self._areas is None else self._areas.shapes
 
     @cached_property
     def area_table(self) -> pa.Table:
         """The properties of `areas`, which must not be None."""
         assert self._areas is not None
-        table = self.facilities[: len(self._areas.shapes)]
+        first, *above = self.solution.tiers
+        table = self.facilities[: first.k]
+        if first.plant is not None:
+            plants = self.facilities[len(self.facilities) - above[-1].k :]
+            table = pa.concat_tables([table, plants.take(from_numpy(first.plant))])
         names = [free_name(name, [ROWS_OUTSIDE], table.column_names) for name in table.column_names]
         return table.rename_columns(names).append_column(ROWS_OUTSIDE, from_numpy(self._areas.rows_outside))
 

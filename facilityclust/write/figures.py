@@ -4,6 +4,7 @@ import numpy as np
 
 from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats
+from facilityclust.write.ledger import leg_money
 from facilityclust.write.lines import by_line, carriers
 
 OPTIMAL = 1e-6
@@ -30,7 +31,7 @@ def weight_to_cover(solution: Solution) -> Floats:
 def fixed_costs(solution: Solution, index: int = 0) -> Floats | None:
     """Each facility's, if the level has any."""
     level = solution.problem.levels[index]
-    return level.fixed_costs(solution.tiers[index].site) if level.priced else None
+    return level.fixed_costs(solution.tiers[index].site) if level.has_fixed_costs else None
 
 
 def capacities(solution: Solution, index: int = 0) -> Floats | None:
@@ -43,9 +44,13 @@ def capacities(solution: Solution, index: int = 0) -> Floats | None:
 
 
 def serving_cost(solution: Solution) -> float:
-    """Rate × weight × cost, over the rows that count toward a facility; the mean over any periods."""
+    """Rate × weight × cost, over the rows that count toward a facility; the mean over any periods, or their
+    discounted sum under a horizon.
+    """
     if traffic := solution.traffic:
         return traffic.collection + traffic.transfer + traffic.distribution
+    if solution.problem.levels[0].in_chain:
+        return float(leg_money(solution, 0).sum())
     tier, demand = solution.tiers[0], solution.problem.demand
     paid = tier.cost * by_line(tier, demand.places.weight)
     return solution.problem.levels[0].rate * float(paid.sum(where=carriers(solution) >= 0)) / demand.period_count

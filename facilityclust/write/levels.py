@@ -5,10 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from facilityclust.model.facility_costs import closed_at_once
 from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats, Ints
-from facilityclust.write.figures import fixed_costs, serving_cost
+from facilityclust.write.figures import serving_cost
+from facilityclust.write.ledger import facility_money, leg_money
 from facilityclust.write.lines import by_line, carriers
+
+TERMS = ("serving", "links", "fixed", "handling", "stock", "opening", "closing")
 
 
 def arriving(solution: Solution, index: int, amounts: Floats) -> Floats:
@@ -37,6 +41,10 @@ def parents(solution: Solution, index: int) -> Ints:
     if above.row is None or above.share is None:
         return above.facility
     order = np.lexsort((-above.share, above.row))
+    if above.lanes is not None:
+        sent = np.zeros((len(solution.tiers[index].facilities), len(above.facilities)))
+        np.add.at(sent, (above.row, above.facility), above.share)
+        return np.where(sent.any(axis=1), sent.argmax(axis=1), -1)
     return above.facility[order[np.diff(above.row, prepend=-1) != 0]]
 
 
@@ -51,7 +59,7 @@ def onward_prices(solution: Solution) -> Floats:
 
 
 def closed_sites(solution: Solution, index: int) -> Ints:
-    """Which of a level's existing facilities the plan closes."""
+    """Which of a level's existing facilities the plan closes at once, so that they are not among its facilities."""
     return np.setdiff1d(np.arange(solution.problem.levels[index].existing), solution.tiers[index].site)
 
 
@@ -59,13 +67,37 @@ def level_figures(solution: Solution) -> list[dict[str, Any]]:
     """The `levels` of summary.json."""
     figures = []
     for index, (level, tier) in enumerate(zip(solution.problem.levels, solution.tiers, strict=True)):
-        fixed = fixed_costs(solution, index)
-        if index:
-            legs = level.rate * float(arriving(solution, index, solution.problem.demand.load) @ tier.cost)
-        else:
-            legs = serving_cost(solution)
+        costs = level_costs(solution, index)
         figures.append({
-            "level": index + 1, "name": level.name, "k": len(tier.facilities), "method": tier.method,
-            "unit": tier.unit, "legs": legs, "fixed": 0.0 if fixed is None else float(fixed.sum()),
+            "level": index + 1, "name": level.name, "k": tier.k, "method": tier.method, "unit": tier.unit,
+            "legs": costs["links" if index else "serving"], "fixed": costs.get("fixed", 0.0), "costs": costs,
         })  # fmt: skip
     return figures
+
+
+def level_costs(solution: Solution, index: int) -> dict[str, float]:
+    """By the terms that the level has, as they count in the value."""
+    level = solution.problem.levels[index]
+    tier = solution.tiers[index]
+    if not index:
+        costs = {"serving": serving_cost(solution)}
+    elif level.in_chain:
+        costs = {"links": float(leg_money(solution, index).sum())}
+    else:
+        costs = {"links": level.rate * float(arriving(solution, index, solution.problem.demand.load) @ tier.cost)}
+    if level.in_chain:
+        costs |= {term: float(money.sum()) for term, money in facility_money(solution, index).items()}
+    elif level.has_fixed_costs:
+        costs["fixed"] = float(level.fixed_costs(tier.site).sum())
+    if level.closing_total:
+        costs["closing"] += closed_at_once(level, tier.site)
+    if not level.has_fixed_costs:
+        costs.pop("fixed", None)
+    return costs
+
+
+def plan_costs(solution: Solution) -> dict[str, float]:
+    """The `costs` of summary.json. Only a total adds the levels up, so only there need their units agree."""
+    counted = range(len(solution.tiers) if solution.objective == "total" else 1)
+    levels = [level_costs(solution, index) for index in counted]
+    return {term: sum(each.get(term, 0.0) for each in levels) for term in TERMS if any(term in each for each in levels)}

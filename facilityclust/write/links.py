@@ -7,14 +7,14 @@ import pyarrow as pa
 
 from facilityclust.model.flows import Traffic
 from facilityclust.model.places import Places
-from facilityclust.model.solution import Solution
-from facilityclust.runtime.arrays import Floats
+from facilityclust.model.solution import Solution, Tier
+from facilityclust.runtime.arrays import Floats, Ints, sums_by
 from facilityclust.write.csv import table_writer
 from facilityclust.write.folder import LINES, LINKS, Writer
 from facilityclust.write.geojson import write_geojson
 from facilityclust.write.levels import arriving, linked
 from facilityclust.write.shapes.globe import arcs
-from facilityclust.write.tables import as_table
+from facilityclust.write.tables import Columns, as_table
 
 
 class Links(NamedTuple):
@@ -41,10 +41,32 @@ def links_of(solution: Solution) -> Links | None:
             "load": arriving(solution, index, solution.problem.demand.load),
             "cost": tier.cost,
         }
+        if tier.lanes is not None:
+            line, own = _lane_columns(solution, tier)
+            columns = {name: values[line] for name, values in columns.items()} | own
+            hub = hub[line]
+            facility = facility[line]
         tables.append(as_table(columns))
         starts.append(np.column_stack([hubs.x, hubs.y])[hub])
         ends.append(np.column_stack([below.x, below.y])[facility])
     return Links(pa.concat_tables(tables).combine_chunks(), np.vstack(starts), np.vstack(ends)) if tables else None
+
+
+def _lane_columns(solution: Solution, tier: Tier) -> tuple[Ints, Columns]:
+    """The lines to write, with their loads and kinds. Without a horizon, a load is the mean over the periods."""
+    assert tier.lanes is not None and tier.row is not None
+    demand = solution.problem.demand
+    period, product, load = tier.lanes
+    line = np.arange(len(load))
+    if tier.open_in is None:
+        _, line, lane = np.unique([tier.row, product, tier.facility], axis=1, return_index=True, return_inverse=True)
+        load = sums_by(lane.ravel(), load) / demand.period_count
+    columns: Columns = {"load": load}
+    if demand.places.products:
+        columns["product"] = np.array([*demand.places.products, None], object)[np.where(load > 0, product[line], -1)]
+    if tier.open_in is not None:
+        columns["period"] = np.array([*demand.periods, None], object)[np.where(load > 0, period, -1)]
+    return line, columns
 
 
 def _trunks(traffic: Traffic, hubs: Places) -> Links:

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from facilityclust.model.facility_costs import closed_at_once
 from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.write.figures import weight_to_cover
+from facilityclust.write.ledger import facility_money, leg_money, worth_of_periods
 from facilityclust.write.levels import level_figures, onward_prices
 from facilityclust.write.lines import by_line, carriers, period_of_lines
 
@@ -20,7 +22,9 @@ def period_figures(solution: Solution) -> list[dict[str, Any]]:
     weight = by_line(tier, demand.places.weight)
     carried = (carriers(solution) >= 0) & (weight > 0)
     cost = np.where(carried, tier.cost, 0)
-    if solution.objective == "total":
+    if solution.objective == "total" and solution.problem.levels[0].in_chain:
+        value = np.sum(list(period_costs(solution).values()), axis=0)
+    elif solution.objective == "total":
         value = solution.problem.levels[0].rate * np.bincount(period, weight * cost, count)
         value += np.bincount(period, by_line(tier, demand.load) * np.append(onward_prices(solution), 0)[tier.facility])
         value += sum(level["fixed"] for level in level_figures(solution))
@@ -42,6 +46,22 @@ def period_figures(solution: Solution) -> list[dict[str, Any]]:
         "covered_share": shares,
     }
     return [dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True)]
+
+
+def period_costs(solution: Solution) -> dict[str, Floats]:
+    """Of a chain, by term: each period's own money, which is not discounted."""
+    worth = worth_of_periods(solution)
+    costs: dict[str, Floats] = {}
+    for index, (level, tier) in enumerate(zip(solution.problem.levels, solution.tiers, strict=True)):
+        terms = {"links" if index else "serving": leg_money(solution, index), **facility_money(solution, index)}
+        for term, money in terms.items():
+            sums = money.reshape(len(money), -1).sum(axis=1)
+            if term == "closing":
+                sums[0] += closed_at_once(level, tier.site)
+            # Without a horizon, what has one stage counts in full in every period.
+            own = sums / worth if len(sums) == len(worth) else sums.repeat(len(worth))
+            costs[term] = costs.get(term, 0) + own
+    return costs
 
 
 def worst_first(periods: list[dict[str, Any]], objective: str) -> list[dict[str, Any]]:

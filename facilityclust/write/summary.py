@@ -12,7 +12,7 @@ from facilityclust.model.solution import Solution
 from facilityclust.scoring.wording import described
 from facilityclust.write.figures import covered_share, gap, mean_cost, traffic_figures
 from facilityclust.write.folder import GENERATOR, MODEL_FILES
-from facilityclust.write.levels import closed_sites, level_figures
+from facilityclust.write.levels import closed_sites, level_figures, plan_costs
 from facilityclust.write.lines import rows_in, without_facility
 from facilityclust.write.periods import period_figures, worst_first
 from facilityclust.write.promises import service_figures
@@ -54,7 +54,8 @@ def summarise(
         "gap": gap(solution),
         "fixed_cost": sum(level["fixed"] for level in counted),
         "serving_cost": _figure(sum(level["legs"] for level in counted)),
-        "k": len(first.facilities),
+        "costs": _figures(plan_costs(solution)),
+        "k": first.k,
         "k_reason": solution.k_reason,
         "curve": [_tried(solution, k, value) for k, value in solution.curve],
         "method": first.method,
@@ -64,7 +65,7 @@ def summarise(
         "worst_period": worst_first(periods, solution.objective)[0]["name"] if periods else None,
         "crs": solution.problem.demand.crs if placed else None,
         "seconds": round(seconds, 3),
-        "levels": [level | {"legs": _figure(level["legs"])} for level in levels],
+        "levels": [level | {"legs": _figure(level["legs"]), "costs": _figures(level["costs"])} for level in levels],
         "flows": traffic_figures(solution),
         "baseline": _baseline(solution),
         "closed": [
@@ -99,6 +100,10 @@ def _baseline(solution: Solution) -> dict[str, Any] | None:
 def _tried(solution: Solution, k: int, value: float) -> dict[str, Any]:
     share = {"covered_share": _figure(solution.shares.get(k))} if solution.shares else {}
     return {"k": int(k), "value": _figure(value), **share}
+
+
+def _figures(values: Mapping[str, float]) -> dict[str, float | None]:
+    return {name: _figure(value) for name, value in values.items()}
 
 
 def _figure(value: float | None) -> float | None:

@@ -13,6 +13,7 @@ from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.arrow import from_numpy, texts
 from facilityclust.runtime.compiled import kernel
 from facilityclust.write.figures import capacities
+from facilityclust.write.ledger import loads_of
 from facilityclust.write.levels import arriving, parents
 from facilityclust.write.lines import carriers
 from facilityclust.write.near import NEAR, near_names
@@ -20,7 +21,7 @@ from facilityclust.write.periods import peak_loads
 
 Columns = dict[str, NDArray[Any]]
 
-OCCASIONAL = ("capacity", "utilisation", "fixed_cost", "status")
+OCCASIONAL = ("capacity", "utilisation", "fixed_cost", "status", "opens", "closes")
 """Columns that only some plans have. A site's own never takes such a name, since `evaluate` would act on it."""
 
 
@@ -63,7 +64,7 @@ def facility_columns(solution: Solution, index: int = 0, labels: Columns | None 
     _tally(carried, tier.cost, weights, loads, count, weight, load, total, highest)
     # A leg to a hub is paid by its load.
     paid, paying = (np.bincount(carried, loads * tier.cost, k), load) if index else (total, weight)
-    hubs = solution.tiers[index + 1].facilities.ids if index + 1 < len(levels) else np.array([None])
+    hubs = np.array([*(solution.tiers[index + 1].facilities.ids if index + 1 < len(levels) else ()), None], object)
     x, y = in_crs(facilities, demand.crs)
     columns: Columns = {
         "id": facilities.ids,
@@ -82,18 +83,26 @@ def facility_columns(solution: Solution, index: int = 0, labels: Columns | None 
     if demand.periods and not index:
         columns["count"], columns["weight"] = columns["count"] / demand.period_count, weight / demand.period_count
         columns["load"] = load = peak_loads(solution, carried, loads)
+    if tier.lanes is not None:
+        columns["load"] = load = loads_of(solution, index).sum(axis=1).max(axis=0)
     if solution.traffic:
         columns["load"] = solution.traffic.through
     if any(capacities(solution, each) is not None for each in range(len(levels))):
         capacity = capacities(solution, index)
         columns["capacity"] = capacity = np.full(k, np.nan) if capacity is None else capacity
         columns["utilisation"] = np.divide(load, capacity, out=np.full(k, np.nan), where=capacity > 0)
-    if any(level.priced for level in levels):
+    if any(level.has_fixed_costs for level in levels):
         columns["fixed_cost"] = levels[index].fixed_costs(tier.site)
     if any(level.existing for level in levels):
         kept = (tier.site >= 0) & (tier.site < levels[index].existing)
-        columns["status"] = np.where(kept, "kept", "new").astype(object)
-    return with_extras(columns | (labels or {}), facilities, OCCASIONAL)
+        columns["status"] = np.where(kept | levels[index].supply, "kept", "new").astype(object)
+    if tier.open_in is not None:
+        names = np.array([*demand.periods, None], object)
+        today = levels[index].figures.at(tier.site).stands_today | levels[index].supply
+        columns["opens"] = names[np.where(today, -1, tier.open_in.argmax(axis=1))]
+        columns["closes"] = names[np.where(tier.open_in[:, -1], -1, tier.open_in.argmin(axis=1))]
+    columns = with_extras(columns | (labels or {}), facilities, OCCASIONAL)
+    return {name: values[: tier.k] for name, values in columns.items()}
 
 
 def with_extras(columns: Columns, sites: Places, reserved: Collection[str] = ()) -> Columns:

@@ -35,7 +35,8 @@ def weight_name(scenario: Mapping[str, Any]) -> str | None:
     demand = scenario.get("demand", {})
     if demand.get("vehicle_capacity"):
         return "trips"
-    return demand.get("weight") or None
+    weight = demand.get("weight")
+    return "weight" if isinstance(weight, list) else weight or None
 
 
 def headed(header: str, unit: str) -> str:

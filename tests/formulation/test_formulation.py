@@ -8,9 +8,10 @@ import pytest
 from scipy.optimize import LinearConstraint, milp
 
 from facilityclust.constraints.capacity import Capacity
+from facilityclust.formulation.data import DiscreteLevel, OfferedSizes, Pairs, Points
 from facilityclust.formulation.highs import solve_mip
 from facilityclust.formulation.mip import Term
-from facilityclust.formulation.model import DiscreteLevel, Formulation, OfferedSizes, Pairs, Points
+from facilityclust.formulation.model import Formulation
 from facilityclust.formulation.relaxation import Relaxation
 from facilityclust.runtime.budget import Budget
 

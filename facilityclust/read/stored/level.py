@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facilityclust.cost.model import CostModel
-from facilityclust.model.join import Picked, joined
+from facilityclust.model.join import Picked, joined, with_ids
 from facilityclust.model.listing import some_of
 from facilityclust.model.places import Places
 from facilityclust.model.problem import SIZE, Level
+from facilityclust.read.chain import given_figures
 from facilityclust.read.columns import Columns
 from facilityclust.read.level import Sites, level_of
 from facilityclust.read.sizes import with_sizes
@@ -35,7 +36,14 @@ class Placed(NamedTuple):
 
 
 def placed(
-    level: Level, given: Sites, stored: Stored, index: int, section: str, keys: LevelSection, model: CostModel
+    level: Level,
+    given: Sites,
+    stored: Stored,
+    index: int,
+    section: str,
+    keys: LevelSection,
+    model: CostModel,
+    products: Sequence[str],
 ) -> Placed:
     """A facility that has a listed site's id and position is that site.
 
@@ -45,7 +53,7 @@ def placed(
     assert places.records is not None
     named = len(level.sites or ())
     if keys.sizes:
-        level = _with_unlisted_in_every_size(level, places, section, keys.sizes)
+        level = _with_unlisted_in_every_size(level, places, section, keys.sizes, products)
     listed = level.sites
     remarks = list[str]()
     source, count = places.records.source, len(listed or ())
@@ -72,7 +80,7 @@ def placed(
     lender = np.append(np.arange(count), np.where(ours, -1, twin[~there]))
     differing = list[str]()
     if not ours and isinstance(places.records.columns, Columns):
-        given = Sites.of(places, replace(places.records.columns.table, section=section), keys)
+        given = Sites.of(places, replace(places.records.columns.table, section=section), keys, products)
 
     def amounts(key: str, own: Floats, usual: float, known: Floats) -> Floats:
         if getattr(keys, key) is False:
@@ -96,11 +104,12 @@ def placed(
         assert listed is not None and listed.records is not None
         first, second = (listed.records.source, source)[:: 1 if stored.whole else -1]
         remarks.append(f"{first} and {second} differ in {', '.join(differing)}. The values of the first were used.")
-    if (costs != level.fixed_cost).any() and not level.priced:
+    if (costs != level.fixed_cost).any() and not level.has_fixed_costs:
         # The scenario was checked without fixed costs.
         level_of(section, keys.model_copy(update={"max_closures": 0, "sizes": None}), given, None, None, model)
+    figures = given_figures(level, lender, site, {} if ours else given.own, products)
     level = replace(
-        level, sites=sites, anywhere=False, below=False, k_min=len(site), k_max=len(site),
+        level, figures=figures, sites=sites, anywhere=False, below=False, k_min=len(site), k_max=len(site),
         placed_anywhere=level.stands_anywhere,
         site_costs=costs if (costs != level.fixed_cost).any() else None,
         site_capacities=rooms if (rooms != level.capacity).any() else None,
@@ -139,23 +148,28 @@ def _twins(places: Places, listed: Places | None) -> tuple[Ints, Bools]:
     return twin, twin >= 0
 
 
-def _with_unlisted_in_every_size(level: Level, places: Places, section: str, sizes: Sequence[SizeSection]) -> Level:
+def _with_unlisted_in_every_size(
+    level: Level, places: Places, section: str, sizes: Sequence[SizeSection], products: Sequence[str]
+) -> Level:
     """A facility that is none of the sites becomes one, so that it has the figures and the columns of its size."""
     unlisted = places.take(_twins(places, level.sites)[0] < 0)
     if not len(unlisted):
         return level
     assert places.records is not None
-    unlisted = _named(unlisted, "new-" + unlisted.ids)
+    if places.records.ids is None:
+        unlisted = with_ids(unlisted, "new-" + unlisted.ids)
     alone = replace(level, sites=unlisted, existing=0, k_min=0, site_costs=None, site_capacities=None)
-    added = with_sizes(alone, section, sizes)
+    alone = replace(alone, figures=level.figures.on_sites(np.full(len(unlisted), -1)))
+    added = with_sizes(alone, section, sizes, products)
     assert added.sites is not None
     count = len(level.sites or ())
     sites = added.sites
     if level.sites:
-        sites = joined(_named(level.sites, level.sites.ids), sites, np.full(count, -1), np.ones(len(sites), bool))
+        sites = joined(with_ids(level.sites, level.sites.ids), sites, np.full(count, -1), np.ones(len(sites), bool))
     return replace(
         level,
         sites=sites,
+        figures=level.figures.followed_by(count, added.figures),
         site_costs=np.append(level.fixed_costs(np.arange(count)), added.fixed_costs(np.arange(len(added.sites)))),
         site_capacities=np.append(level.capacities(np.arange(count)), added.capacities(np.arange(len(added.sites)))),
     )
@@ -186,8 +200,8 @@ def _merged(
         return places, []
     assert listed.records is not None and places.records is not None
     count, names = len(listed), places.ids if places.records.ids is not None else "new-" + places.ids
-    first = replace(_named(listed, listed.ids), load=None)
-    both = joined(first, _named(places, names), np.full(count, -1), np.ones(len(places), bool))
+    first = replace(with_ids(listed, listed.ids), load=None)
+    both = joined(first, with_ids(places, names), np.full(count, -1), np.ones(len(places), bool))
     assert both.records is not None
     rows = np.append(np.arange(count), count + np.flatnonzero(site >= count))
     picks, differing = {}, []
@@ -211,16 +225,6 @@ def _merged(
         columns=Picked(both.records.columns, np.where(lender < 0, rows, lender), picks),
     )  # fmt: skip
     return replace(merged, records=records, rows=None), differing
-
-
-def _named(places: Places, ids: NDArray[np.object_]) -> Places:
-    """With these ids written out, where row numbers stood for them."""
-    assert places.records is not None
-    if places.records.ids is not None:
-        return places
-    every = np.full(places.row_numbers.max() + 1, "", object)
-    every[places.row_numbers] = ids
-    return replace(places, records=replace(places.records, ids=texts(every)))
 
 
 def _blank(values: NDArray[Any]) -> Bools:

@@ -29,7 +29,9 @@ _TINY_LOAD = 1e-300
 """Stands for no load, so that a facility with none still has all of it on its link."""
 
 
-def read_lines(stored: Stored, demand: Demand, facilities: Sequence[Places]) -> tuple[list[Lines], Floats]:
+def read_lines(
+    stored: Stored, demand: Demand, facilities: Sequence[Places], in_chain: bool
+) -> tuple[list[Lines], Floats]:
     """The lines of every level, and the cost that is written on each of the first level's.
 
     Raises InputError if a table is missing, or names other rows or facilities.
@@ -39,7 +41,13 @@ def read_lines(stored: Stored, demand: Demand, facilities: Sequence[Places]) -> 
     lines = [(row, _facilities(table, facilities[0])[order], share)]
     for index in range(1, len(facilities)):
         links = _table(stored, LINKS, ("level", "hub", "facility", "load"))
-        lines.append(_linked(links, index + 1, facilities[index - 1], facilities[index]))
+        links = links.take(links.numbers("level") == index + 1)
+        row, hub = _ends(links, index + 1, facilities[index - 1], facilities[index])
+        load = np.fmax(links.numbers("load"), _TINY_LOAD)
+        if in_chain:
+            lines.append(_by_kind(links, demand, (row, hub, load)))
+        else:
+            lines.append(_linked(links, facilities[index - 1], (row, hub, load)))
     costs = np.full(len(order), np.nan)
     if "cost" in table.names:
         # The costs are only evidence of an edit, so a note that was typed among them is no fault.
@@ -126,16 +134,36 @@ def _require_whole(table: Table, places: Places, excess: ArrayLike) -> None:
         raise InputError(f"{table.source}: the lines of {some_of(places, rows)} are missing, or do not add up to 1.")
 
 
-def _linked(table: Table, number: int, below: Places, hubs: Places) -> Lines:
-    table = table.take(table.numbers("level") == number)
+def _ends(table: Table, number: int, below: Places, hubs: Places) -> tuple[Ints, Ints]:
     row = among(names_in(table, "facility"), texts(below.ids))
     hub = among(names_in(table, "hub"), texts(hubs.ids))
     for column, found, level in (("facility", row, number - 1), ("hub", hub, number)):
         if (found < 0).any():
             raise table.fault(found < 0, column, f"which is not open at level {level}.")
+    return row, hub
+
+
+def _by_kind(table: Table, demand: Demand, links: Lines) -> Lines:
+    """A chain has a point for each period and product. Without such a column, a link holds for all of them."""
+    row, hub, load = links
+    line = np.arange(len(row))
+    for column, names in (("period", demand.periods), ("product", demand.places.products)):
+        count = len(names) or 1
+        if column in table.names and names:
+            own = among(names_in(table, column), texts(names))
+            if (unknown := (own < 0) & ~table.missing(column)).any():
+                raise table.fault(unknown, column, f"which is no {column} of the demand.")
+            row = row * count + own.clip(min=0)[line]
+        else:
+            row = (row[:, None] * count + np.arange(count)).ravel()
+            line = line.repeat(count)
+    return row, hub[line], load[line]
+
+
+def _linked(table: Table, below: Places, links: Lines) -> Lines:
+    row, hub, load = links
     if len(unlinked := np.setdiff1d(np.arange(len(below)), row)):
         raise InputError(f"{table.source} has no link for {some_of(below, unlinked)}.")
-    load = np.fmax(table.numbers("load"), _TINY_LOAD)
     share = load / np.bincount(row, load)[row]
     order = np.argsort(row, kind="stable")
     return row[order], hub[order], share[order]

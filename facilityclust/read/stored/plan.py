@@ -55,7 +55,7 @@ class Stored:
     def settings(self, index: int) -> Mapping[str, Any]:
         """The keys that a level of the stored plan was made with."""
         scenario = self.summary.get("scenario", {})
-        levels = [scenario.get("facilities", {}), *scenario.get("hubs", ())]
+        levels = [scenario.get("facilities", {}), *scenario.get("hubs", ()), scenario.get("supply") or {}]
         return levels[index] if index < len(levels) else {}
 
 

@@ -4,6 +4,7 @@ A field's description says what the key means. It ends the message for a missing
 docs/scenario.py copies it into the reference.
 """
 
+from facilityclust.scenario.schema.chain import HorizonSection, PlantsSection, SupplySection
 from facilityclust.scenario.schema.demand import DemandSection, FlowsSection, PlacesSection
 from facilityclust.scenario.schema.fields import Section, Text
 from facilityclust.scenario.schema.levels import (
@@ -27,6 +28,7 @@ __all__ = [
     "DemandSection",
     "FacilitiesSection",
     "FlowsSection",
+    "HorizonSection",
     "HubSection",
     "Join",
     "Layer",
@@ -34,6 +36,7 @@ __all__ = [
     "Locate",
     "On",
     "PlacesSection",
+    "PlantsSection",
     "Range",
     "RuleSection",
     "Scenario",
@@ -41,6 +44,7 @@ __all__ = [
     "ServiceSection",
     "SizeSection",
     "Source",
+    "SupplySection",
     "Text",
     "UnitsSection",
 ]

@@ -44,6 +44,21 @@ class Range(Section):
         return self
 
 
+class StockSection(Section):
+    """The money for a facility's stock is factor × load^power."""
+
+    factor: Positive = Field(description="The money at a load of 1.")
+    power: float = Field(default=0.5, gt=0, le=1, description="How it grows with the load: 0.5 for its square root.")
+
+
+def _figure(meaning: str, key: str) -> Any:
+    return Field(
+        default=None,
+        description=f"{meaning}: a column of the sites, or a number for those with none in a column named {key}. "
+        "With false there is none.",
+    )
+
+
 class SizeSection(Section):
     """One size that a site may open in. Any other key becomes a column of the site, for the cost model to read."""
 
@@ -52,6 +67,8 @@ class SizeSection(Section):
     name: Text = Field(description="What the output calls the size.")
     capacity: Positive | None = Field(default=None, description="In place of the site's own.")
     fixed_cost: Amount = Field(default=0.0, description="On top of the site's own.")
+    unit_cost: Amount | None = Field(default=None, description="In place of the site's own.")
+    opening_cost: Amount | None = Field(default=None, description="In place of the site's own.")
 
     def columns(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
@@ -61,7 +78,8 @@ class SizeSection(Section):
         for key, value in self.columns().items():
             if not isinstance(value, str | int | float):
                 raise ValueError(f"{key} becomes a column of the sites, so it must be a number or text.")
-            if near := get_close_matches(key.casefold(), ["capacity", "fixed_cost"], cutoff=MISSPELT):
+            near = get_close_matches(key.casefold(), [*type(self).model_fields][1:], cutoff=MISSPELT)
+            if near and not key.casefold().startswith("capacity_"):
                 raise ValueError(f"{key} would only be a column of the sites. Write {near[0]}, or another name.")
             if key in LevelSection.model_fields:
                 raise ValueError(f"{key} is the same for every size. Move it out of sizes.")
@@ -116,6 +134,12 @@ class LevelSection(Section):
         description="The money that an open facility costs: a column of the sites, or a number for those with none in "
         "a column named fixed_cost. With false all are free.",
     )
+    unit_cost: Amount | Text | Off | None = _figure("The money for handling one unit of load", "unit_cost")
+    stock: StockSection | None = Field(
+        default=None, description="The money for a facility's stock, as in { factor = 250, power = 0.5 }."
+    )
+    opening_cost: Amount | Text | Off | None = _figure("The money that a new facility costs once", "opening_cost")
+    closing_cost: Amount | Text | Off | None = _figure("The money to close an existing facility", "closing_cost")
     rate: Amount | None = Field(
         default=None,
         description="The money for one unit of weight × cost. Left out, it is 1. At 0 it only breaks ties.",
@@ -132,6 +156,8 @@ class LevelSection(Section):
             raise ValueError(
                 f"max_closures = {self.max_closures} has nothing to close. Add existing, or remove max_closures."
             )
+        if self.closing_cost and self.existing is None:
+            raise ValueError("closing_cost has nothing to close. Add existing, or remove closing_cost.")
         require_distinct([size.name for size in self.sizes or ()], "sizes")
         if self.choose != "auto" and (isinstance(self.k, int) or self.limit is not None):
             decider = f"k = {self.k} is given" if isinstance(self.k, int) else "the limit decides it"

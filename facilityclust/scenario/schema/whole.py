@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from facilityclust.scenario.schema.chain import HorizonSection, SupplySection
 from facilityclust.scenario.schema.demand import DemandSection, FlowsSection, PlacesSection
 from facilityclust.scenario.schema.fields import Amount, Section, Text, Texts, require_distinct
 from facilityclust.scenario.schema.levels import CostSection, FacilitiesSection, HubSection, LevelSection
@@ -57,6 +58,10 @@ class Scenario(Section):
     hubs: list[HubSection] = Field(
         default=[], description="Levels above the facilities, each under [[hubs]], in double brackets."
     )
+    supply: SupplySection | None = Field(default=None, description="The plants above the top level, under [supply].")
+    horizon: HorizonSection | None = Field(
+        default=None, description="That the network may change from period to period, under [horizon]."
+    )
     flows: FlowsSection | None = Field(default=None, description="Traffic between the demand rows, under [flows].")
     service: list[ServiceSection] = Field(
         default=[], description="Promises of service, each under [[service]], in double brackets."
@@ -74,9 +79,20 @@ class Scenario(Section):
             )
         return self
 
+    @model_validator(mode="after")
+    def _a_horizon_adds_up_money(self) -> Self:
+        if self.horizon and (objective := self.facilities.objective) != "total":
+            raise ValueError(
+                f'[horizon] adds up the money of the periods, so objective = "{objective}" cannot act. '
+                "Remove it, and state the goal as a limit or under [[service]]."
+            )
+        return self
+
     def promises(self) -> dict[str, ServiceSection]:
         return {f"service[{index}]": keys for index, keys in enumerate(self.service)}
 
     def levels(self) -> dict[str, LevelSection]:
         """Each level's keys from the lowest up, under the name that messages give them."""
-        return {"facilities": self.facilities} | {f"hubs[{index}]": keys for index, keys in enumerate(self.hubs)}
+        hubs = {f"hubs[{index}]": keys for index, keys in enumerate(self.hubs)}
+        plants = {"supply": self.supply.as_level()} if self.supply else {}
+        return {"facilities": self.facilities, **hubs, **plants}

@@ -39,7 +39,7 @@ DOUBTS = {Doubt.WHOLE: "the load may fit only if rows are split", Doubt.SAMPLE: 
 
 def runners_up(solution: Solution, rows: Ints | None, subproblems: Sequence[Subproblem]) -> list[RunnersUp]:
     """Those of each level that has given sites to spare, and counts toward the value."""
-    if all(subproblem.level.stands_anywhere for subproblem in subproblems):
+    if all(subproblem.level.stands_anywhere for subproblem in subproblems) or subproblems[0].level.in_chain:
         return []
     found = runners_up_of(subproblems, levels_of(solution, rows, subproblems))
     return [replace(each, site=subproblems[each.index].scenario_sites(each.site)) for each in found]

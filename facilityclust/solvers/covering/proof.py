@@ -11,9 +11,10 @@ import numpy as np
 from facilityclust.constraints.cardinality import Cardinality
 from facilityclust.constraints.existing import KeepExisting
 from facilityclust.constraints.within_limit import WithinLimit
+from facilityclust.formulation.data import DiscreteLevel, Pairs, Points
 from facilityclust.formulation.highs import solve_mip
 from facilityclust.formulation.mip import Expression, Term
-from facilityclust.formulation.model import DiscreteLevel, Formulation, Pairs, Points
+from facilityclust.formulation.model import Formulation
 from facilityclust.model.service_level import ServiceLevel
 from facilityclust.objectives.coverage import Coverage
 from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by

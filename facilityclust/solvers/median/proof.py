@@ -15,9 +15,11 @@ from facilityclust.constraints.constraint import Constraint
 from facilityclust.constraints.existing import KeepExisting
 from facilityclust.constraints.min_load import MinLoad
 from facilityclust.constraints.within_limit import WithinLimit
+from facilityclust.formulation.data import DiscreteLevel, Pairs, Points
 from facilityclust.formulation.highs import Start, solve_mip
+from facilityclust.formulation.levels import FirstLevel
 from facilityclust.formulation.mip import Expression, Term
-from facilityclust.formulation.model import DiscreteLevel, FirstLevel, Formulation, Pairs, Points
+from facilityclust.formulation.model import Formulation
 from facilityclust.model.score import Score
 from facilityclust.model.service_level import ServiceLevel
 from facilityclust.runtime.arrays import Bools, Floats, Ints

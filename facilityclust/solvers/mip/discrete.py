@@ -10,10 +10,11 @@ from facilityclust.cluster.summary import summarise
 from facilityclust.constraints import constraints_of
 from facilityclust.constraints.constraint import Constraint
 from facilityclust.cost.checked import as_sites
-from facilityclust.formulation.model import OfferedSizes
+from facilityclust.formulation.data import OfferedSizes
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.places import Places
 from facilityclust.model.score import Score
+from facilityclust.network.lanes import lane_costs
 from facilityclust.network.legs import leg_costs
 from facilityclust.network.limits import memory_share
 from facilityclust.network.subproblem import Subproblem
@@ -52,6 +53,12 @@ class CandidateLevel:
     complete: bool
     """Whether the candidates are all the places where a facility may stand."""
     sizes: OfferedSizes | None = None
+    lanes: Floats | None = None
+    """Above the first level of a chain: candidates × those below × products, of which `costs` has the least."""
+
+    @cached_property
+    def every_size(self) -> OfferedSizes:
+        return self.sizes or OfferedSizes(np.arange(len(self.sites)), self.sites.site)
 
     @cached_property
     def possible(self) -> Bools:
@@ -95,6 +102,14 @@ class DiscreteProblem:
         """The rows that no candidate reaches."""
         return np.isinf(self.levels[0].costs.min(axis=0))
 
+    def for_assignment(self) -> "DiscreteProblem":
+        """Without the rules on which sites are open, which no assignment mends."""
+        levels = (
+            replace(level, constraints=tuple(each for each in level.constraints if not each.on_sites_alone))
+            for level in self.levels
+        )
+        return DiscreteProblem(tuple(levels), self.extra)
+
     def also(self, constraint: Constraint) -> "DiscreteProblem":
         first = replace(self.levels[0], constraints=(*self.levels[0].constraints, constraint))
         return DiscreteProblem((first, *self.levels[1:]), (*self.extra, constraint))
@@ -104,7 +119,7 @@ def most_pairs(subproblem: Subproblem) -> float:
     """How large a level's table of costs may be."""
     if subproblem.cost.model.rugged:
         return SIZES.rugged_table_pairs
-    return SIZES.table_pairs * memory_share()
+    return (SIZES.chain_table_pairs if subproblem.level.in_chain else SIZES.table_pairs) * memory_share()
 
 
 def discretised(
@@ -116,7 +131,7 @@ def discretised(
     demand = subproblems[0].points
     for subproblem, solution in zip(subproblems, network.levels, strict=True):
         level = subproblem.level
-        points = replace(levels[-1].sites.places, level=len(levels), period=None) if levels else demand
+        points = _points_above(levels) if levels else demand
         room = int(most_pairs(subproblem) // len(points))
         sizes = None
         if level.below:
@@ -128,15 +143,55 @@ def discretised(
             sites, own, sizes = _given_candidates(subproblem, demand, points, solution.facilities, room, rng)
         listed = len(sizes.site if sizes else sites)
         complete = level.below or (not level.has_free_positions and listed == len(subproblem.given))
-        costs = (
-            leg_costs(subproblem.cost, sites.places, points) if levels else subproblem.cost.matrix(sites.places, points)
-        )
-        weight = np.ones(len(points)) if levels else points.weight
-        places = subproblem.named(sites) if level.rules else sites.places
-        constraints = tuple(constraint.on(places, costs) for constraint in constraints_of(subproblem))
-        levels.append(CandidateLevel(subproblem, sites, costs, weight, constraints, complete, sizes))
+        levels.append(_candidate_level(subproblem, sites, levels, complete, sizes))
         opened.append(own)
     return DiscreteProblem(tuple(levels)), DiscretePlan(network, tuple(opened))
+
+
+def on_facilities(subproblems: Sequence[Subproblem], facilities: Sequence[Facilities]) -> DiscreteProblem:
+    """With only these as the candidates, in their order."""
+    levels: list[CandidateLevel] = []
+    for subproblem, own in zip(subproblems, facilities, strict=True):
+        if subproblem.level.below:
+            own = replace(own, places=as_sites(_points_above(levels)).take(own.site))
+        levels.append(_candidate_level(subproblem, own, levels, False, None))
+    return DiscreteProblem(tuple(levels))
+
+
+def _points_above(below: Sequence[CandidateLevel]) -> Places:
+    return replace(below[-1].sites.places, level=len(below), period=None, product=None)
+
+
+def _candidate_level(
+    subproblem: Subproblem,
+    sites: Facilities,
+    below: Sequence[CandidateLevel],
+    complete: bool,
+    sizes: OfferedSizes | None,
+) -> CandidateLevel:
+    lanes = None
+    if not below:
+        costs = subproblem.cost.matrix(sites.places, subproblem.points)
+    elif subproblem.level.in_chain:
+        lanes = _lanes(subproblem, sites, below)
+        costs = lanes.min(axis=2)
+    else:
+        costs = leg_costs(subproblem.cost, sites.places, _points_above(below))
+    weight = np.ones(costs.shape[1]) if below else subproblem.points.weight
+    places = subproblem.named(sites) if subproblem.level.rules else sites.places
+    constraints = tuple(constraint.on(places, costs) for constraint in constraints_of(subproblem))
+    return CandidateLevel(subproblem, sites, costs, weight, constraints, complete, sizes, lanes)
+
+
+def _lanes(subproblem: Subproblem, hubs: Facilities, below: Sequence[CandidateLevel]) -> Floats:
+    first = below[0].subproblem
+    count = len(below[-1].sites)
+    site, product = np.indices((count, first.product_count)).reshape(2, -1)
+    products = first.points.products
+    points = replace(_points_above(below).take(site), product=product if products else None, products=products)
+    direct = below[-1].subproblem.level.is_direct(below[-1].sites.site)
+    in_one_period = replace(subproblem, points=points, periods=(), direct_below=direct)
+    return lane_costs(in_one_period, hubs).reshape(len(hubs), count, -1)
 
 
 def _free_candidates(subproblem: Subproblem, demand: Places, now: Facilities, room: int) -> tuple[Facilities, Ints]:
@@ -145,7 +200,7 @@ def _free_candidates(subproblem: Subproblem, demand: Places, now: Facilities, ro
     free = now.site < 0
     wanted = SIZES.free_hub_candidates if subproblem.points.level else SIZES.free_candidates
     count = max(min(wanted, room - len(now)), 1)
-    rows = replace(demand, level=subproblem.points.level, period=None)
+    rows = replace(demand, level=subproblem.points.level, period=None, product=None)
     others = candidate_positions(subproblem.on(rows), count)
     # A row that returns in each period is one place.
     others = others.take(np.sort(np.unique(others.places.x + 1j * others.places.y, return_index=True)[1]))

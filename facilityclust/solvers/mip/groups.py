@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facilityclust.formulation.model import Pairs, Points
+from facilityclust.formulation.data import Pairs, Points
 from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 
 
@@ -35,7 +35,7 @@ class RowGroups:
         pattern = np.zeros(count, np.int64)
         np.add.at(pattern, pairs.point, words[pairs.site, kind])
         alone = np.where(mergeable, -1, np.arange(count))
-        keys = np.column_stack([alone, pattern, period, points.weight > 0, optional, *own_keys])
+        keys = np.column_stack([alone, pattern, points.kind, points.weight > 0, optional, *own_keys])
         _, first, group = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         group = group.ravel()
 
@@ -56,6 +56,9 @@ class RowGroups:
             optional[first],
             count,
             first,
+            None if points.product is None else points.product[first],
+            points.products,
+            points.discount,
         )
         return cls(group, merged, Pairs(site, point, cost), merged_pair)
 

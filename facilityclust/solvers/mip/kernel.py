@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from facilityclust.formulation.model import LevelModel
+from facilityclust.formulation.levels import LevelModel
 from facilityclust.formulation.relaxation import Relaxation
 from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.budget import Budget
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem
-from facilityclust.solvers.mip.neighbourhoods import Guide, Neighbourhoods, cheapest, used_pairs, whole
+from facilityclust.solvers.mip.neighbourhoods import Guide, Neighbourhoods, cheapest, used_pairs, whole, with_loads
 from facilityclust.solvers.mip.params import NEIGHBOURHOOD, SEARCH
 from facilityclust.solvers.mip.restricted import Goal, LevelChoice, RestrictedModel, Restriction
 
@@ -43,7 +43,8 @@ class Relaxed:
         pair_costs = [np.full(each.costs.shape, np.inf) for each in problem.levels]
         pair_costs[0][site, row] = reduced_cost[restricted.row_variables]
         for link_costs, hubs in zip(pair_costs[1:], restricted.model.hubs, strict=True):
-            link_costs[hubs.pairs.site, hubs.pairs.point] = reduced_cost[[hubs.serve, *hubs.link_loads]].sum(axis=0)
+            link = hubs.pairs.site, hubs.pairs.point * len(link_costs.T) // hubs.point_count
+            np.minimum.at(link_costs, link, reduced_cost[[hubs.serve, *hubs.link_loads]].sum(axis=0))
         levels = restricted.model.levels
         site_costs = [_opening_costs(each, reduced_cost) for each in levels]
         sizes = [_opened_sizes(each, relaxation.values) for each in levels]
@@ -78,7 +79,7 @@ class Relaxed:
                 sites = np.intersect1d(sites, below)
             links = self.everything.offers[index].pairs[np.ix_(sites, below)]
             offers.append(LevelChoice(sites, np.zeros(len(sites), bool), links))
-        return Restriction(offers, optional), True
+        return Restriction(with_loads(offers, incumbent), optional), True
 
 
 def _opening_costs(level: LevelModel, reduced_cost: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.formulation.model import NOISE
+from facilityclust.formulation.data import NOISE
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem
 from facilityclust.solvers.mip.params import NEIGHBOURHOOD, SEARCH
@@ -19,7 +19,19 @@ def whole(problem: DiscreteProblem, incumbent: DiscretePlan) -> Restriction:
     for level in problem.levels:
         pairs = level.allowed if offers or problem.covers else level.allowed | (level.possible & optional)
         offers.append(LevelChoice(np.arange(len(level.sites)), np.zeros(len(level.sites), bool), pairs))
-    return Restriction(offers, optional)
+    return Restriction(with_loads(offers, incumbent), optional)
+
+
+def with_loads(offers: list[LevelChoice], incumbent: DiscretePlan) -> list[LevelChoice]:
+    """Where a level has stock. Its offer must have all the incumbent's facilities."""
+    loaded = []
+    for offer, solution, opened in zip(offers, incumbent.network.levels, incumbent.opened, strict=True):
+        if solution.subproblem.level.stock:
+            loads = np.zeros((len(solution.loads), len(offer.sites)))
+            loads[:, np.searchsorted(offer.sites, opened)] = solution.loads
+            offer = offer._replace(loads=loads)
+        loaded.append(offer)
+    return loaded
 
 
 def used_pairs(problem: DiscreteProblem, incumbent: DiscretePlan, index: int) -> tuple[Ints, Ints]:
@@ -27,7 +39,7 @@ def used_pairs(problem: DiscreteProblem, incumbent: DiscretePlan, index: int) ->
     solution = incumbent.network.levels[index]
     served = solution.carrier >= 0
     row = solution.assignment.row[served]
-    column = incumbent.opened[index - 1][row] if index else row
+    column = incumbent.opened[index - 1][row // solution.subproblem.kinds] if index else row
     return incumbent.opened[index][solution.carrier[served]], column
 
 
@@ -158,8 +170,8 @@ class Neighbourhoods:
         if network.violations:
             violation = network.violations[self.rng.integers(len(network.violations))]
             rows = violation.rows
-            for below in network.levels[: violation.level][::-1]:
-                rows = below.rows_at(rows)
+            for index in range(violation.level, 0, -1):
+                rows = network.levels[index - 1].rows_at(rows // network.levels[index].subproblem.kinds)
         elif network.score.unserved_rows and self.rng.random() < 0.5:
             rows = first.assignment.row[first.unreached]
             rows = rows[~self.problem.hopeless[rows]]
@@ -185,7 +197,7 @@ class Neighbourhoods:
             return closed[:count]
         own = np.isin(solution.carrier, leaving)
         row = solution.assignment.row[own]
-        column = self.incumbent.opened[index - 1][row] if index else row
+        column = self.incumbent.opened[index - 1][row // solution.subproblem.kinds] if index else row
         prices = self._prices(index, closed, column) * (solution.weight[own] if index else 1)
         fixed = level.subproblem.level.fixed_costs(level.sites.site[closed])
         # For each facility, what its rows would cost at each site, with one out of reach as dear as all the others.
@@ -226,6 +238,9 @@ class Neighbourhoods:
             sites = site_sets[index]
             below = site_sets[index - 1]
             pairs = self._choices(index, sites, below)
+            if self.problem.levels[index].lanes is not None:
+                # The cheapest hub may lack a product, or not be open yet.
+                pairs |= self.problem.levels[index].allowed[np.ix_(sites, below)]
             hub, column = used_pairs(self.problem, self.incumbent, index)
             pairs[np.searchsorted(sites, hub), np.searchsorted(below, column)] = True
             offers.append(LevelChoice(sites, np.isin(sites, forced_sets[index]), pairs))
@@ -234,7 +249,11 @@ class Neighbourhoods:
             for index, solution in enumerate(self.incumbent.network.levels):
                 stays = np.isin(self.incumbent.opened[index], forced_sets[index])
                 offers[index] = offers[index]._replace(in_size=solution.facilities.site[stays])
-        return Restriction(offers, optional, used=used)
+                if solution.facilities.open_in is not None:
+                    timing = np.ones((len(solution.is_open), len(site_sets[index])), bool)
+                    timing[:, np.searchsorted(site_sets[index], self.incumbent.opened[index])] = solution.is_open
+                    offers[index] = offers[index]._replace(timing=timing)
+        return Restriction(with_loads(offers, self.incumbent), optional, used=used)
 
     def _first_offer(
         self, sites: Ints, forced: Ints, used: Bools, rows: Bools, optional: Bools, hint: tuple[Ints, Ints] | None
@@ -284,12 +303,15 @@ class Neighbourhoods:
         allowed = level.allowed[block]
         prices = level.subproblem.level.rate * level.weight[columns] * np.where(allowed, level.costs[block], 0)
         load = 1.0 if index else self._mean_loads[columns]
-        return np.where(allowed, prices + self._onward[index][sites, None] * load, np.inf)
+        onward = self._onward[index][sites] + level.subproblem.level.figures.at(level.sites.site[sites]).unit_cost
+        return np.where(allowed, prices + onward[:, None] * load, np.inf)
 
     @cached_property
     def _mean_loads(self) -> Floats:
         first = self.problem.levels[0].subproblem
-        return first.points.loads / max(len(first.periods), 1)
+        if first.level.discount is None:
+            return first.points.loads / first.period_count
+        return first.points.loads * first.worth[first.kind // first.product_count]
 
     @cached_property
     def _onward(self) -> list[Floats]:
@@ -309,4 +331,7 @@ def _optional(problem: DiscreteProblem, incumbent: DiscretePlan, forced: Ints) -
     if incumbent.network.feasible and incumbent.score.unserved_rows <= problem.hopeless.sum():
         return problem.hopeless
     avoidable = (~level.possible).sum(axis=0) >= level.subproblem.level.k_min
+    if level.subproblem.level.discount is not None:
+        # A site that stays may still open later.
+        forced = forced[:0]
     return problem.hopeless | (avoidable & ~level.possible[forced].any(axis=0))

@@ -11,6 +11,8 @@ class ProgramSizes(NamedTuple):
 
     table_pairs: float = 2e6
     """The most entries in a level's table of costs, which each step looks through in part."""
+    chain_table_pairs: float = 1e7
+    """The same in a chain, whose own search works on aggregated rows."""
     rugged_table_pairs: float = 1e5
     """The same under a rugged model, whose pairs cost about a hundred times a formula's."""
     candidates: int = 1400

@@ -7,15 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from facilityclust.constraints import is_steered, takes_nearest
+from facilityclust.formulation.data import NOISE, DiscreteLevel, OfferedSizes, Pairs, Points
 from facilityclust.formulation.mip import Matrix
-from facilityclust.formulation.model import NOISE, DiscreteLevel, Formulation, OfferedSizes, Pairs, Points
+from facilityclust.formulation.model import Formulation
 from facilityclust.model.assignment import Assignment
 from facilityclust.model.service_level import SLACK
+from facilityclust.model.site_figures import NO_PLANT
+from facilityclust.network.lanes import with_every_link
 from facilityclust.network.solution import LevelSolution, subproblem_above
 from facilityclust.objectives.objective import LinearObjective
 from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 from facilityclust.scoring.evaluator import evaluate
-from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem
+from facilityclust.solvers.mip.discrete import CandidateLevel, DiscretePlan, DiscreteProblem
 from facilityclust.solvers.mip.groups import RowGroups
 from facilityclust.solvers.mip.params import SEARCH
 
@@ -31,6 +34,10 @@ class LevelChoice(NamedTuple):
     """These sites × the demand, or × the sites that are offered below."""
     in_size: Ints | None = None
     """Where a candidate has several sizes: the level's sites of the facilities that keep theirs."""
+    timing: Bools | None = None
+    """Under a horizon, periods × these sites: when the forced ones are open, if they keep to that."""
+    loads: Floats | None = None
+    """Periods × these sites: those of a plan in hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +87,11 @@ class RestrictedModel:
         """To `merge` rows makes a large program smaller, but its optimum then bounds nothing."""
         self.problem = problem
         self.offers = restriction.offers
-        first = problem.levels[0].subproblem
-        demand = first.points
-        points = Points(demand.weight, demand.loads, demand.period, max(len(first.periods), 1), restriction.optional)
-        levels = [self._level(index, restriction.split, goal.elastic) for index in range(len(problem.levels))]
+        demand = problem.levels[0].subproblem.points
+        points = _points(problem, restriction.optional)
+        levels = [
+            _level(problem, self.offers, index, restriction.split, goal.elastic) for index in range(len(self.offers))
+        ]
         self.row_pairs = levels[0].pairs
         self.groups = None
         lumpy = _lumpy(problem) if restriction.split else np.zeros(len(demand), bool)
@@ -122,16 +130,23 @@ class RestrictedModel:
             subproblem = subproblem_above(level.subproblem, levels)
             pairs = variables.pairs if levels else self.row_pairs
             shares = variables.shares(values) if levels else self.row_shares(values)
-            assignment = _assignment(pairs, shares, chosen, below, subproblem.level.split)
+            kinds = subproblem.kinds
+            points = (below[:, None] * kinds + np.arange(kinds)).ravel()
+            assignment = _assignment(pairs, shares, chosen, points, subproblem.level.split)
             if not levels:
                 assignment = self._named(assignment, level.costs[offer.sites[chosen]])
             if subproblem.level.below:
-                facilities = subproblem.given.take(np.searchsorted(opened[-1], offer.sites[chosen]))
+                facilities = subproblem.given.take(np.searchsorted(opened[-1], _hosts(level, offer)[chosen]))
             elif level.sizes:
                 facilities = subproblem.given.take(variables.sizes.site[values[variables.open_as] > 0.5])
             else:
                 facilities = level.sites.take(offer.sites[chosen])
-            levels.append(LevelSolution(subproblem, facilities, assignment))
+            if variables.points.staged:
+                facilities = replace(facilities, open_in=values[variables.open_in[:, chosen]].T > 0.5)
+            if levels and subproblem.level.in_chain:
+                levels.append(with_every_link(subproblem, facilities, assignment))
+            else:
+                levels.append(LevelSolution(subproblem, facilities, assignment))
             opened.append(offer.sites[chosen])
             below = chosen
         return DiscretePlan(evaluate(levels, self.problem.extra), tuple(opened))
@@ -167,31 +182,6 @@ class RestrictedModel:
         mergeable = choiceless | (restriction.split and restriction.coarse)
         return RowGroups.of(points, self.row_pairs, kind, plain & mergeable & ~lumpy, keys)
 
-    def _level(self, index: int, split: bool, elastic: bool) -> DiscreteLevel:
-        candidates = self.problem.levels[index]
-        level = candidates.subproblem.level
-        offer = self.offers[index]
-        site, point = np.nonzero(offer.pairs)
-        column = self.offers[index - 1].sites[point] if index else point
-        own = offer.sites[site], column
-        sites = candidates.sites.site[offer.sites]
-        data = DiscreteLevel(
-            site=sites,
-            pairs=Pairs(site, point, candidates.costs[own]),
-            single_source=single_sourced(self.problem, index) and not (split and index == 0),
-            forced=offer.forced,
-            among=offer.sites,
-            sizes=candidates.sizes and _offered_sizes(candidates.sizes, offer),
-        )
-        if level.below:
-            data = replace(data, host=np.searchsorted(self.offers[index - 1].sites, offer.sites))
-        if elastic:
-            return data
-        capacity = level.capacities(sites)
-        if data.sizes:
-            np.maximum.at(capacity, data.sizes.candidate, level.capacities(data.sizes.site))
-        return replace(data, usable=candidates.allowed[own], capacity=capacity)
-
     def _named(self, assignment: Assignment, costs: Floats) -> Assignment:
         """Each row at its cheapest facility where that is best; and under coverage, each row beyond the limit."""
         level = self.problem.levels[0].subproblem.level
@@ -205,6 +195,97 @@ class RestrictedModel:
             return assignment
         cheapest = costs.argmin(axis=0)[row]
         return Assignment(row, np.where(moves, cheapest, facility), share, np.where(moves, least, cost))
+
+
+def _level(
+    problem: DiscreteProblem, offers: Sequence[LevelChoice], index: int, split: bool, elastic: bool
+) -> DiscreteLevel:
+    candidates = problem.levels[index]
+    level = candidates.subproblem.level
+    offer = offers[index]
+    site, point = np.nonzero(offer.pairs)
+    column = offers[index - 1].sites[point] if index else point
+    own = offer.sites[site], column
+    sites = candidates.sites.site[offer.sites]
+    data = DiscreteLevel(
+        site=sites,
+        pairs=Pairs(site, point, candidates.costs[own]),
+        single_source=single_sourced(problem, index) and not (split and index == 0),
+        forced=offer.forced,
+        among=offer.sites,
+        sizes=candidates.sizes and _offered_sizes(candidates.sizes, offer),
+    )
+    if level.below:
+        data = replace(data, host=np.searchsorted(offers[index - 1].sites, _hosts(candidates, offer)))
+    usable: Bools | bool = candidates.allowed[own]
+    if level.in_chain:
+        data = _in_chain(problem, data, offer, index, column)
+        usable = True if index else usable
+    if elastic:
+        return data
+    capacity = level.capacities(sites)
+    if data.sizes:
+        np.maximum.at(capacity, data.sizes.candidate, level.capacities(data.sizes.site))
+    return replace(data, usable=usable, capacity=capacity)
+
+
+def _in_chain(
+    problem: DiscreteProblem, data: DiscreteLevel, offer: LevelChoice, index: int, column: Ints
+) -> DiscreteLevel:
+    """Above the first level each link becomes a lane for every kind of load."""
+    candidates = problem.levels[index]
+    level = candidates.subproblem.level
+    figures = level.figures.at(data.site)
+    forced = offer.forced | (figures.plant != NO_PLANT)
+    timing = offer.timing
+    if level.schedule is not None:
+        forced = np.ones(len(forced), bool)
+        timing = level.schedule[data.site].T
+    data = replace(
+        data,
+        in_chain=True,
+        forced=forced,
+        stands_today=figures.stands_today,
+        plant=figures.plant,
+        timing=timing,
+        loads=offer.loads,
+    )
+    if candidates.lanes is None:
+        return data
+    hub, below, _ = data.pairs
+    costs = np.tile(candidates.lanes[offer.sites[hub], column], problem.levels[0].subproblem.period_count)
+    link, kind = np.nonzero(np.isfinite(costs))
+    return replace(data, pairs=Pairs(hub[link], below[link] * costs.shape[1] + kind, costs[link, kind]))
+
+
+def _hosts(level: CandidateLevel, offer: LevelChoice) -> Ints:
+    """The candidates below that these hubs stand on. Unless the hubs are given, there is one on each."""
+    site = level.sites.site[offer.sites]
+    return np.where(site < 0, offer.sites, site)
+
+
+def _points(problem: DiscreteProblem, optional: Bools) -> Points:
+    first = problem.levels[0].subproblem
+    demand = first.points
+    points = Points(demand.weight, demand.loads, demand.period, first.period_count, optional)
+    if not first.level.in_chain:
+        return points
+    return replace(points, product=demand.product, products=first.product_count, discount=first.level.discount)
+
+
+def sites_only(problem: DiscreteProblem) -> Formulation:
+    """The formulation with every candidate and no pair, under the rules that only say which sites are open."""
+    offers = [
+        LevelChoice(np.arange(len(each.sites)), np.zeros(len(each.sites), bool), np.zeros((len(each.sites), 0), bool))
+        for each in problem.levels
+    ]
+    levels = [_level(problem, offers, index, False, False) for index in range(len(offers))]
+    model = Formulation(_points(problem, problem.hopeless), levels)
+    for level, variables in zip(problem.levels, model.levels, strict=True):
+        for constraint in level.constraints:
+            if constraint.on_sites_alone:
+                constraint.add_to(variables)
+    return model
 
 
 def single_sourced(problem: DiscreteProblem, index: int) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from facilityclust.constraints.promise import KeepPromise
 from facilityclust.cost.checked import BLOCK, Cost
-from facilityclust.formulation.model import OfferedSizes
+from facilityclust.formulation.data import OfferedSizes
 from facilityclust.model.places import Places
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Ints

@@ -47,7 +47,7 @@ class Searched:
 
 def _settled(network: Network) -> list[int]:
     """The numbers of facilities that no cost decides."""
-    return [len(each.facilities) for each in network.levels if not each.subproblem.level.costs_decide_k]
+    return [each.k for each in network.levels if not each.subproblem.level.costs_decide_k]
 
 
 def can_state(network: Network) -> bool:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facilityclust.formulation.data import NOISE
 from facilityclust.formulation.highs import solve_mip
-from facilityclust.formulation.model import NOISE
 from facilityclust.formulation.relaxation import Relaxation
 from facilityclust.runtime.arrays import Ints, sums_by
 from facilityclust.runtime.budget import Budget
@@ -65,11 +65,20 @@ def reassigned(
 ) -> DiscretePlan:
     """The best assignment to the same facilities that one step finds, however little of the budget is left."""
     restriction = Neighbourhoods(problem, incumbent, rng).reassignment(hint)
-    part = budget.at_least(SEARCH.step_work)
     cutoff = min(cutoff, goal.value(incumbent))
+    found = best_assignment(problem, restriction, goal, budget.at_least(SEARCH.step_work), cutoff)
+    return incumbent if found is None else min(incumbent, found, key=by_score)
+
+
+def best_assignment(
+    problem: DiscreteProblem, restriction: Restriction, goal: Goal, part: Budget, cutoff: float = np.inf
+) -> DiscretePlan | None:
+    """For a restriction in which every site stays open. Many whole rows are rounded from the split optimum."""
+    seeking = problem.subproblems[0].level.in_chain and np.isinf(cutoff)
     cores = []
-    # The relaxation would split the links to hubs as well, and so misplace the rows.
-    if len(problem.levels) == 1 and restriction.free_rows > SEARCH.whole_rows and single_sourced(problem, 0):
+    # The relaxation would split whole links to hubs as well, and so misplace the rows.
+    whole_links = any(not each.level.supply for each in problem.subproblems[1:])
+    if not whole_links and restriction.free_rows > SEARCH.whole_rows and single_sourced(problem, 0):
         cores = _near_relaxation(problem, restriction, goal, part)
     for each in cores or [restriction]:
         model = RestrictedModel(problem, each, goal, merge=True)
@@ -77,10 +86,10 @@ def reassigned(
         part.spend(model.work)
         # HiGHS's heuristics repay their time only on the smallest.
         smallest = bool(cores) and each is cores[0]
-        values, _ = solve_mip(model.matrix, part, gap=SEARCH.step_gap, proving=not smallest, cutoff=cutoff)
+        values, _ = solve_mip(model.matrix, part, gap=SEARCH.step_gap, proving=not (smallest or seeking), cutoff=cutoff)
         if values is not None:
-            return min(incumbent, model.plan(values), key=by_score)
-    return incumbent
+            return model.plan(values)
+    return None
 
 
 def _near_relaxation(
@@ -103,5 +112,5 @@ def _near_relaxation(
         offered = np.append(np.flatnonzero(used | is_split), ranked[:count])
         pairs = np.zeros_like(first.pairs)
         pairs[site[offered], row[offered]] = True
-        cores.append(replace(restriction, offers=[first._replace(pairs=pairs)]))
+        cores.append(replace(restriction, offers=[first._replace(pairs=pairs), *restriction.offers[1:]]))
     return cores

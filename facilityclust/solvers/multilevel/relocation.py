@@ -12,6 +12,7 @@ from facilityclust.cost.restricted import unrestricted
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.places import Places
 from facilityclust.model.problem import SIZE
+from facilityclust.network.lanes import costed
 from facilityclust.network.legs import Onward
 from facilityclust.network.solution import LevelSolution
 from facilityclust.runtime.arrays import Bools, Floats
@@ -111,6 +112,7 @@ def _movers(solution: LevelSolution) -> Iterator[tuple[Bools, Cost]]:
     facilities = solution.facilities
     cost = unrestricted(solution.subproblem.cost)
     free = facilities.site >= level.existing if level.sites_move else facilities.site < 0
+    free &= ~solution.is_direct
     if level.anywhere or cost.norm is not None:
         yield free, cost
         return
@@ -126,6 +128,6 @@ def _with_places(hierarchy: Hierarchy, network: Network, index: int, places: Pla
         subproblem = hierarchy.above(levels)
         own = replace(old.facilities, places=places) if old.index == index else old.facilities
         if subproblem.level.below:
-            own = subproblem.given.take(own.site)
-        levels.append(replace(LevelSolution.costed(subproblem, own, old.assignment), capacity_dual=old.capacity_dual))
+            own = replace(subproblem.given.take(own.site), open_in=own.open_in)
+        levels.append(replace(costed(subproblem, own, old.assignment), capacity_dual=old.capacity_dual))
     return evaluate(levels)

@@ -19,6 +19,7 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.parallel import chunks
 from facilityclust.scoring.evaluator import Network, by_score, evaluate
 from facilityclust.solvers.capacitated.solver import assign_within_loads
+from facilityclust.solvers.chain.routing import route
 from facilityclust.solvers.median.candidates import KEPT_PAIRS
 from facilityclust.solvers.multilevel.nearby import Nearby
 from facilityclust.solvers.multilevel.params import ROUTING
@@ -98,6 +99,8 @@ class Hierarchy:
     def routed(
         self, facilities: Sequence[Facilities], budget: Budget, duals: Sequence[Floats] | None = None
     ) -> Network:
+        if self.subproblems[0].level.in_chain:
+            return route(self.subproblems, facilities, budget)
         levels: list[LevelSolution] = []
         hubs = [each.places for each in facilities]
         for index, own in enumerate(facilities):
@@ -109,6 +112,7 @@ class Hierarchy:
         best = self.routed(facilities, budget)
         duals = best.capacity_duals
         scarce = any(subproblem.level.loaded for subproblem in self.subproblems[1:])
+        scarce = scarce and not self.subproblems[0].level.in_chain
         for turn in range(ROUTING.dual_rounds if scarce else 0):
             found = self.routed(facilities, budget, duals)
             duals = [old + (new - old) / (turn + 2) for old, new in zip(duals, found.capacity_duals, strict=True)]

@@ -13,10 +13,12 @@ from facilityclust.model.land import Land
 from facilityclust.model.listing import some_of
 from facilityclust.model.problem import Level, Problem
 from facilityclust.model.solution import Solution
+from facilityclust.read.chain import chained, with_direct_lanes, without_direct_lanes
 from facilityclust.read.geometry.crs import crs_named
 from facilityclust.read.stored.level import Placed, placed
 from facilityclust.read.stored.parts import ASSIGNMENTS, FACILITIES, LINKS
 from facilityclust.read.stored.plan import Stored, open_plan, plan_in_memory
+from facilityclust.read.stored.schedule import with_schedule
 from facilityclust.read.stored.sites import read_facilities
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.errors import InputError
@@ -78,8 +80,13 @@ def with_given(job: Job, stored: Stored) -> tuple[Problem, list[Ints | None], li
             f"{source} has facilities at level {highest}, but the levels of {job.file.source} end at "
             f"{len(problem.levels)}. Add [[hubs]] to the scenario, or remove those facilities."
         )
-    levels, facilities = list(problem.levels), list[Ints | None]()
-    for index, (section, keys) in enumerate(job.file.scenario.levels().items()):
+    scenario = job.file.scenario
+    levels, facilities = [without_direct_lanes(level) for level in problem.levels], list[Ints | None]()
+    for index, (section, keys) in enumerate(scenario.levels().items()):
+        if levels[index].supply:
+            # The plants are all open, so they are the scenario's, whichever the plan had.
+            facilities.append(np.arange(len(levels[index].sites or ())))
+            continue
         if index + 1 not in given:
             remarks.append(f"{source} has no facilities at level {index + 1}, so the search placed those of {section}.")
             facilities.append(None)
@@ -87,10 +94,27 @@ def with_given(job: Job, stored: Stored) -> tuple[Problem, list[Ints | None], li
         level = asked = levels[index].on_named_sites()
         if level.below and (under := facilities[-1]) is not None and (below := levels[index - 1].sites):
             level = replace(level, sites=replace(below.take(under), level=index + 1))
-        found = placed(level, given[index + 1], stored, index, section, keys, job.stages[index].model)
+        found = placed(
+            level,
+            given[index + 1],
+            stored,
+            index,
+            section,
+            keys,
+            job.stages[index].model,
+            problem.demand.places.products,
+        )
+        if scenario.horizon:
+            found = found._replace(
+                level=with_schedule(found.level, found.sites, given[index + 1].places, problem.demand.periods)
+            )
         remarks += [*found.remarks, *_departures(section, replace(asked, sites=level.sites), found)]
         levels[index] = found.level
         facilities.append(found.sites)
+    levels = list(chained(levels, scenario, problem.demand))
+    if scenario.supply and scenario.supply.direct:
+        levels[0] = with_direct_lanes(levels[0], levels[-1])
+        facilities[0] = None if facilities[0] is None else np.append(facilities[0], levels[0].direct_sites)
     return (
         replace(problem, levels=tuple(levels), inputs=(*problem.inputs, *stored.inputs)),
         facilities,
@@ -103,14 +127,16 @@ def _departures(section: str, asked: Level, found: Placed) -> Iterator[str]:
     """Where the facilities are not what the scenario would have let the search open."""
     assert found.level.sites is not None
     places, k, listed = found.level.sites.take(found.sites), len(found.sites), found.sites < len(asked.sites or ())
-    if not asked.k_min <= k <= (asked.k_max or k):
-        yield f"The number of facilities given is {k:,}, so {section}.k does not hold."
+    counts = [k] if found.level.schedule is None else found.level.schedule[found.sites].sum(axis=0).tolist()
+    if off := [count for count in counts if not asked.k_min <= count <= (asked.k_max or count)]:
+        yield f"The number of facilities given is {off[0]:,}, so {section}.k does not hold."
     if not asked.anywhere and not listed.all():
         allowed = "a facility of the level below" if asked.below else f"one of {section}.sites"
         yield f"Not on {allowed}: {some_of(places, np.flatnonzero(~listed))}."
     if isinstance(asked.land, Land) and (outside := ~listed & ~asked.land.admits(places.x, places.y)).any():
         yield f"Outside {section}.within: {some_of(places, np.flatnonzero(outside))}."
-    if asked.sites and len(gone := np.setdiff1d(np.arange(asked.existing), found.sites)) > asked.max_closures:
+    staying = found.sites if found.level.schedule is None else found.sites[found.level.schedule[found.sites, -1]]
+    if asked.sites and len(gone := np.setdiff1d(np.arange(asked.existing), staying)) > asked.max_closures:
         yield (
             f"This plan breaks {section}.max_closures = {asked.max_closures:,}: it closes or moves "
             f"{some_of(asked.sites, gone)}."

@@ -140,6 +140,9 @@ class Assigner:
     def _require_reached(self, solution: Solution, served: Sequence[Assignment]) -> None:
         below = self.problem.demand.places
         for tier, lines in zip(solution.tiers, served, strict=True):
+            if tier.lanes is not None:
+                # Its links go by product, and one that cannot be made is among the violations.
+                break
             rows = np.arange(len(below)) if tier.row is None else tier.row
             wanted = np.bincount(lines.row, lines.share * (lines.facility >= 0), len(below))
             reached = np.bincount(rows, (tier.facility >= 0) * (1 if tier.share is None else tier.share), len(below))
@@ -158,7 +161,7 @@ class Assigner:
             if level.sites is None or sites is None:
                 raise InputError(f"The plan has no facilities at level {number}.")
             places.append(level.sites.take(sites))
-        lines, costs = read_lines(self.stored, self.problem.demand, places)
+        lines, costs = read_lines(self.stored, self.problem.demand, places, self.problem.levels[0].in_chain)
         return [Assignment.uncosted(*each) for each in lines], costs
 
     def _rows_were_swapped(self, solution: Solution, served: Assignment, written_costs: Floats) -> bool:

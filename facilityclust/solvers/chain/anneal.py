@@ -1,0 +1,107 @@
+"""Simulated annealing over designs. The dual value rejects most moves within a few passes over the rows."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from facilityclust.runtime.arrays import Floats, Ints
+from facilityclust.runtime.budget import Budget
+from facilityclust.solvers.chain.design import DesignModel
+from facilityclust.solvers.chain.dual import Prices, priced
+from facilityclust.solvers.chain.instance import CLOSED, Instance
+from facilityclust.solvers.chain.moves import Moves
+from facilityclust.solvers.chain.params import ANNEAL, DUAL
+
+
+class Valued(NamedTuple):
+    """Lexicographic in its first four fields, and lower is better."""
+
+    broken: float
+    """Of the rules on sites."""
+    short: float
+    """Of the rows, promises or load."""
+    k_off: tuple[int, ...]
+    """How far each k that no cost decides is from the one that is preferred."""
+    total: float
+    design: Ints
+    prices: Prices
+
+    @property
+    def rank(self) -> tuple[float, float, tuple[int, ...], float]:
+        return self.broken, round(self.short / DUAL.tolerance), self.k_off, self.total
+
+
+def by_rank(valued: Valued) -> tuple[float, float, tuple[int, ...], float]:
+    return valued.rank
+
+
+class Annealer(NamedTuple):
+    instance: Instance
+    model: DesignModel
+    worth: Floats
+
+    def valued(self, design: Ints, prices: Prices, budget: Budget) -> Valued:
+        prices = prices.copy()
+        budget.spend(priced(self.instance, design, np.arange(len(design)), self.worth, prices)[1])
+        broken, cost = self.model.judged(design)
+        total = cost + float(self.worth @ prices.value)
+        return Valued(broken, float(prices.short.sum()), self.model.count(design), total, design, prices)
+
+    def run(self, now: Valued, moves: Moves, budget: Budget) -> list[Valued]:
+        """The best few designs met. It cools over its moves, or over the budget if that ends first."""
+        rng = moves.rng
+        count = ANNEAL.moves_per_choice * len(self.model.node_of) * budget.effort
+        allowance = budget.left
+        best = {now.design.tobytes(): now}
+        rejected: dict[bytes, float] = {}
+        for move in range(math.ceil(count)):
+            if budget.over:
+                break
+            progress = max(move / count, 1 - budget.left / allowance)
+            facility = abs(now.total) / max(int((now.design[-1] != CLOSED).sum()), 1)
+            heat = facility * ANNEAL.first_heat * (ANNEAL.last_heat / ANNEAL.first_heat) ** progress
+            found = self._tried(now, moves, now.total + heat * rng.exponential(), rejected, budget)
+            if found is not None:
+                now = best[found.design.tobytes()] = found
+                if len(best) > ANNEAL.kept:
+                    del best[max(best.values(), key=by_rank).design.tobytes()]
+        return sorted(best.values(), key=by_rank)
+
+    def _tried(
+        self, now: Valued, moves: Moves, most: float, rejected: dict[bytes, float], budget: Budget
+    ) -> Valued | None:
+        """A design near this one, if it is better in what comes before the total, or else costs no more than `most`."""
+        design = now.design.copy()
+        loads = now.prices.load.copy()
+        node = moves.change(design, loads, None)
+        if moves.rng.random() < ANNEAL.second_chance:
+            moves.change(design, loads, node)
+        for changes in range(1, ANNEAL.most_changes + 1):
+            budget.spend(ANNEAL.work_per_change)
+            broken, cost = self.model.judged(design)
+            if broken <= now.broken:
+                break
+            if changes == ANNEAL.most_changes:
+                return None
+            moves.change(design, loads, node)
+        changed = np.flatnonzero((design != now.design).any(axis=1))
+        count = self.model.count(design)
+        most_short = now.short + DUAL.tolerance / 2
+        if broken < now.broken:
+            most_short = np.inf
+        elif count < now.k_off:
+            most = np.inf
+        elif count > now.k_off:
+            most = -np.inf
+        key = design.tobytes()
+        if not len(changed) or (not now.broken and not now.short and rejected.get(key, -np.inf) >= most):
+            return None
+        prices = now.prices.copy()._replace(load=loads)
+        passed, work = priced(self.instance, design, changed, self.worth, prices, most_short, most - cost)
+        budget.spend(work)
+        if not passed:
+            rejected[key] = most
+            return None
+        total = cost + float(self.worth @ prices.value)
+        return Valued(broken, float(prices.short.sum()), count, total, design, prices)

@@ -1,0 +1,151 @@
+"""A design says which nodes are open in each period, and in which size. Its rules and costs need no flows.
+
+They are the formulation's own, stated with no pairs, so every rule on sites holds here without a word of it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from facilityclust.formulation.highs import solve_mip
+from facilityclust.formulation.mip import Matrix, Term
+from facilityclust.model.facilities import Facilities
+from facilityclust.objectives import objectives_of
+from facilityclust.objectives.count import FacilityCount
+from facilityclust.objectives.standing import StandingCost
+from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
+from facilityclust.runtime.budget import Budget
+from facilityclust.solvers.chain.instance import CLOSED, Instance
+from facilityclust.solvers.mip.discrete import DiscreteProblem
+from facilityclust.solvers.mip.restricted import sites_only
+
+TOLERANCE = 1e-7
+
+
+def design_of(problem: DiscreteProblem, facilities: Sequence[Facilities], candidates: Sequence[Ints]) -> Ints:
+    """For each level: its facilities, and which of the candidates each is."""
+    parts = []
+    first_size = 0
+    for level, own, opened in zip(problem.levels, facilities, candidates, strict=True):
+        size = opened if level.sizes is None else np.searchsorted(level.sizes.site, own.site)
+        part = np.full((problem.levels[0].subproblem.period_count, len(level.sites)), CLOSED)
+        part[:, opened] = np.where(True if own.open_in is None else own.open_in.T, first_size + size, CLOSED)
+        parts.append(part)
+        first_size += len(level.every_size.site)
+    return np.hstack(parts)
+
+
+def facilities_of(problem: DiscreteProblem, design: Ints) -> list[Facilities]:
+    levels: list[Facilities] = []
+    first_node = first_size = 0
+    below = np.empty(0, np.int64)
+    for level in problem.levels:
+        part = design[:, first_node : first_node + len(level.sites)]
+        opened = np.flatnonzero((part != CLOSED).any(axis=0))
+        facilities = level.sites.take(opened)
+        if level.sizes:
+            facilities = level.subproblem.given.take(level.sizes.site[part[:, opened].max(axis=0) - first_size])
+        elif level.subproblem.level.below:
+            facilities = replace(facilities, site=np.searchsorted(below, opened))
+        if level.subproblem.level.discount is not None:
+            facilities = replace(facilities, open_in=(part[:, opened] != CLOSED).T)
+        levels.append(facilities)
+        below = opened
+        first_node += len(level.sites)
+        first_size += len(level.every_size.site)
+    return levels
+
+
+class DesignModel:
+    """With one more rule, which the flows imply: each level has room for the load of every product."""
+
+    def __init__(self, problem: DiscreteProblem, instance: Instance) -> None:
+        self.model = model = sites_only(problem)
+        self.start = instance.nodes.start
+        self.node_of = np.concatenate(
+            [each.sizes.candidate + at for each, at in zip(model.levels, self.start, strict=False)]
+        )
+        """Of each size."""
+        self._open = np.concatenate([each.open for each in model.levels])
+        self._open_in = np.hstack([each.open_in for each in model.levels])
+        self._open_as = np.concatenate([each.open_as for each in model.levels])
+        self.open_as_in = np.hstack([each.open_as_in for each in model.levels])
+        self._require_room(instance)
+        costs = (StandingCost(index, each.level) for index, each in enumerate(problem.subproblems))
+        self.matrix = model.program.minimising([term for cost in costs for term in cost.expression(model)])
+        counts = (objectives_of(problem.subproblems).get(field) for field in ("facilities", "hubs"))
+        self._counts = [each for each in counts if isinstance(each, FacilityCount)]
+
+    def _require_room(self, instance: Instance) -> None:
+        rows, nodes, _ = instance
+        products = nodes.capacity.shape[1] - 1
+        by_product = np.minimum(nodes.capacity[:, :-1], nodes.capacity[:, -1:])
+        capacity = np.column_stack([by_product, np.minimum(nodes.capacity[:, -1], by_product.sum(axis=1))])
+        level = np.searchsorted(self.start, self.node_of, side="right") - 1
+        # Direct lanes pass by every level but the last.
+        passed = len(self.start) - 2 if self.model.first.is_direct.any() else 0
+        for period, is_open in enumerate(self.open_as_in):
+            own = slice(rows.start[period], rows.start[period + 1])
+            load = sums_by(rows.product[own], rows.load[own], products)
+            load = np.append(load, load.sum())
+            share = np.minimum(np.divide(capacity, load, out=np.ones(capacity.shape), where=load > 0), 1)
+            for index in range(passed, len(self.start) - 1):
+                held = Term(np.arange(len(load)), is_open[level == index, None], share[level == index])
+                flat = Term(*(each.ravel() for each in np.broadcast_arrays(*held)))
+                self.model.program.require(len(load), flat, lower=1.0 * (load > 0))
+
+    def _values(self, design: Ints) -> Floats:
+        period, node = np.nonzero(design != CLOSED)
+        size = design[period, node]
+        values = self.matrix.lower.copy()
+        values[self._open[node]] = 1
+        values[self._open_in[period, node]] = 1
+        values[self._open_as[size]] = 1
+        values[self.open_as_in[period, size]] = 1
+        return values
+
+    def judged(self, design: Ints) -> tuple[float, float]:
+        """How far it breaks the rules, and what it costs."""
+        matrix = self.matrix
+        values = self._values(design)
+        sums = matrix.rows @ values
+        broken = np.maximum(np.maximum(sums - matrix.row_upper, matrix.row_lower - sums) - TOLERANCE, 0)
+        return float(broken.sum()), float(matrix.cost @ values)
+
+    def count(self, design: Ints) -> tuple[int, ...]:
+        """How far each k that no cost decides is from the one that is preferred."""
+        if not self._counts:
+            return ()
+        k = np.add.reduceat((design != CLOSED).any(axis=0) & ~self.is_direct, self.start[:-1], dtype=int)
+        return tuple(sum(abs(int(k[index]) - own) for index, own in each.preferred.items()) for each in self._counts)
+
+    @cached_property
+    def is_direct(self) -> Bools:
+        return np.concatenate([each.is_direct for each in self.model.levels])
+
+    def cheapest(self, budget: Budget, near: Ints | None = None) -> Ints | None:
+        """The one that keeps the rules at the least cost, with as few other sites as can be if it is `near` one."""
+        cost = self.matrix.cost.copy()
+        if near is not None:
+            cost += (
+                np.where(self._among_open(near), -1, 1) * self._is_site * 2 * np.abs(cost).max(initial=1) * len(near)
+            )
+        values, _ = solve_mip(self._with_cost(cost), budget, gap=TOLERANCE**0.5)
+        if values is None:
+            return None
+        design = np.full(self._open_in.shape, CLOSED)
+        period, size = np.nonzero(values[self.open_as_in] > 0.5)
+        design[period, self.node_of[size]] = size
+        return design
+
+    def _among_open(self, design: Ints) -> Bools:
+        return self._values(design) > 0
+
+    @property
+    def _is_site(self) -> Bools:
+        return np.isin(np.arange(len(self.matrix.cost)), self._open)
+
+    def _with_cost(self, cost: Floats) -> Matrix:
+        return replace(self.matrix, cost=cost)

@@ -1,0 +1,213 @@
+"""The best flows through given facilities of a chain.
+
+At the dual prices nearly every row has one clear choice. Those in doubt go to HiGHS, which keeps every rule exactly.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from facilityclust.constraints import takes_nearest
+from facilityclust.constraints.served import Served
+from facilityclust.model.assignment import Assignment
+from facilityclust.model.facilities import Facilities
+from facilityclust.network.lanes import with_every_link
+from facilityclust.network.solution import LevelSolution, subproblem_above
+from facilityclust.network.subproblem import Subproblem
+from facilityclust.objectives import objectives_of
+from facilityclust.objectives.objective import LinearObjective
+from facilityclust.objectives.unserved import LeftOutWeight
+from facilityclust.runtime.arrays import Bools, Floats, Ints
+from facilityclust.runtime.budget import Budget
+from facilityclust.runtime.errors import InputError
+from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_nearest
+from facilityclust.solvers.chain.design import design_of
+from facilityclust.solvers.chain.dual import Prices, onward_costs, priced
+from facilityclust.solvers.chain.instance import Instance, instance_of
+from facilityclust.solvers.chain.params import DUAL, ROUTING
+from facilityclust.solvers.mip.discrete import DiscreteProblem, on_facilities
+from facilityclust.solvers.mip.neighbourhoods import cheapest
+from facilityclust.solvers.mip.restricted import Goal, LevelChoice, Restriction
+from facilityclust.solvers.mip.step import best_assignment
+
+
+def route(
+    subproblems: Sequence[Subproblem], facilities: Sequence[Facilities], budget: Budget, first: Assignment | None = None
+) -> Network:
+    """The nearest plan, if none keeps the rules. With the `first` level's assignment, only the links are chosen."""
+    if takes_nearest(subproblems) and first is None:
+        return evaluate_nearest(subproblems[0], facilities[0])
+    router = Router.of(subproblems, facilities, budget)
+    if first is not None:
+        used = np.zeros(router.regret.shape, bool)
+        used[first.facility[first.facility >= 0], first.row[first.facility >= 0]] = True
+        return min([router.greedy(first), *router.solved(used, budget)], key=by_score)
+    best = router.greedy()
+    if best.feasible and not router.prices.price.any():
+        return best
+    if router.prices.short.sum() > DUAL.tolerance and router.wide.sum() > ROUTING.wide_pairs / ROUTING.wide_choices:
+        # No plan is likely, and a large program would take long to say so.
+        return best
+    for pairs in router.narrow, router.wide:
+        best = min([best, *router.solved(pairs, budget)], key=by_score)
+        if best.feasible or budget.interrupted.is_set():
+            return best
+    return min([best, *router.solved(router.wide, budget, elastic=True)], key=by_score)
+
+
+def route_what_fits(subproblems: Sequence[Subproblem], facilities: Sequence[Facilities], budget: Budget) -> Network:
+    """The most weight that the capacities allow, at the least cost. The other rows have no facility."""
+    router = Router.of(subproblems, facilities, budget)
+    return next(router.solved(router.wide, budget, shedding=True), None) or router.greedy()
+
+
+@dataclass(frozen=True, eq=False)
+class Router:
+    problem: DiscreteProblem
+    """Its candidates are the facilities."""
+    instance: Instance
+    group: Ints
+    design: Ints
+    prices: Prices
+
+    @classmethod
+    def of(cls, subproblems: Sequence[Subproblem], facilities: Sequence[Facilities], budget: Budget) -> "Router":
+        _check_size(len(subproblems[0].points), len(facilities[0]))
+        problem = on_facilities(subproblems, facilities)
+        k = len(facilities[0])
+        instance, group = instance_of(problem, k)
+        design = design_of(problem, facilities, [np.arange(len(each)) for each in facilities])
+        prices = Prices.first(instance, k)
+        scales = instance.scales
+        for factor in ROUTING.sharpening:
+            instance = instance._replace(scales=scales._replace(smoothing=factor * scales.smoothing))
+            budget.spend(priced(instance, design, np.arange(len(design)), subproblems[0].worth, prices)[1])
+        return cls(problem, instance, group, design, prices)
+
+    @cached_property
+    def _onward(self) -> Floats:
+        """Kinds × nodes."""
+        return onward_costs(self.instance, self.design, self.prices).reshape(-1, self.design.shape[1])
+
+    @cached_property
+    def _in_time(self) -> Bools:
+        """Facilities × rows: the pairs that can serve at all."""
+        first = self.problem.levels[0]
+        period = first.subproblem.kind // first.subproblem.product_count
+        return first.possible & (self.design[:, : len(first.sites)] >= 0).T[:, period]
+
+    @cached_property
+    def regret(self) -> Floats:
+        """Facilities × rows: how much dearer than its row's best each pair is at the prices, for a unit of load.
+
+        A pair that breaks a rule is dearer than any other, and one that cannot serve is infinite.
+        """
+        first = self.problem.levels[0]
+        subproblem = first.subproblem
+        rows, _, scales = self.instance
+        reached = np.flatnonzero(self.group >= 0)
+        own = self.group[reached]
+        load = np.maximum(rows.load[own], DUAL.tolerance * subproblem.load_unit)
+        period = subproblem.kind[reached] // subproblem.product_count
+        money = rows.money[own]
+        for promise, covered in enumerate(rows.covered):
+            money -= self.prices.price[period, -1, promise, None] * covered[own]
+        costs = np.full(first.costs.shape, np.inf)
+        costs[:, reached] = (money / load[:, None] + self._onward[subproblem.kind[reached], : len(first.sites)]).T
+        least = costs.min(axis=0)
+        regret = np.subtract(costs, least, out=costs, where=np.isfinite(least))
+        broken = self._in_time & np.isinf(regret)
+        regret[broken] = regret.max(initial=0, where=np.isfinite(regret)) + scales.ceiling + first.costs[broken]
+        return regret
+
+    @property
+    def narrow(self) -> Bools:
+        regret = self.regret
+        pairs = cheapest(regret, 1) | (regret <= ROUTING.doubt * self.instance.scales.smoothing)
+        if len(regret) > 1:
+            close = np.argsort(np.partition(regret, 1, axis=0)[1], kind="stable")[
+                : ROUTING.close_rows * len(self.design)
+            ]
+            pairs[:, close] |= cheapest(regret[:, close], ROUTING.choices)
+        return pairs
+
+    @cached_property
+    def wide(self) -> Bools:
+        if self._in_time.sum() <= ROUTING.wide_pairs:
+            return self._in_time
+        return self.narrow | cheapest(self.regret, ROUTING.wide_choices)
+
+    def greedy(self, first: Assignment | None = None) -> Network:
+        """Each row and each link by the prices alone."""
+        own = self.problem.levels[0]
+        if first is None:
+            row = np.arange(self.regret.shape[1])
+            best = self.regret.argmin(axis=0)
+            served = np.isfinite(self.regret[best, row])
+            if self.problem.covers:
+                best = np.where(served, best, own.costs.argmin(axis=0))
+                served = np.isfinite(own.costs[best, row])
+            cost = np.where(served, own.costs[best, row], np.inf)
+            first = Assignment(row, np.where(served, best, -1), np.ones(len(row)), cost)
+        levels = [LevelSolution(own.subproblem, own.sites, first)]
+        start = self.instance.nodes.start
+        for index, own in enumerate(self.problem.levels[1:], 1):
+            subproblem = subproblem_above(own.subproblem, levels)
+            onward = self._onward[:, start[index] : start[index + 1]]
+            if subproblem.level.discount is None:
+                by_period = onward.reshape(len(self.design), -1, len(own.sites))
+                onward = np.tile(by_period.mean(axis=0), (len(self.design), 1))
+            levels.append(with_every_link(subproblem, own.sites, None, onward[subproblem.kind].T))
+        return evaluate(levels)
+
+    def solved(
+        self, pairs: Bools, budget: Budget, *, elastic: bool = False, shedding: bool = False
+    ) -> Iterator[Network]:
+        """The best plan on these pairs, if there is one."""
+        problem = self.problem.for_assignment()
+        objectives = objectives_of(problem.subproblems)
+        aims = [objectives["value"]] if problem.covers and "value" in objectives else []
+        optional = (pairs.sum(axis=0) == 0) | (problem.covers or shedding)
+        if shedding:
+            first = problem.levels[0]
+            kept = tuple(each for each in first.constraints if not isinstance(each, Served))
+            problem = DiscreteProblem((replace(first, constraints=kept), *problem.levels[1:]))
+            aims = [LeftOutWeight()]
+        restriction = Restriction(list(self._offers(pairs)), optional)
+        held: list[tuple[LinearObjective, float]] = []
+        plan = None
+        for aim in [*aims, objectives["total"]]:
+            assert isinstance(aim, LinearObjective)
+            goal = Goal(None, elastic=True) if elastic else Goal(aim, tuple(held))
+            plan = best_assignment(problem, restriction, goal, budget.overtime(ROUTING.work)) or plan
+            if plan is None or elastic:
+                break
+            held.append((aim, aim.value(plan.network.levels)))
+        if plan is not None:
+            yield self._with_own_facilities(plan.network)
+
+    def _offers(self, pairs: Bools) -> Iterator[LevelChoice]:
+        start = self.instance.nodes.start
+        for index, level in enumerate(self.problem.levels):
+            nodes = slice(start[index], start[index + 1])
+            count = len(level.sites)
+            own = np.isfinite(level.costs) if index else pairs
+            timing = self.design[:, nodes] >= 0
+            yield LevelChoice(
+                np.arange(count), np.ones(count, bool), own, timing=timing, loads=self.prices.load[:, nodes]
+            )
+
+    def _with_own_facilities(self, network: Network) -> Network:
+        pairs = zip(network.levels, self.problem.levels, strict=True)
+        return evaluate([replace(solution, facilities=level.sites) for solution, level in pairs])
+
+
+def _check_size(rows: int, facilities: int) -> None:
+    if rows * facilities > ROUTING.most_pairs:
+        raise InputError(
+            f"This scenario has {rows:,} rows and {facilities:,} facilities, or {rows * facilities:,} pairs, and the "
+            f"limit for a supply chain is {ROUTING.most_pairs:,}. Sum up the rows that share a place, or plan region "
+            "by region."
+        )
