@@ -15,7 +15,8 @@ def reason_for_k(problem: Problem, outcome: Outcome) -> str:
     if level.priced:
         within = "" if level.limit is None else " within the limit"
         within += " that keeps every promise" if level.promises else ""
-        return f"With their fixed costs, this many facilities give the lowest total{within}."
+        costs = "all their costs" if level.in_chain else "their fixed costs"
+        return f"With {costs}, this many facilities give the lowest total{within}."
     asked = max(level.k_min, level.kept)
     if level.loaded and k > asked and k == Room.of(without_remainders(subproblem)).fewest > subproblem.level.k_min:
         return "No fewer facilities have the capacity for the load."
@@ -60,7 +61,7 @@ def bound_holds_for(problem: Problem, outcome: Outcome) -> str | None:
     counts = []
     for index, (level, solution) in enumerate(zip(problem.levels, outcome.network.levels, strict=True)):
         if level.k_is_open and not level.costs_decide_k:
-            k = len(solution.facilities)
+            k = solution.k
             if index:
                 counts.append(f"{k:,} {'hub' if k == 1 else 'hubs'} in {section_at(index)}")
             else:

@@ -87,7 +87,8 @@ def search(
 ) -> Outcome:
     """The best network found, which is no worse than any `start`. It may break rules, and is then the nearest.
 
-    To `insist` is to look for a plan that keeps them beyond the budget, as is due before a refusal.
+    To `insist` is to look for a plan that keeps them beyond the budget, as is due before a refusal. It is for
+    the scenario's own plan, and only then is a chain bounded.
     """
     if subproblems[0].level.in_chain:
         return _search_chain(subproblems, methods, budget, rng, insist, start)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from facilityclust.constraints import is_steered
 from facilityclust.model.problem import Level
 from facilityclust.network.subproblem import Subproblem
+from facilityclust.objectives import stated_field
 from facilityclust.runtime.budget import Budget
 from facilityclust.scoring.evaluator import Network, by_score
 from facilityclust.siting.alternate import Convergence, alternate
 from facilityclust.solve.params import DISPATCH
-from facilityclust.solvers.chain.solver import search_chain
+from facilityclust.solvers.chain.solver import chain_bound, search_chain
 from facilityclust.solvers.covering.promises import is_multicover
 from facilityclust.solvers.mip.solver import Searched, can_state, search_formulation
 from facilityclust.solvers.multilevel.relocation import relocated
@@ -49,14 +50,9 @@ def search_generally(
 
     def allocate(searched: Searched, last_word: float = 0.0) -> Searched:
         part = budget.part(DISPATCH.relocation_share if anywhere else 1)
-        polish = improve
         if improve and subproblems[0].level.in_chain and hierarchy.objective == "total":
-            polish = len(subproblems[0].points) <= DISPATCH.small_rows
-            own = part.part(DISPATCH.small_chain_share if polish else 1)
-            searched = searched.improved_to(search_chain(subproblems, searched.network, own, hierarchy.rng))
-            if searched.network.feasible and not polish:
-                return searched
-        return search_formulation(subproblems, searched, part, hierarchy.rng, improve=polish, last_word=last_word)
+            return _on_chain(hierarchy, searched, part, last_word, prove=insist)
+        return search_formulation(subproblems, searched, part, hierarchy.rng, improve=improve, last_word=last_word)
 
     def locate(searched: Searched) -> Searched | None:
         network = relocated(hierarchy, searched.network)
@@ -70,6 +66,30 @@ def search_generally(
     if searched.network is start.network or not searched.network.feasible:
         return searched
     return searched.improved_to(_rerouted(hierarchy, searched.network, budget))
+
+
+def _on_chain(hierarchy: Hierarchy, searched: Searched, budget: Budget, last_word: float, *, prove: bool) -> Searched:
+    """The chain's own search. The formulation then repairs its plan, or improves on it if whole rows are large."""
+    subproblems = hierarchy.subproblems
+    rng = hierarchy.rng
+    polish = prove and len(subproblems[0].points) <= DISPATCH.small_rows
+    own = budget.part(DISPATCH.small_chain_share if polish else DISPATCH.chain_share)
+    searched = searched.improved_to(search_chain(subproblems, searched.network, own, rng))
+    if not searched.network.feasible:
+        searched = search_formulation(subproblems, searched, budget, rng, improve=False, last_word=last_word)
+    if not (prove and searched.network.feasible):
+        return searched
+    bound = chain_bound(
+        subproblems,
+        searched.network,
+        budget.at_least(DISPATCH.bound_work) if not polish else budget.part(DISPATCH.small_chain_share),
+        rng,
+    )
+    if bound is not None and bound > 0 and stated_field(subproblems) == "total":
+        searched = searched.bounded({"total": bound})
+    if not polish:
+        return searched
+    return search_formulation(subproblems, searched, budget.part(1 if budget.timed else DISPATCH.polishing_share), rng)
 
 
 def general_rows(level: Level) -> int:

@@ -42,7 +42,12 @@ class DispatchParams(NamedTuple):
     start_share: float = 0.1
     """Their share then."""
     small_chain_share: float = 0.4
-    """That of a chain's own search then."""
+    chain_share: float = 0.75
+    """That of a chain's own search, with few rows and with many. Its bound has the same share again, or the rest."""
+    bound_work: float = 3e9
+    """But never less than this, since routing may have used all that was left."""
+    polishing_share: float = 0.3
+    """Of the work then left, for the general solver on a chain with few rows. It mostly has only packing to mend."""
     chain_start_share: float = 0.05
     """For the classical plan from which a chain's search starts, unless that is the same problem."""
     timed_share: float = 0.5

@@ -8,7 +8,7 @@ from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
-from facilityclust.model.problem import Level, Problem
+from facilityclust.model.problem import Level, Problem, section_at
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.errors import InputError
 
@@ -60,7 +60,7 @@ def check_size(problem: Problem, subproblem: Subproblem) -> None:
     _require([periods, facilities], MOST_LOADS, "with periods", "Use longer periods, or lower k.")
     _check_priced_pairs(problem, subproblem, rows, facilities)
     for index, (below, above) in enumerate(pairwise(problem.levels)):
-        ends = [_leg_ends(above, f"of hubs[{index}]"), _leg_ends(below, "below")]
+        ends = [_leg_ends(above, f"of {section_at(index + 1, above.supply)}"), _leg_ends(below, "below")]
         _require(ends, MOST_LEGS, "between two levels", "Give either level fewer sites, or let it stand anywhere.")
 
 

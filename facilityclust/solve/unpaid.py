@@ -28,6 +28,9 @@ def with_tie_rate(problem: Problem, subproblem: Subproblem) -> Subproblem:
     carried = float((demand.load if points.level else demand.places.weight).sum()) or 1.0
     legs = carried * (float(costs.mean()) if len(costs) else 1.0)
     fixed = [each.fixed_costs(np.arange(-1, len(each.sites or ()))) for each in problem.levels]
+    for each in problem.levels:
+        fixed += [each.figures.opening_cost, each.figures.closing_cost, each.figures.unit_cost * carried]
+        fixed += [each.stock.cost(np.array([carried]))] if each.stock else []
     rates = np.concatenate([np.concatenate(fixed) / legs, [each.rate for each in problem.levels]])
     least = rates[rates > 0].min() if rates.any() else 1.0
     return replace(subproblem, level=replace(level, rate=TIE_SHARE * float(least), unpaid=True))

@@ -15,8 +15,10 @@ from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.errors import InfeasibleError
 from facilityclust.scoring.wording import offered
+from facilityclust.solve.classical import classical
 from facilityclust.solve.decide import decide
 from facilityclust.solve.params import REFUSAL
+from facilityclust.solve.refusal.products import product_shortage
 from facilityclust.solve.room import Room
 
 
@@ -61,11 +63,12 @@ def _refusal(reason: str, rule: str) -> InfeasibleError:
 def _reached_by_a_plan(room: Room) -> Room:
     """Where no k sites reach every row, only the rows of the plan that serves most need room."""
     subproblem = room.subproblem
+    if len(subproblem.level.direct_sites):
+        return room
     if subproblem.cost.norm is not None or subproblem.level.anywhere or room.most >= len(subproblem.given):
         return room
-    plain = replace(
-        subproblem.level.without_loads(), objective="total", limit=None, target=None, refine=True, promises=()
-    )
+    own = classical([subproblem])[0].level if subproblem.level.in_chain else subproblem.level
+    plain = replace(own.without_loads(), objective="total", limit=None, target=None, refine=True, promises=())
     relaxed = replace(subproblem, level=replace(plain, k_min=room.most, k_max=room.most))
     budget = Budget.for_effort(REFUSAL.effort)
     assignment = decide(relaxed, None, budget, np.random.default_rng(0)).assignment(relaxed)
@@ -105,7 +108,11 @@ def _check_least_load(room: Room) -> None:
 
 def _shortage(room: Room, hubs: Sequence[Subproblem], given: bool) -> str | None:
     """Why the load does not fit, with the cure."""
-    shortages = [_row_too_large(room), _too_little(room, given), *(_too_little_above(room, each) for each in hubs)]
+    shortages = [product_shortage([room.subproblem, *hubs], room.reached)]
+    if len(room.subproblem.level.direct_sites):
+        shortages.append(_too_little_above(room, hubs[-1]))
+    else:
+        shortages += [_row_too_large(room), _too_little(room, given), *(_too_little_above(room, each) for each in hubs)]
     return next(filter(None, shortages), None)
 
 
@@ -146,6 +153,12 @@ def _too_little_above(room: Room, hubs: Subproblem) -> str | None:
     load = room.totals.max()
     if load <= level.most_room() * (1 + LOAD_TOLERANCE):
         return None
+    if level.supply:
+        made = level.most_room()
+        return (
+            f"The load is {load:,.7g}{_when(room, int(room.totals.argmax()))}, but the plants make {made:,.7g} in all. "
+            f"Raise their capacity by {offered(load - made, up=True)} in all, or add a plant."
+        )
     section = section_of(hubs.points)
     k = len(level.rooms(level.k_max or len(hubs.given)))
     return (

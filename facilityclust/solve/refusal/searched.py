@@ -148,7 +148,7 @@ def _at_fault(subproblems: Sequence[Subproblem], nearest: Network, found: Sequen
 def _stated(subproblem: Subproblem, key: str) -> str:
     """A key, with its value if it has just one."""
     level = subproblem.level
-    name = f"{section_at(subproblem.points.level)}.{key}"
+    name = f"{section_at(subproblem.points.level, level.supply)}.{key}"
     if key == "capacity" and level.site_capacities is not None:
         return name
     value = getattr(level, key, None)
@@ -214,6 +214,10 @@ def _advice(found: Sequence[Cure], nearest: Network) -> str:
     if any(violation.source for violation in nearest.violations):
         # Where it is a rule on sites or pairs, `with_rules_at_fault` says which to ease.
         return "Raise k, or add sites." if isinstance(nearest.violations[0].source, Promise) else ""
+    if products := [violation.rule for violation in nearest.violations if violation.product]:
+        return f"Raise {products[0]} at those sites or near them, or allow rows to be split."
+    if any(violation.supply for violation in nearest.violations):
+        return "Raise the capacity of those plants, or give the facilities lanes from others."
     if any(violation.level for violation in nearest.violations):
         return "Raise a k, a limit or a capacity of the hubs, or add sites to them."
     if any(violation.rule in ("limit", "target") for violation in nearest.violations):

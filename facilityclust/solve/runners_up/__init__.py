@@ -1,7 +1,8 @@
 """For each facility on a given site, the best sites to take its place, and what each would cost more."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from facilityclust.solve.runners_up.reroute import Rerouter
 from facilityclust.solve.runners_up.shortlist import shortlisted
 from facilityclust.solve.runners_up.swaps import Doubt, Fault, Swaps
 from facilityclust.solve.tier import levels_of
+from facilityclust.solvers.chain.swaps import chain_swaps
 from facilityclust.solvers.multilevel.routing import Hierarchy
 
 RANKS = 3
@@ -34,12 +36,13 @@ FAULTS = {
     Fault.LIMIT: "it breaks the limit",
     Fault.LOAD: "the load does not fit",
 }
+ESTIMATED = "estimated with rows split"
 DOUBTS = {Doubt.WHOLE: "the load may fit only if rows are split", Doubt.SAMPLE: "estimated on a sample of the rows"}
 
 
 def runners_up(solution: Solution, rows: Ints | None, subproblems: Sequence[Subproblem]) -> list[RunnersUp]:
     """Those of each level that has given sites to spare, and counts toward the value."""
-    if all(subproblem.level.stands_anywhere for subproblem in subproblems) or subproblems[0].level.in_chain:
+    if all(subproblem.level.stands_anywhere for subproblem in subproblems):
         return []
     found = runners_up_of(subproblems, levels_of(solution, rows, subproblems))
     return [replace(each, site=subproblems[each.index].scenario_sites(each.site)) for each in found]
@@ -47,12 +50,25 @@ def runners_up(solution: Solution, rows: Ints | None, subproblems: Sequence[Subp
 
 def runners_up_of(subproblems: Sequence[Subproblem], levels: Levels) -> list[RunnersUp]:
     doing("Ranking the runner-up sites")
+    if subproblems[0].level.in_chain:
+        return list(_of_chain(subproblems, levels))
     counted = levels if subproblems[0].level.objective == "total" else levels[:1]
     return [
         _of_level(subproblems, levels, level.index)
         for level in counted
         if not level.subproblem.level.stands_anywhere and len(level.subproblem.given) > len(level.facilities)
     ]
+
+
+def _of_chain(subproblems: Sequence[Subproblem], levels: Levels) -> Iterator[RunnersUp]:
+    """Only for its total, which is all that its dual value estimates."""
+    if subproblems[0].level.objective != "total":
+        return
+    for index, swaps in groupby(sorted(chain_swaps(subproblems, levels)), lambda swap: swap.level):
+        best = [swap for _, own in groupby(swaps, lambda swap: swap.facility) for swap in islice(own, RANKS)]
+        _, facility, extra, site = map(np.array, zip(*best, strict=True))
+        places = subproblems[index].given.places.take(site)
+        yield RunnersUp(index, facility, site, places, extra, [ESTIMATED] * len(best), exact=False)
 
 
 def _of_level(subproblems: Sequence[Subproblem], levels: Levels, index: int) -> RunnersUp:

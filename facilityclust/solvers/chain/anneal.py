@@ -1,6 +1,7 @@
 """Simulated annealing over designs. The dual value rejects most moves within a few passes over the rows."""
 
 import math
+import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ from facilityclust.solvers.chain.dual import Prices, priced
 from facilityclust.solvers.chain.instance import CLOSED, Instance
 from facilityclust.solvers.chain.moves import Moves
 from facilityclust.solvers.chain.params import ANNEAL, DUAL
+
+REMEMBERED = 100_000
+"""The most rejected designs that a run keeps in mind."""
 
 
 class Valued(NamedTuple):
@@ -48,19 +52,22 @@ class Annealer(NamedTuple):
         total = cost + float(self.worth @ prices.value)
         return Valued(broken, float(prices.short.sum()), self.model.count(design), total, design, prices)
 
-    def run(self, now: Valued, moves: Moves, budget: Budget) -> list[Valued]:
-        """The best few designs met. It cools over its moves, or over the budget if that ends first."""
+    def run(self, now: Valued, moves: Moves, first_heat: float, share: float, budget: Budget) -> list[Valued]:
+        """The best few designs met. It cools over its `share` of the moves, or over the budget if that ends first."""
         rng = moves.rng
-        count = ANNEAL.moves_per_choice * len(self.model.node_of) * budget.effort
+        per_choice = ANNEAL.timed_moves_per_choice if budget.timed else ANNEAL.moves_per_choice * budget.effort
+        count = share * per_choice * len(self.model.node_of)
         allowance = budget.left
+        rows = self.instance.rows
+        unavoidable = self.instance.scales.unavoidable * float(self.worth.repeat(np.diff(rows.start)) @ rows.load)
         best = {now.design.tobytes(): now}
-        rejected: dict[bytes, float] = {}
+        rejected: dict[int, float] = {}
         for move in range(math.ceil(count)):
             if budget.over:
                 break
             progress = max(move / count, 1 - budget.left / allowance)
-            facility = abs(now.total) / max(int((now.design[-1] != CLOSED).sum()), 1)
-            heat = facility * ANNEAL.first_heat * (ANNEAL.last_heat / ANNEAL.first_heat) ** progress
+            facility = abs(now.total - unavoidable) / max(int((now.design[-1] != CLOSED).sum()), 1)
+            heat = facility * first_heat * (ANNEAL.last_heat / first_heat) ** progress
             found = self._tried(now, moves, now.total + heat * rng.exponential(), rejected, budget)
             if found is not None:
                 now = best[found.design.tobytes()] = found
@@ -69,7 +76,7 @@ class Annealer(NamedTuple):
         return sorted(best.values(), key=by_rank)
 
     def _tried(
-        self, now: Valued, moves: Moves, most: float, rejected: dict[bytes, float], budget: Budget
+        self, now: Valued, moves: Moves, most: float, rejected: dict[int, float], budget: Budget
     ) -> Valued | None:
         """A design near this one, if it is better in what comes before the total, or else costs no more than `most`."""
         design = now.design.copy()
@@ -94,14 +101,27 @@ class Annealer(NamedTuple):
             most = np.inf
         elif count > now.k_off:
             most = -np.inf
-        key = design.tobytes()
-        if not len(changed) or (not now.broken and not now.short and rejected.get(key, -np.inf) >= most):
+        key = zlib.crc32(design) << 32 | zlib.adler32(design)
+        settled = not now.broken and not now.short
+        if not len(changed) or (settled and rejected.get(key, -np.inf) >= most):
             return None
         prices = now.prices.copy()._replace(load=loads)
+        # The prices of a design that falls short are far from any other's.
+        prices.price[prices.short > 0] = 0
         passed, work = priced(self.instance, design, changed, self.worth, prices, most_short, most - cost)
         budget.spend(work)
         if not passed:
-            rejected[key] = most
+            if len(rejected) > REMEMBERED:
+                rejected.clear()
+            # The value that it had reached is one that it cannot beat.
+            fell_short = prices.short.sum() > most_short
+            rejected[key] = (
+                np.inf
+                if fell_short and settled
+                else most
+                if fell_short
+                else max(most, cost + float(self.worth @ prices.value))
+            )
             return None
         total = cost + float(self.worth @ prices.value)
         return Valued(broken, float(prices.short.sum()), count, total, design, prices)

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from facilityclust.formulation.highs import solve_mip
-from facilityclust.formulation.mip import Matrix, Term
+from facilityclust.formulation.mip import Term
 from facilityclust.model.facilities import Facilities
 from facilityclust.objectives import objectives_of
 from facilityclust.objectives.count import FacilityCount
@@ -18,6 +18,7 @@ from facilityclust.objectives.standing import StandingCost
 from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 from facilityclust.runtime.budget import Budget
 from facilityclust.solvers.chain.instance import CLOSED, Instance
+from facilityclust.solvers.chain.params import ANNEAL
 from facilityclust.solvers.mip.discrete import DiscreteProblem
 from facilityclust.solvers.mip.restricted import sites_only
 
@@ -126,26 +127,26 @@ class DesignModel:
         return np.concatenate([each.is_direct for each in self.model.levels])
 
     def cheapest(self, budget: Budget, near: Ints | None = None) -> Ints | None:
-        """The one that keeps the rules at the least cost, with as few other sites as can be if it is `near` one."""
-        cost = self.matrix.cost.copy()
+        """One that keeps the rules at little cost, and with few other sites if it is to be `near` another.
+
+        It is only a start, so the same facilities are open in every period.
+        """
+        from scipy.sparse import csr_array
+
+        matrix = self.matrix
+        cost = matrix.cost.copy()
         if near is not None:
-            cost += (
-                np.where(self._among_open(near), -1, 1) * self._is_site * 2 * np.abs(cost).max(initial=1) * len(near)
-            )
-        values, _ = solve_mip(self._with_cost(cost), budget, gap=TOLERANCE**0.5)
+            bonus = 2 * len(near) * np.abs(cost).max(initial=1)
+            cost[self._open] += np.where((near != CLOSED).any(axis=0), -bonus, bonus)
+        merged = np.arange(len(cost))
+        merged[self._open_in] = self._open
+        merged[self.open_as_in] = self._open_as
+        merging = csr_array((np.ones(len(cost)), (np.arange(len(cost)), merged)), shape=(len(cost), len(cost)))
+        constant = replace(matrix, cost=cost @ merging, rows=matrix.rows @ merging)
+        values, _ = solve_mip(constant, budget, gap=ANNEAL.start_gap)
         if values is None:
             return None
         design = np.full(self._open_in.shape, CLOSED)
-        period, size = np.nonzero(values[self.open_as_in] > 0.5)
-        design[period, self.node_of[size]] = size
+        size = np.flatnonzero(values[self._open_as] > 0.5)
+        design[:, self.node_of[size]] = size
         return design
-
-    def _among_open(self, design: Ints) -> Bools:
-        return self._values(design) > 0
-
-    @property
-    def _is_site(self) -> Bools:
-        return np.isin(np.arange(len(self.matrix.cost)), self._open)
-
-    def _with_cost(self, cost: Floats) -> Matrix:
-        return replace(self.matrix, cost=cost)

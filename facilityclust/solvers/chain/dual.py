@@ -226,7 +226,7 @@ def _ascend(
     params: DualParams,
 ) -> tuple[float, int]:
     """The value with the true stock, and the passes over the rows."""
-    smoothing, ceiling = instance.scales
+    smoothing, ceiling, _ = instance.scales
     point = price.reshape(price.size)
     slope = flows.slope.reshape(price.size)
     bend = flows.bend.reshape(price.size)
@@ -274,6 +274,10 @@ def _ascend(
         else:
             known = 0
             boost *= 4
+    else:
+        # Out of steps, the value may be far too low. What the prices earn on broken rows shows by about how much.
+        for at in range(size if steps else 0):
+            value += abs(slope[at]) * max(point[at], REACH * smoothing * (slope[at] > 0))
     return value + _stock_gap(instance, flows, loads), passes
 
 

@@ -58,6 +58,8 @@ class Scales(NamedTuple):
 
     smoothing: float
     ceiling: float
+    unavoidable: float
+    """With every candidate open, and no capacity."""
 
 
 class Instance(NamedTuple):
@@ -185,5 +187,10 @@ def _scales(problem: DiscreteProblem, rows: Rows, nodes: Nodes, k: int) -> Scale
         lanes = nodes.lanes[:, nodes.start[index] : nodes.start[index + 1]]
         unit += float(lanes.sum(where=np.isfinite(lanes))) / max(int(np.isfinite(lanes).sum()), 1)
     unit = unit or 1.0
-    smoothing = max(DUAL.spread_share * float(spread.sum(where=np.isfinite(spread))) / load, DUAL.unit_share * unit)
-    return Scales(smoothing, DUAL.ceiling * unit)
+    unavoidable = float(ranked[:, 0].sum()) / load
+    for index in range(len(problem.levels) - 1):
+        cheapest = nodes.lanes[:, nodes.start[index] : nodes.start[index + 1]].min(axis=(1, 2))
+        unavoidable += float(np.nan_to_num(cheapest, posinf=0)[rows.product] @ rows.load) / load
+    avoidable = max(unit - unavoidable, DUAL.unit_share * unit)
+    saving = float(spread.sum(where=np.isfinite(spread))) / load
+    return Scales(max(DUAL.spread_share * saving, DUAL.unit_share * avoidable), DUAL.ceiling * unit, unavoidable)

@@ -62,8 +62,19 @@ class Moves:
         first, end = self.first_size[node : node + 2]
         if like == CLOSED or self.rng.random() < ANNEAL.second_chance / 2:
             return int(first + self.rng.random() * (end - first))
+        return self._same_size(node, like)
+
+    def _same_size(self, node: int, like: int) -> int:
         own = self.first_size[np.searchsorted(self.first_size, like, side="right") - 1]
-        return int(min(first + like - own, end - 1))
+        return int(min(self.first_size[node] + like - own, self.first_size[node + 1] - 1))
+
+    def replaced(self, design: Ints, node: int, other: int) -> Ints:
+        """With the other node in this one's place, size and time, as far as it can take them."""
+        changed = design.copy()
+        changed[:, node] = CLOSED
+        opens = 0 if self.today[other] else int((design[:, node] != CLOSED).argmax())
+        self._set(changed, other, self._same_size(other, int(design[:, node].max())), opens)
+        return changed
 
     def _change_at(self, design: Ints) -> int:
         """The period of an opening or a closure. Most pay best at once."""

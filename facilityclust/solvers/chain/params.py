@@ -7,14 +7,14 @@ class DualParams(NamedTuple):
     spread_share: float = 0.02
     unit_share: float = 0.002
     """Choices are smoothed over the larger of two amounts: a share of what a row saves at its own facility against a
-    neighbouring one, and a share of the whole cost of a unit. Sharper ones take more steps, and rank designs alike."""
+    neighbouring one, and a share of what a unit costs beyond its cheapest way up. Sharper ones take more steps."""
     neighbours: int = 3
     """That neighbouring facility is the one of this rank."""
     ceiling: float = 50.0
     """No price goes above this many times the whole cost of a unit. A design that needs more is taken as infeasible."""
     tolerance: float = 2e-6
     """An ascent stops once a step promises less than this share of the value."""
-    steps: int = 60
+    steps: int = 150
     work_per_pair: float = 5.0
     """For each row and open site, in each step."""
 
@@ -23,11 +23,15 @@ class AnnealParams(NamedTuple):
     rows: int = 1200
     """Each period's demand is aggregated to about so many rows, or so many for each facility and product."""
     rows_each: int = 15
-    moves_per_choice: float = 30.0
-    """The moves of one run, for each size of each candidate."""
-    first_heat: float = 0.03
-    last_heat: float = 0.001
-    """As shares of the mean cost of a facility with its rows."""
+    moves_per_choice: float = 100.0
+    timed_moves_per_choice: float = 3000.0
+    """The moves of one run, for each size of each candidate: at an effort of 1, and at most under a time limit."""
+    first_heats: tuple[float, float] = (0.3, 0.15)
+    last_heat: float = 0.005
+    """Of the two runs, as shares of what a facility costs with its rows, beyond what those would in any design."""
+    cool_heat: float = 0.02
+    cool_share: float = 0.2
+    """Each then goes on from the best design so far, from this heat and for this share of the search."""
     near_rank: float = 4.0
     """The mean rank, by nearness, of the site that takes a facility's place."""
     far_chance: float = 0.1
@@ -43,6 +47,10 @@ class AnnealParams(NamedTuple):
     """But not those that seem dearer than a plan in hand by this share."""
     start_work: float = 4e8
     """For the integer program of each starting design."""
+    start_gap: float = 1e-3
+    swaps_each: int = 16
+    swaps_work: float = 1e9
+    """For the runners-up: the nearest sites that are tried for each facility, and the work for them all."""
     routing_share: float = 0.15
     """Of a time limit, left for routing."""
 
@@ -58,15 +66,27 @@ class RoutingParams(NamedTuple):
     wide_pairs: float = 1e5
     wide_choices: int = 6
     """If those pairs hold no plan, all are offered; or, past this many, each row's best few."""
-    work: float = 2e9
+    work: float = 6e8
     """For each program."""
     most_pairs: int = 50_000_000
     """A documented limit: rows × facilities, which take about 30 bytes each."""
 
 
 class BoundParams(NamedTuple):
-    steps: int = 600
-    patience: int = 15
+    steps: int = 800
+    gap: float = 1e-7
+    """Of the total. No closer bound is sought."""
+    first_stride: float = 0.1
+    last_stride: float = 1e-4
+    """As shares of the step that would reach the plan's total if the bound kept rising (Polyak 1969)."""
+    growth: float = 1.1
+    """Of the stride, after a gain that did not overshoot."""
+    least_load: float = 0.05
+    """A row's multiplier moves as if it had at least this share of the mean load."""
+    sites_at_once: int = 24
+    threaded_pairs: float = 1e5
+    work_per_step: float = 1e6
+    patience: int = 10
     shrink: float = 0.66
     """After so many steps with no gain, the stride shrinks by this factor."""
     memory: float = 0.85

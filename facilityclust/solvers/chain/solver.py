@@ -1,6 +1,7 @@
 """The search for a chain's design, with the best that it finds routed on all the rows."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from facilityclust.runtime.progress import doing
 from facilityclust.scoring.evaluator import Network, by_score, report
 from facilityclust.solvers.chain.anneal import Annealer, Valued, by_rank
 from facilityclust.solvers.chain.design import DesignModel, design_of, facilities_of
-from facilityclust.solvers.chain.dual import Prices
+from facilityclust.solvers.chain.dual import Prices, priced
 from facilityclust.solvers.chain.instance import instance_of
+from facilityclust.solvers.chain.lagrangian import lagrangian_bound
 from facilityclust.solvers.chain.moves import Moves
 from facilityclust.solvers.chain.params import ANNEAL
 from facilityclust.solvers.chain.routing import route
@@ -44,23 +46,26 @@ def search_chain(
     parts = [searching.aside(ANNEAL.start_work) for _ in range(2)]
     starts = spread(begin, zip((own, None), parts, strict=True))
     searching.spend(max(part.spent for part in parts))
-    found = _annealed(problem, annealer, sorted(starts, key=by_rank), searching, rng)
+    found = _annealed(problem, annealer, min(starts, key=by_rank), searching, rng)
     return _best_routed(problem, start, found, budget)
 
 
 def _annealed(
-    problem: DiscreteProblem, annealer: Annealer, starts: list[Valued], budget: Budget, rng: np.random.Generator
+    problem: DiscreteProblem, annealer: Annealer, start: Valued, budget: Budget, rng: np.random.Generator
 ) -> list[Valued]:
-    """Two runs side by side, on any number of cores."""
-    parts = [budget.aside(budget.work_left / (1 if budget.timed else len(starts))) for _ in starts]
+    """Two hot runs side by side, on any number of cores; and then two cool ones from the best that they found."""
+    lanes = [Moves(problem, annealer.model, own) for own in rng.spawn(len(ANNEAL.first_heats))]
 
-    def run(lane: tuple[Budget, np.random.Generator]) -> list[Valued]:
-        return annealer.run(starts[0], Moves(problem, annealer.model, lane[1]), lane[0])
+    def both(best: list[Valued], heats: Sequence[float], share: float, part: Budget) -> list[Valued]:
+        parts = [part.aside(part.work_left / (1 if part.timed else len(lanes))) for _ in lanes]
+        runs = spread(lambda lane: annealer.run(best[0], *lane), zip(lanes, heats, repeat(share), parts))
+        part.spend(sum(each.spent for each in parts))
+        found = {each.design.tobytes(): each for run in (best, *runs) for each in run}
+        return sorted(found.values(), key=by_rank)[: ANNEAL.kept]
 
-    runs = spread(run, zip(parts, rng.spawn(len(parts)), strict=True))
-    budget.spend(sum(part.spent for part in parts))
-    found = {each.design.tobytes(): each for run in runs for each in run}
-    return sorted(found.values(), key=by_rank)[: ANNEAL.kept]
+    hot_share = 1 - ANNEAL.cool_share
+    best = both([start], ANNEAL.first_heats, hot_share, budget.part(hot_share))
+    return both(best, [ANNEAL.cool_heat] * len(lanes), ANNEAL.cool_share, budget)
 
 
 def _best_routed(problem: DiscreteProblem, best: Network, found: Sequence[Valued], budget: Budget) -> Network:
@@ -77,3 +82,22 @@ def _best_routed(problem: DiscreteProblem, best: Network, found: Sequence[Valued
         # What routing adds to the estimate is mostly the same for every design.
         lead = min(network.score.total - each.total, ANNEAL.close_gap * abs(each.total))
     return best
+
+
+def chain_bound(
+    subproblems: Sequence[Subproblem], plan: Network, budget: Budget, rng: np.random.Generator
+) -> float | None:
+    """On the total of any plan that serves every row in reach, as this one must. None without all the candidates."""
+    problem, discrete = discretised(subproblems, plan, rng)
+    if not (problem.complete and plan.feasible) or plan.score.unserved_rows > problem.hopeless.sum():
+        return None
+    doing("Bounding the supply chain")
+    k = max(plan.k, 1)
+    instance, _ = instance_of(problem, k)
+    if not len(instance.rows.load):
+        return None
+    design = design_of(problem, plan.facilities, discrete.opened)
+    worth = subproblems[0].worth
+    prices = Prices.first(instance, k)
+    budget.spend(priced(instance, design, np.arange(len(design)), worth, prices)[1])
+    return lagrangian_bound(instance, DesignModel(problem, instance), worth, design, prices, plan.score.total, budget)

@@ -98,6 +98,8 @@ class GeneralSearchParams(NamedTuple):
     lumpy_share: float = 0.1
     lumpy_rows: int = 30
     """Under sizes, rows with over this share of the smallest capacity stay whole; but only the heaviest so many."""
+    rounding_work: float = 1e10
+    """The most for that linear program, where there is no plan without it. It mostly needs a small part."""
     rounding_pairs: tuple[int, ...] = (150, 600)
     """Where many rows are made whole: the pairs that are offered beside the linear program's, at each try."""
 

@@ -77,9 +77,11 @@ def best_assignment(
     seeking = problem.subproblems[0].level.in_chain and np.isinf(cutoff)
     cores = []
     # The relaxation would split whole links to hubs as well, and so misplace the rows.
-    whole_links = any(not each.level.supply for each in problem.subproblems[1:])
+    whole_links = any(not (each.level.in_chain and each.level.split) for each in problem.subproblems[1:])
     if not whole_links and restriction.free_rows > SEARCH.whole_rows and single_sourced(problem, 0):
-        cores = _near_relaxation(problem, restriction, goal, part)
+        cores = _near_relaxation(problem, restriction, goal, part.at_least(SEARCH.rounding_work) if seeking else part)
+        if seeking and not cores:
+            return None
     for each in cores or [restriction]:
         model = RestrictedModel(problem, each, goal, merge=True)
         part = part.at_least(SEARCH.step_work)
@@ -105,11 +107,17 @@ def _near_relaxation(
     site, row, _ = model.row_pairs
     used = model.row_shares(relaxation.values) > NOISE
     is_split = sums_by(row, used.astype(float))[row] > 1
-    ranked = np.argsort(np.where(used, np.inf, relaxation.reduced_cost[model.row_variables]), kind="stable")
+    reduced_cost = np.where(used, np.inf, relaxation.reduced_cost[model.row_variables])
+    subproblem = problem.subproblems[0]
+    rankings = [reduced_cost]
+    if subproblem.level.in_chain:
+        # The cheapest moves are those of the smallest rows, which make no room for a large one.
+        rankings.append(reduced_cost / np.maximum(subproblem.points.loads[row], NOISE * subproblem.load_unit))
+    ranked = np.argsort(rankings, axis=1, kind="stable")
     first = restriction.offers[0]
     cores = []
     for count in SEARCH.rounding_pairs:
-        offered = np.append(np.flatnonzero(used | is_split), ranked[:count])
+        offered = np.append(np.flatnonzero(used | is_split), ranked[:, : count * len(subproblem.level.stage_worth)])
         pairs = np.zeros_like(first.pairs)
         pairs[site[offered], row[offered]] = True
         cores.append(replace(restriction, offers=[first._replace(pairs=pairs), *restriction.offers[1:]]))
