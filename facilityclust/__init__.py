@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from facilityclust.study.api import evaluate as evaluate
     from facilityclust.study.api import place as place
     from facilityclust.study.api import run as run
+    from facilityclust.study.api import stress as stress
     from facilityclust.study.plan import Interrupted as Interrupted
     from facilityclust.study.plan import Plan as Plan
 
@@ -101,6 +102,7 @@ _HOMES = {
     "single_linkage": "cluster.spanning",
     "spanning_tree": "cluster.spanning",
     "spread": "runtime.parallel",
+    "stress": "study.api",
     "summarise": "cluster.summary",
     "tell": "runtime.progress",
     "tight_kernel": "runtime.compiled",

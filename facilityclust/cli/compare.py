@@ -9,14 +9,14 @@ from urllib.parse import quote
 import typer
 
 from facilityclust.cli.request import Request, listed, takes_request
-from facilityclust.cli.session import BAD_INPUT, INFEASIBLE, INTERRUPTED, stop
+from facilityclust.cli.session import BAD_INPUT, INFEASIBLE, INTERRUPTED, session, stop
+from facilityclust.cli.stress import stress_plan
 from facilityclust.cli.text import say, show_table
 from facilityclust.runtime.errors import InputError
 from facilityclust.write.words import figure
 
 if TYPE_CHECKING:
     from facilityclust.model.trial import Trial
-    from facilityclust.scenario.load import ScenarioFile
     from facilityclust.study.plan import Plan
 
 
@@ -29,9 +29,27 @@ def compare(
     variants: Annotated[
         str | None, typer.Option(metavar="all|A,B", help="The variants to run beside the scenario itself.")
     ] = None,
+    plan: Annotated[
+        Path | None, typer.Option(metavar="DIR|FILE", help="Keep this plan's facilities under each variant.")
+    ] = None,
+    lose: Annotated[bool, typer.Option("--lose", help="Try the plan without each facility in turn.")] = False,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the comparison.")] = Path("plan"),
 ) -> None:
-    """Run several methods or variants of one scenario, side by side."""
+    """Run several methods or variants of one scenario, side by side; or put a plan under stress."""
+    with session(quiet=True):
+        names = listed("--variants", variants, "few,many")
+        if methods is not None and (plan or lose):
+            raise InputError(
+                "--methods cannot be combined with --plan or --lose, which test one plan. "
+                "Remove it, or choose the method of the fresh searches with --method."
+            )
+    if plan or lose:
+        stress_plan(request, plan, names, out, lose=lose)
+    else:
+        _side_by_side(request, methods, names, out)
+
+
+def _side_by_side(request: Request, methods: str | None, names: Sequence[str], out: Path) -> None:
     with request.session():
         from facilityclust.study import comparison
         from facilityclust.write.comparison import check_comparison, write_comparison
@@ -39,7 +57,7 @@ def compare(
         from facilityclust.write.sentences import value_name
 
         file = request.load()
-        files = {name: request.load(name) for name in _variant_names(variants, file)}
+        files = {name: request.load(name) for name in comparison.variant_names(names, file)}
         job = request.read(file)
         inputs = list(job.problem.inputs)
         check_comparison(out, inputs, bool(files))
@@ -67,17 +85,6 @@ def compare(
         lines = [f"{_name(trial, bool(files))}: {trial.note}" for trial in failed]
         told = f"Error: {len(failed)} of the {len(trials)} {'plans' if files else 'methods'} failed."
         raise stop("\n  ".join([told, *lines]), INFEASIBLE if all(each.infeasible for each in failed) else BAD_INPUT)
-
-
-def _variant_names(text: str | None, file: "ScenarioFile") -> Sequence[str]:
-    names = listed("--variants", text, "few,many")
-    if names != ["all"]:
-        return names
-    if not file.variants:
-        raise InputError(
-            f"{file.source} has no variants. Add one as [variants.ten-depots], and under it facilities.k = 10."
-        )
-    return [name for name in file.variants if name not in file.applied]
 
 
 def _name(trial: "Trial", varied: bool) -> str:

@@ -5,6 +5,9 @@ from typing import Any
 
 from facilityclust.model.places import Places
 
+AS_WRITTEN = "(as written)"
+"""What stands for the scenario itself, among its variants."""
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -39,7 +42,7 @@ class Trial:
     @property
     def label(self) -> str:
         """The variant's name for a reader."""
-        return self.variant or "(as written)"
+        return self.variant or AS_WRITTEN
 
     def figures(self) -> dict[str, Any]:
         """The line of compare.csv."""

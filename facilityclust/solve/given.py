@@ -185,10 +185,25 @@ def _best_assigned(
 
 
 def _what_fits(subproblems: Sequence[Subproblem], effort: float) -> Network:
-    """Only the routing of a chain can leave rows out, and any levels can be taken as one."""
+    """Only the routing of a chain can leave rows out, and any levels can be taken as one.
+
+    The limit, the promises and a least load are kept if that leaves no more weight out.
+    """
     chain = [replace(each, level=replace(each.level, in_chain=True)) for each in subproblems]
-    eased = [_eased(each, WAIVED[-1]) for each in chain]
-    return evaluate_under(chain, route_what_fits(eased, [each.given for each in eased], _budget(effort)))
+
+    def routed(waived: Collection[str]) -> Network:
+        eased = [_eased(each, waived) for each in chain]
+        return evaluate_under(chain, route_what_fits(eased, [each.given for each in eased], _budget(effort)))
+
+    def broken(network: Network) -> int:
+        return sum(violation.rule != "served" for violation in network.violations)
+
+    freely = routed(WAIVED[-1])
+    if not broken(freely):
+        return freely
+    by_the_rules = routed(WAIVED[0])
+    serves_as_much = np.isclose(by_the_rules.score.unserved_weight, freely.score.unserved_weight)
+    return by_the_rules if serves_as_much and broken(by_the_rules) < broken(freely) else freely
 
 
 def _eased(subproblem: Subproblem, waived: Collection[str]) -> Subproblem:

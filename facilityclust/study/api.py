@@ -1,8 +1,8 @@
-"""The calls for Python: `run`, `evaluate` and `calibrate` take a scenario file, and `place` takes a table."""
+"""The calls for Python: `run`, `evaluate`, `stress` and `calibrate` take a scenario file, and `place` takes a table."""
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
@@ -98,6 +98,41 @@ def evaluate(
         return evaluate_job(read(), given, started, reading)
 
 
+def stress(
+    scenario: str | os.PathLike[str],
+    plan: "Plan | DataFrame | str | os.PathLike[str]",
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    variants: str | Sequence[str] = (),
+    lose: bool = False,
+    variant: str | None = None,
+    plugins: Iterable[PluginSource] = (),
+    threads: int | None = None,
+    memory: str | int | None = None,
+    scheduler: "str | Client | None" = None,
+) -> "DataFrame":
+    """The table of stress.csv: a plan's facilities under the scenario, under `variants`, and with each one lost.
+
+    `variants` are names, or "all". The rest is as for `evaluate`.
+    """
+    from facilityclust.study.comparison import variant_names
+    from facilityclust.study.evaluation import as_stored
+    from facilityclust.study.stress import stress_test
+    from facilityclust.write.stress import stress_table
+
+    own, reading = split_off(overrides or {}, "plan")
+    given = Path(plan) if isinstance(plan, str | os.PathLike) else plan
+    sources = list(_listed(plugins))
+    with _resources(threads, memory, scheduler):
+        job = _read(scenario, own, variant, sources)
+        names = variant_names([variants] if isinstance(variants, str) else variants, job.file)
+        others = {name: _reader(scenario, own, [*job.file.applied, name], sources) for name in names}
+        test = stress_test(job, as_stored(given, reading), others, lose=lose)
+    if test.interrupted:
+        raise KeyboardInterrupt
+    return stress_table(test.cases).to_pandas()
+
+
 def calibrate(
     scenario: str | os.PathLike[str],
     measured: "DataFrame | str | os.PathLike[str]",
@@ -127,9 +162,19 @@ def _read(
     variant: str | None,
     plugins: Iterable[PluginSource],
 ) -> Job:
+    return _reader(scenario, overrides, [variant] if variant else [], plugins)()
+
+
+def _reader(
+    scenario: str | os.PathLike[str],
+    overrides: Mapping[str, Any] | None,
+    variants: Sequence[str],
+    plugins: Iterable[PluginSource],
+) -> Callable[[], Job]:
+    """The scenario is checked now, and its files are read on the call."""
     frames: dict[str, DataFrame] = {}
-    file = load_scenario(Path(scenario), name_frames(overrides or {}, "", frames), [variant] if variant else [])
-    return Job.read(file, _listed(plugins), frames=frames)
+    file = load_scenario(Path(scenario), name_frames(overrides or {}, "", frames), variants)
+    return partial(Job.read, file, _listed(plugins), frames=frames)
 
 
 def place(
@@ -152,6 +197,7 @@ def place(
     `distance`, such as `metric`. A frame may stand wherever a file is named. `cost` is a model's name,
     the [cost] table as a dict, or a CostModel; `method` is a name or a Method. `hubs` is a list with
     a dict for each level, in which `cost` and `method` take the same forms. `rules` has dicts, or Rules.
+    `supply` and `horizon` are those tables as dicts.
     """
     started = time.perf_counter()
     keys |= {"cost": cost, "method": method}

@@ -24,6 +24,7 @@ from facilityclust.registry.hooks import AUTO
 from facilityclust.runtime.budget import clock
 from facilityclust.runtime.errors import InfeasibleError, InputError
 from facilityclust.runtime.parallel import WorkersError, in_turn, worker_count
+from facilityclust.scenario.load import ScenarioFile
 from facilityclust.study.job import Job
 from facilityclust.study.plan import Interrupted, Plan
 from facilityclust.write.lines import by_line
@@ -97,6 +98,17 @@ def compare(
         first = comparison.trials[0]
         raise (InfeasibleError if first.infeasible else InputError)(first.note)
     return comparison
+
+
+def variant_names(names: Sequence[str], file: ScenarioFile) -> Sequence[str]:
+    """These names or, for all, each of the file's variants that is not applied already."""
+    if tuple(names) != ALL:
+        return names
+    if not file.variants:
+        raise InputError(
+            f"{file.source} has no variants. Add one as [variants.ten-depots], and under it facilities.k = 10."
+        )
+    return [name for name in file.variants if name not in file.applied]
 
 
 def _score(trial: Trial) -> Score:

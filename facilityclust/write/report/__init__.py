@@ -6,10 +6,11 @@ Figures come from the summary and the table of facilities. The rows give only do
 from collections.abc import Sequence
 from dataclasses import replace
 
+from facilityclust.model.stress_case import StressCase
 from facilityclust.model.trial import Trial
 from facilityclust.runtime.progress import keeping
 from facilityclust.write.contents import Contents
-from facilityclust.write.report import charts, headline, tables
+from facilityclust.write.report import charts, headline, stress, tables
 from facilityclust.write.report.compared import Compared
 from facilityclust.write.report.dendrogram import dendrogram
 from facilityclust.write.report.facilities import ShownFacilities
@@ -57,3 +58,21 @@ def compare_page(title: str, heading: str, trials: Sequence[Trial], best: Conten
         tables.inputs(summary),
     ]
     return render(title, compared.lead(), compared.cards(), [*compared.warnings(), *map_notices], sections)
+
+
+def stress_page(
+    title: str, cases: Sequence[StressCase], plan: Contents, summary: headline.Summary, notices: Sequence[str]
+) -> bytes:
+    """`plan` and `summary` are of the first case, which is the scenario itself."""
+    with keeping(tuple(notices)) as told:
+        drawn = plan_map(plan, ShownFacilities(plan), summary)
+    sections = [
+        stress.variant_values(cases, summary),
+        stress.loss_values(cases, summary),
+        stress.unserved(cases),
+        stress.table(cases, summary),
+        stress.notes(cases),
+        drawn,
+        tables.inputs(summary),
+    ]
+    return render(title, stress.lead(cases), stress.cards(cases, summary), [*stress.warnings(cases), *told], sections)
