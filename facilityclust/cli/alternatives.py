@@ -6,7 +6,7 @@ from facilityclust.cli.text import say, show_table
 from facilityclust.runtime.arrays import Ints
 from facilityclust.study.plan import Plan
 from facilityclust.write.sentences import value_name
-from facilityclust.write.words import figure
+from facilityclust.write.words import figure, some_names
 
 MOST_CLOSED = 10
 LABELS = {"today": "Today", "reassigned": "Reassigned"}
@@ -29,9 +29,9 @@ def show_baselines(plan: Plan) -> None:
     say("")
     show_table({"": [*labels, "Proposed"]} | figures, figures=figures)
     say(*(f"{LABELS[name]}: {note}" for name in names for note in baseline["notes"][name]))
-    if closed := [each["id"] for each in summary["closed"]]:
-        more = f" and {len(closed) - MOST_CLOSED:,} more" if len(closed) > MOST_CLOSED else ""
-        say(f"Closed: {', '.join(closed[:MOST_CLOSED])}{more}.")
+    if closed := summary["closed"]:
+        names = [f"{each['id']} in {each['period']}" if "period" in each else each["id"] for each in closed]
+        say(f"Closed: {some_names(names, MOST_CLOSED)}.")
     say("")
 
 

@@ -1,14 +1,21 @@
 """`facilityclust check`."""
 
 import math
-from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
+from facilityclust.cli.chain import (
+    cost_lines,
+    horizon_lines,
+    loads_to_serve,
+    product_capacity_lines,
+    product_facts,
+    product_lines,
+)
 from facilityclust.cli.request import Request, takes_request
 from facilityclust.cli.rules import rule_lines
 from facilityclust.cli.text import say
 from facilityclust.cli.traffic import flows_lines
-from facilityclust.write.words import counted, figure, weight_name
+from facilityclust.write.words import counted, figure, span, weight_name
 
 if TYPE_CHECKING:
     from facilityclust.model.problem import Demand, Level
@@ -32,8 +39,21 @@ def _facts(job: "Job") -> dict[str, Any]:
     from facilityclust.cost.checked import Cost
 
     demand = job.problem.demand
-    level = job.problem.levels[0]
+    level = _first_level(job)
     places = demand.places
+    above = [
+        {
+            "name": hubs.name,
+            "k_min": hubs.k_min,
+            "k_max": hubs.k_max,
+            "sites": _site_count(hubs),
+            "existing": hubs.existing,
+            "unit": Cost(stage.model, places.earth).unit,
+        }
+        for hubs, stage in zip(job.problem.levels[1:], job.stages[1:], strict=True)
+    ]
+    plants = above.pop() if job.problem.levels[-1].supply else None
+    direct = len(job.problem.levels[0].direct_sites) > 0
     located = demand.rows_in(~np.isnan(places.x))
     return {
         "flows": job.problem.flows and len(job.problem.flows.volume),
@@ -42,7 +62,10 @@ def _facts(job: "Job") -> dict[str, Any]:
         "unserved": sum(map(demand.rows_in, demand.unplaced.values())),
         "weight": float(places.weight.sum()) / demand.period_count,
         "periods": list(demand.periods),
+        "products": product_facts(demand),
         **_loads(demand, level),
+        # What the facilities cannot hold, the plants may deliver.
+        **({"room": None, "least_k": None} if direct else {}),
         **input_facts(job),
         "located": located,
         "crs": demand.crs if located else None,
@@ -56,19 +79,17 @@ def _facts(job: "Job") -> dict[str, Any]:
         "existing": level.existing,
         "unit": Cost(job.stages[0].model, places.earth).unit,
         "cost_description": Cost(job.stages[0].model, places.earth).describe(),
-        "hubs": [
-            {
-                "name": hubs.name,
-                "k_min": hubs.k_min,
-                "k_max": hubs.k_max,
-                "sites": _site_count(hubs),
-                "existing": hubs.existing,
-                "unit": Cost(stage.model, places.earth).unit,
-            }
-            for hubs, stage in zip(job.problem.levels[1:], job.stages[1:], strict=True)
-        ],
+        "hubs": above,
+        "supply": plants and {"plants": plants["sites"], "direct": direct, "unit": plants["unit"]},
         "scenario": job.resolved(),
     }
+
+
+def _first_level(job: "Job") -> "Level":
+    """Without the plants among its sites."""
+    from facilityclust.read.chain import without_direct_lanes
+
+    return without_direct_lanes(job.problem.levels[0])
 
 
 def _site_count(level: "Level") -> int | None:
@@ -81,10 +102,8 @@ def _loads(demand: "Demand", level: "Level") -> dict[str, Any]:
     """The busiest period's load, the most room that k allows (None for no end), and the least k with room for it."""
     import numpy as np
 
-    loads = demand.load.copy()
+    loads = loads_to_serve(demand)
     period = demand.places.period
-    for rows in demand.unplaced.values():
-        loads[rows] = 0
     load = float(loads.sum() if period is None else np.bincount(period, loads).max())
     room = math.inf if level.sites_move and level.k_max is None else level.most_room()
     return {"load": load, "room": room if math.isfinite(room) else None, "least_k": level.fewest_to_hold(load)}
@@ -104,7 +123,7 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
     listed = {key: ", ".join(names) for key, names in job.file.scenario.demand.listed().items()}
     column = listed.get("weight", column)
     loading = listed.get("load", loading)
-    level = job.problem.levels[0]
+    level = _first_level(job)
     rules = scenario["facilities"]
     cost = dict(scenario["cost"])
     seconds = job.problem.time_limit
@@ -117,16 +136,20 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
         *reading_lines(facts),
         f"Positions:  {_positions(demand, facts)}",
         *_periods(demand.periods, scenario["demand"]),
+        *horizon_lines(scenario["horizon"], len(demand.periods)),
         f"Weight:     {column or '1 for each ' + each}, {figure(facts['weight'], 7)} {summed}",
         *([f"Load:       {loading}, {figure(facts['load'], 7)} to serve{peak}"] if loading else []),
+        *product_lines(facts["products"], peak),
         *flows_lines(job.problem.flows, scenario["flows"]),
         f"Facilities: {_how_many(level)}, {_where(level)}",
         *_rules(level, rules, facts["unit"]),
         *_capacity(level, facts),
+        *product_capacity_lines(level, demand.places.products),
         f"Cost:       {_with_options(cost.pop('model'), cost)}, in {facts['unit']}",
         *([f"            {facts['cost_description']}"] if facts["cost_description"] else []),
         f"Method:     {_with_options(rules['method'], rules['options'])}",
         *(line for index in range(len(facts["hubs"])) for line in _hubs(job, facts, index)),
+        *_plants(job, facts),
         f"Search:     {search}",
         *other_inputs_lines(facts),
         "The scenario is ready to run.",
@@ -149,13 +172,32 @@ def _hubs(job: "Job", facts: dict[str, Any], index: int) -> list[str]:
     details = [
         *([] if level.limit is None else [f"Limit:      {figure(level.limit, 7)} {unit}, for every link"]),
         *_terms(level, keys, f"load × {unit}"),
-        *([f"Capacity:   {_span(offered)} for each facility"] if math.isfinite(offered.min()) else []),
+        *([f"Capacity:   {span(offered)} for each facility"] if math.isfinite(offered.min()) else []),
+        *product_capacity_lines(level, job.problem.demand.places.products),
         *([f"Least load: {figure(level.min_load, 7)} for each facility"] if level.min_load else []),
         f"Cost:       {_with_options(cost.pop('model'), cost)}, in {unit}",
         f"Method:     {_with_options(keys['method'], keys['options'])}",
     ]
     title = f"hubs[{index}]:".ljust(12) + (f"{level.name}: " if level.name else "")
     return [f"{title}{_how_many(level)}, {_where(level)}", *(f"  {line}" for line in details)]
+
+
+def _plants(job: "Job", facts: dict[str, Any]) -> list[str]:
+    if (plants := facts["supply"]) is None:
+        return []
+    level = job.problem.levels[-1]
+    keys = facts["scenario"]["supply"]
+    cost = dict(keys["cost"] or facts["scenario"]["cost"])
+    offered = level.offered_capacities
+    in_all = f", {figure(offered.sum(), 7)} in all" if math.isfinite(offered.sum()) else ""
+    details = [
+        *_terms(level, keys, f"load × {plants['unit']}"),
+        *([f"Capacity:   {span(offered)} for each plant{in_all}"] if math.isfinite(offered.min()) else []),
+        *product_capacity_lines(level, job.problem.demand.places.products),
+        f"Cost:       {_with_options(cost.pop('model'), cost)}, in {plants['unit']}",
+    ]
+    direct = ", which may also serve rows directly" if plants["direct"] else ""
+    return [f"Plants:     {plants['plants']:,}, all open{direct}", *(f"  {line}" for line in details)]
 
 
 def _periods(names: tuple[str, ...], keys: dict[str, Any]) -> list[str]:
@@ -188,10 +230,11 @@ def _rules(level: "Level", keys: dict[str, Any], unit: str) -> list[str]:
 def _terms(level: "Level", keys: dict[str, Any], paid_by: str) -> list[str]:
     """The money, the existing facilities and the land, where they are set."""
     lines = []
-    if level.priced:
+    if level.has_fixed_costs:
         costs = [] if level.site_costs is None else [level.site_costs.min(), level.site_costs.max()]
         costs += [level.fixed_cost] if level.anywhere or not costs else []
-        lines.append(f"Fixed cost: {_span(costs)} for each facility")
+        lines.append(f"Fixed cost: {span(costs)} for each facility")
+    lines += cost_lines(level)
     if keys["rate"] is not None:
         lines.append(f"Rate:       {figure(level.rate, 7)} per {paid_by}")
     if level.existing:
@@ -210,17 +253,14 @@ def _capacity(level: "Level", facts: dict[str, Any]) -> list[str]:
         room = "" if facts["room"] is None else f"; room for at most {figure(facts['room'], 7)}"
         least = facts["least_k"]
         needs = f"needs at least {counted(least, 'facility', 'facilities')}" if least else "is more than all sites hold"
-        lines += [f"Capacity:   {_span(offered)} for each facility{room}", f"Least k:    the load {needs}"]
+        lines.append(f"Capacity:   {span(offered)} for each facility{room}")
+        if not (facts["supply"] and facts["supply"]["direct"]):
+            lines.append(f"Least k:    the load {needs}")
     if level.min_load:
         lines.append(f"Least load: {figure(level.min_load, 7)} for each facility")
     if level.loaded:
         lines.append(f"Split:      {'facilities may share a row' if level.split else 'no, each row goes whole'}")
     return lines
-
-
-def _span(values: Collection[float]) -> str:
-    ends = (min(values), max(values))
-    return " to ".join(dict.fromkeys(figure(end, 7) if math.isfinite(end) else "unlimited" for end in ends))
 
 
 def _how_many(level: "Level") -> str:

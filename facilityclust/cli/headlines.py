@@ -7,7 +7,7 @@ from facilityclust.study.plan import Plan
 from facilityclust.write.figures import capacities
 from facilityclust.write.lines import by_line, carriers, period_of_lines, rows_in
 from facilityclust.write.promises import promise_lines
-from facilityclust.write.sentences import carried_line, legs_lines, proof_line, total_line
+from facilityclust.write.sentences import carried_line, legs_lines, plants_line, proof_line, total_line, who_serves
 from facilityclust.write.units import Units
 from facilityclust.write.words import counted, figure, percent, weight_name
 
@@ -23,11 +23,13 @@ def headlines(plan: Plan) -> list[str]:
     weighing = f" with a weight of {units.weighed(figure(weight.sum() / demand.period_count))}{usual}" if column else ""
     rows = counted(rows_in(solution, served), "row")
     rows += f" over {counted(len(demand.periods), 'period')}" if demand.periods else ""
-    lines = [f"{counted(plan.k, 'facility serves', 'facilities serve')} {rows}{weighing}.", *_loads(plan, served)]
+    lines = [f"{who_serves(summary)} {rows}{weighing}.", *_loads(plan, served)]
     lines = [carried_line(summary)] if solution.traffic else lines
+    lines.append(plants_line(solution))
     if level.existing:
-        kept = int(((tier.site >= 0) & (tier.site < level.existing)).sum())
-        lines.append(f"Existing: {kept:,} kept, {level.existing - kept:,} closed. New: {plan.k - kept:,}.")
+        new = plan.k - int(((tier.site >= 0) & (tier.site < level.existing)).sum())
+        closed = sum(each["level"] == 1 for each in summary["closed"])
+        lines.append(f"Existing: {level.existing - closed:,} kept, {closed:,} closed. New: {new:,}.")
     total = total_line(summary)
     if solution.objective == "total":
         lines += [total, proof_line(solution, summary)]
@@ -35,7 +37,8 @@ def headlines(plan: Plan) -> list[str]:
         lines += [f"Highest cost: {figure(plan.value, 7)} {unit}.", proof_line(solution, summary), total]
     else:
         counting = units.weight or ("in weight" if demand.periods else "rows")
-        lines += [f"Covered{usual}: {figure(plan.value, 7)} {counting}.", proof_line(solution, summary), total]
+        covered = f"Covered{units.over_periods}: {figure(plan.value, 7)} {counting}."
+        lines += [covered, proof_line(solution, summary), total]
     if level.limit is not None:
         beyond = rows_in(solution, tier.cost > level.limit)
         share = percent(summary["covered_share"], 4, up=False)
@@ -59,12 +62,19 @@ def headlines(plan: Plan) -> list[str]:
 
 def _loads(plan: Plan, served: Bools) -> list[str]:
     """How full the facilities are, and how many rows they share."""
-    tier, room, lines = plan.solution.tiers[0], capacities(plan.solution), []
-    if room is not None and room.sum() > 0:
+    tier = plan.solution.tiers[0]
+    room = capacities(plan.solution)
+    lines = []
+    if room is not None and room[: tier.k].sum() > 0:
         demand = plan.solution.problem.demand
-        load = np.bincount(period_of_lines(plan.solution), by_line(tier, demand.load) * served).max()
+        counted_load = by_line(tier, demand.load) * (served & (tier.facility < tier.k))
+        loads = np.bincount(period_of_lines(plan.solution), counted_load)
+        load = loads.max()
+        room = room[: tier.k]
+        if tier.open_in is not None:
+            room = room[tier.open_in[: tier.k, loads.argmax()]]
         whose = "busiest period's " if demand.periods else ""
-        full = figure(100 * load / room.sum(), 3)
+        full = figure(100 * load / (room.sum() or np.nan), 3)
         used, offered = (Units.of(plan.summary).loaded(figure(amount, 7)) for amount in (load, room.sum()))
         lines.append(f"The {whose}load of {used} fills {full}% of their capacity of {offered}.")
     if tier.row is not None and (shared := int((np.bincount(tier.row[served]) > 1).sum())):

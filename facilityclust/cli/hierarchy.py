@@ -1,4 +1,4 @@
-"""The levels of a plan with hubs, as the terminal shows them."""
+"""The levels of a plan with hubs or plants, as the terminal shows them."""
 
 import sys
 
@@ -8,9 +8,11 @@ from rich.tree import Tree
 from facilityclust.cli.text import UNBOUNDED, console, printable, say, show_table
 from facilityclust.runtime.arrays import Ints
 from facilityclust.study.plan import Plan
-from facilityclust.write.levels import arriving, linked, parents
+from facilityclust.write.ledger import loads_of
+from facilityclust.write.levels import parents
 from facilityclust.write.near import NEAR
 from facilityclust.write.tables import named_columns
+from facilityclust.write.terms import TERMS
 from facilityclust.write.words import figure, label, level_name
 
 MOST_BRANCHES = 30
@@ -21,10 +23,12 @@ def show_hierarchy(plan: Plan) -> None:
     """The tree from the top down, heaviest first. The first level with no room for a line each is listed briefly."""
     solution = plan.solution
     columns = [named_columns(solution, index) for index in range(len(solution.tiers))]
-    above = [parents(solution, index) for index in range(len(columns))]
+    above = [parents(solution, index)[: tier.k] for index, tier in enumerate(solution.tiers)]
+    periods = solution.problem.demand.period_count
     if solution.problem.demand.periods:
         # The mean that is passed up, in place of the peak, so that the branches add up.
-        columns[0]["load"] = np.bincount(linked(solution, 1), arriving(solution, 1, solution.problem.demand.load))
+        for index, own in enumerate(columns):
+            own["load"] = loads_of(solution, index).sum(axis=(0, 1)) / periods
     lines = np.cumsum([len(own["id"]) for own in reversed(columns)])
     lowest = len(columns) - max(int((lines <= MOST_BRANCHES).sum()), 1)
 
@@ -38,7 +42,11 @@ def show_hierarchy(plan: Plan) -> None:
         return label(name, own["id"][at], near)
 
     def branch(index: int, at: int) -> Tree:
-        title = f"{solution.problem.levels[index].name or ('hub' if index else '')} {named(index, at)}".lstrip()
+        level = solution.problem.levels[index]
+        kind = level.name or ("hub" if index else "")
+        if level.supply:
+            kind = "" if "plant" in named(index, at).casefold() else "plant"
+        title = f"{kind} {named(index, at)}".lstrip()
         text = f"{title}, load {figure(columns[index]['load'][at])}"
         below = under(index - 1, at) if index else np.empty(0, np.int64)
         if index == lowest and len(below):
@@ -53,13 +61,17 @@ def show_hierarchy(plan: Plan) -> None:
         console(sys.stdout, UNBOUNDED).print(branch(len(columns) - 1, at))
     if len(top) > MOST_BRANCHES:
         say(f"These are the {MOST_BRANCHES} with the most load. All {len(top):,} are in facilities.csv.")
-    if any(tier.row is not None for tier in solution.tiers[1:]):
+    if solution.problem.levels[-1].supply:
+        say("A facility stands under its main supplier, though it may have several. Every link is in links.csv.")
+    elif any(tier.row is not None for tier in solution.tiers[1:]):
         say("A facility with several hubs stands under its main one. Every link is in links.csv.")
 
 
 def show_levels(plan: Plan) -> None:
     levels, tiers = plan.summary["levels"], plan.solution.tiers
-    costs = ["legs", *(["fixed"] if any(level["fixed"] for level in levels) else [])]
-    figures = {key: [figure(level[key], 7) for level in levels] for key in ("k", *costs)}
-    figures["dearest leg"] = [f"{figure(np.fmax.reduce(tier.cost))} {tier.unit}" for tier in tiers]
+    figures = {key: [figure(level[key], 7) for level in levels] for key in ("k", "legs")}
+    for term in (term for term in TERMS if term not in ("serving", "links")):
+        if any(level["costs"].get(term) for level in levels):
+            figures[term] = [figure(level["costs"].get(term) or 0, 7) for level in levels]
+    figures["dearest leg"] = [f"{figure(np.fmax.reduce(tier.cost, initial=np.nan))} {tier.unit}" for tier in tiers]
     show_table({"level": [level_name(level["level"], level["name"]) for level in levels]} | figures, figures=figures)

@@ -8,6 +8,7 @@ import numpy as np
 from facilityclust.cli.alternatives import best_runners_up, show_baselines
 from facilityclust.cli.headlines import headlines
 from facilityclust.cli.hierarchy import show_hierarchy, show_levels
+from facilityclust.cli.money import share_text, show_costs, show_timeline
 from facilityclust.cli.text import say, show_table
 from facilityclust.model.problem import Demand
 from facilityclust.model.solution import Solution
@@ -19,7 +20,8 @@ from facilityclust.write.periods import worst_first
 from facilityclust.write.readings import reading_line
 from facilityclust.write.sentences import value_name
 from facilityclust.write.tables import facility_columns
-from facilityclust.write.words import counted, figure, percent
+from facilityclust.write.timeline import has_horizon
+from facilityclust.write.words import counted, figure
 
 MOST_FACILITIES = 20
 MOST_PERIODS = 12
@@ -36,13 +38,17 @@ def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
     if (level := solution.problem.levels[0]).k_min != level.k_max:
         say("", solution.k_reason)
         _show_curve(plan)
-    _show_periods(plan)
+    if has_horizon(plan.summary):
+        show_timeline(plan.summary)
+    else:
+        _show_periods(plan)
     if len(solution.tiers) > 1:
         say("")
         show_hierarchy(plan)
         say("")
         show_levels(plan)
     say("", *headlines(plan), *plan.summary["remarks"])
+    show_costs(plan.summary)
     show_baselines(plan)
     say(f"Wrote {', '.join(path.name for path in written)} to {folder}.", *notices_lines(plan.summary["notices"]))
 
@@ -102,6 +108,8 @@ def _show_facilities(plan: Plan) -> None:
         figures |= {"capacity": "capacity", "% full": "utilisation"}
     figures |= {"fixed cost": "fixed_cost"} if level.has_fixed_costs else {}
     cells |= {header: [figure(value) for value in columns[key][shown]] for header, key in figures.items()}
+    if level.discount is not None:
+        cells |= {key: [name or "" for name in columns[key][shown]] for key in ("opens", "closes")}
     if level.existing:
         cells[""] = list(columns["status"][shown])
     others, legend = best_runners_up(plan, shown)
@@ -122,17 +130,13 @@ def _show_periods(plan: Plan) -> None:
     shown, limited = [period for period in periods if period in ranked], summary["covered_share"] is not None
     keys = {"rows": "rows", "weight": "weight", value_name(summary): "value"}
     figures = {header: [figure(period[key], 7) for period in shown] for header, key in keys.items()}
-    figures |= {"covered": [_share(period["covered_share"]) for period in shown]} if limited else {}
+    figures |= {"covered": [share_text(period["covered_share"]) for period in shown]} if limited else {}
     say("")
     show_table({"period": [period["name"] for period in shown]} | figures, figures=figures)
     if len(shown) < len(periods):
         say(f"These are the {len(shown)} worst. All {len(periods):,} periods are in summary.json.")
-    why = f"{_share(ranked[0]['covered_share'])} of its weight covered" if limited else "the highest cost"
+    why = f"{share_text(ranked[0]['covered_share'])} of its weight covered" if limited else "the highest cost"
     say(f"The worst period is '{ranked[0]['name']}', with {why}.")
-
-
-def _share(share: float | None) -> str:
-    return "-" if share is None else percent(share, 4, up=False)
 
 
 def _show_curve(plan: Plan) -> None:
@@ -154,7 +158,7 @@ def _show_curve(plan: Plan) -> None:
             name = value_name(plan.summary)
             figures = {"k": figures["k"], name: figures["total cost"]}
         header = "covered in the worst period" if plan.solution.problem.demand.periods else "covered"
-        figures[header] = [_share(shares.get(int(k))) for k in ks[near]]
+        figures[header] = [share_text(shares.get(int(k))) for k in ks[near]]
     show_table(figures | {"": ["chosen" if k == plan.k else "" for k in ks[near]]}, figures=figures)
     if len(ks[near]) < len(ks):
         say(f"All {len(ks):,} values of k that were tried are in summary.json.")

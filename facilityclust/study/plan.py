@@ -15,11 +15,13 @@ from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.errors import InputError, suggest
 from facilityclust.runtime.progress import doing, keeping
+from facilityclust.write.breakdown import breakdown_table
 from facilityclust.write.by_model import ByModel
 from facilityclust.write.contents import Contents
+from facilityclust.write.cost_to_serve import cost_to_serve_table
 from facilityclust.write.exports import check_exports
 from facilityclust.write.files import plan_writers
-from facilityclust.write.folder import replace_files
+from facilityclust.write.folder import has_breakdown, replace_files
 from facilityclust.write.links import links_of
 from facilityclust.write.shapes.areas import STYLES
 from facilityclust.write.summary import summarise
@@ -103,9 +105,19 @@ class Plan:
 
     @cached_property
     def links(self) -> "pd.DataFrame | None":
-        """The table of links.csv, if the plan has hubs."""
+        """The table of links.csv, if the plan has hubs or plants."""
         links = links_of(self.solution)
         return None if links is None else links.table.to_pandas()
+
+    @cached_property
+    def breakdown(self) -> "pd.DataFrame | None":
+        """The table of breakdown.csv, if the plan has one."""
+        return breakdown_table(self.solution).to_pandas() if has_breakdown(self.solution.problem) else None
+
+    @cached_property
+    def cost_to_serve(self) -> "pd.DataFrame | None":
+        """The table of cost_to_serve.csv, however many its rows, if the plan has a breakdown."""
+        return cost_to_serve_table(self.solution).to_pandas() if has_breakdown(self.solution.problem) else None
 
     @property
     def dendrogram(self) -> Floats | None:

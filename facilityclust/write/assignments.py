@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from facilityclust.model.columns import LazyColumns
-from facilityclust.model.places import LOCATED_BY
+from facilityclust.model.places import LOCATED_BY, Places
 from facilityclust.model.problem import Problem
 from facilityclust.model.solution import Solution
+from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.arrow import from_numpy, texts
 from facilityclust.write.lines import by_line, without_facility
 from facilityclust.write.tables import in_crs
@@ -40,7 +41,6 @@ def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
     tier = solution.tiers[0]
     demand = solution.problem.demand
     places = demand.places
-    ids = places.records.ids if places.records else None
     names = texts(tier.facilities.ids)
     reasons = without_facility(solution)
     notes = texts(reasons)
@@ -64,7 +64,7 @@ def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
         if tier.share is not None:
             share = np.where(tier.share[lines] < 1, tier.share[lines], share)
         columns = {
-            "id": from_numpy(numbers + 1).cast(pa.string()) if ids is None else ids.take(records),
+            "id": row_ids(places, numbers),
             "facility": names.take(from_numpy(facility, unserved)),
             "cost": from_numpy(tier.cost[lines], unserved),
             "share": from_numpy(share),
@@ -86,6 +86,12 @@ def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
         return pa.Table.from_arrays(list(columns.values()), names=list(columns))
 
     return stretch
+
+
+def row_ids(places: Places, numbers: Ints) -> pa.Array:
+    """Those of the demand's records with these numbers from 0, as text."""
+    ids = places.records.ids if places.records else None
+    return from_numpy(numbers + 1).cast(pa.string()) if ids is None else ids.take(from_numpy(numbers))
 
 
 def row_labels(problem: Problem) -> dict[str, pa.Array]:

@@ -13,9 +13,13 @@ from facilityclust.runtime.arrow import from_numpy
 from facilityclust.runtime.parallel import chunks
 from facilityclust.runtime.progress import tell
 from facilityclust.write.assignments import assignment_rows
+from facilityclust.write.breakdown import breakdown_table
 from facilityclust.write.by_model import ByModel
+from facilityclust.write.cost_to_serve import cost_to_serve_table
+from facilityclust.write.folder import has_breakdown, has_cost_to_serve
+from facilityclust.write.levels import lines_of_first_tier
 from facilityclust.write.lines import carriers
-from facilityclust.write.links import Links, links_of
+from facilityclust.write.links import Links, links_of, routes_of
 from facilityclust.write.runners_up import side_tables
 from facilityclust.write.shapes.areas import Areas, service_areas
 from facilityclust.write.shapes.globe import Shapes
@@ -42,6 +46,11 @@ class Contents:
         return facility_table(self.solution)
 
     @cached_property
+    def first_tier(self) -> pa.Table:
+        """The lines of `facilities` for those that may serve rows, in the order of the first tier."""
+        return self.facilities.take(from_numpy(lines_of_first_tier(self.solution)))
+
+    @cached_property
     def positions(self) -> tuple[Floats, Floats]:
         """x and y of each line of `facilities`, as `Places` have them."""
         x, y = np.hstack([(tier.facilities.x[: tier.k], tier.facilities.y[: tier.k]) for tier in self.solution.tiers])
@@ -52,9 +61,19 @@ class Contents:
         return links_of(self.solution)
 
     @cached_property
+    def routes(self) -> Links | None:
+        """The links as a map draws them: one for each pair of facilities, with its mean load."""
+        return routes_of(self.solution) if self.solution.problem.levels[0].in_chain else self.links
+
+    @cached_property
     def tables(self) -> dict[str, pa.Table]:
-        """The small tables that only some plans have, by name."""
-        return side_tables(self.solution)
+        """The tables that only some plans have, by name."""
+        tables = side_tables(self.solution)
+        if has_breakdown(self.solution.problem):
+            tables["breakdown"] = breakdown_table(self.solution)
+        if has_cost_to_serve(self.solution.problem):
+            tables["cost_to_serve"] = cost_to_serve_table(self.solution)
+        return tables
 
     @cached_property
     def areas(self) -> Shapes | None:
@@ -65,11 +84,7 @@ class Contents:
     def area_table(self) -> pa.Table:
         """The properties of `areas`, which must not be None."""
         assert self._areas is not None
-        first, *above = self.solution.tiers
-        table = self.facilities[: first.k]
-        if first.plant is not None:
-            plants = self.facilities[len(self.facilities) - above[-1].k :]
-            table = pa.concat_tables([table, plants.take(from_numpy(first.plant))])
+        table = self.first_tier
         names = [free_name(name, [ROWS_OUTSIDE], table.column_names) for name in table.column_names]
         return table.rename_columns(names).append_column(ROWS_OUTSIDE, from_numpy(self._areas.rows_outside))
 

@@ -23,6 +23,10 @@ SUMMARY = "summary.json"
 FACILITIES, ASSIGNMENTS, DENDROGRAM = "facilities.csv", "assignments.csv", "dendrogram.csv"
 MARKS, AREAS = "facilities.geojson", "service_areas.geojson"
 LINKS, LINES = "links.csv", "links.geojson"
+BREAKDOWN = "breakdown.csv"
+COST_TO_SERVE = "cost_to_serve.csv"
+MOST_ROWS_COSTED = 100_000
+"""Outside a supply chain, more rows get no cost_to_serve.csv, which would double the time that writing takes."""
 REPORT = "report.html"
 EXPORTS = {
     "xlsx": "plan.xlsx",
@@ -32,7 +36,7 @@ EXPORTS = {
     "assignments": "assignments.geojson",
 }
 """The file that each format of --export adds."""
-_TABLES = (FACILITIES, ASSIGNMENTS, DENDROGRAM, LINKS, "runners_up.csv", "closed.csv")
+_TABLES = (FACILITIES, ASSIGNMENTS, DENDROGRAM, LINKS, "runners_up.csv", "closed.csv", BREAKDOWN, COST_TO_SERVE)
 NAMES = (SUMMARY, *_TABLES, MARKS, AREAS, LINES, REPORT, *EXPORTS.values())
 """The core's files. A summary can claim any other only with its digest."""
 MODEL_FILES = "model_files"
@@ -106,11 +110,27 @@ def _earlier_plan(folder: Path) -> list[str]:
 PLAN = Output("plan", lambda folder: _earlier_plan(folder) + earlier_report(folder))
 
 
+def has_breakdown(problem: Problem) -> bool:
+    """Whether the cost has several terms, or is that of a supply chain, and every row's part of it is at hand."""
+    if problem.flows or problem.demand.count is not None:
+        return False
+    first, *above = problem.levels
+    return first.in_chain or first.has_fixed_costs or (bool(above) and first.objective == "total")
+
+
+def has_cost_to_serve(problem: Problem) -> bool:
+    return has_breakdown(problem) and (problem.levels[0].in_chain or problem.demand.rows <= MOST_ROWS_COSTED)
+
+
 def certain_files(problem: Problem) -> list[str]:
     """The files that a plan will have, whatever its method returns."""
     points, level = problem.demand.places, problem.levels[0]
     maps = {MARKS: level.sites is None or level.sites.located, AREAS: points.located or problem.demand.unplaced}
     tables = [SUMMARY, FACILITIES, ASSIGNMENTS, REPORT]
+    if has_breakdown(problem):
+        tables.append(BREAKDOWN)
+    if has_cost_to_serve(problem):
+        tables.append(COST_TO_SERVE)
     if len(problem.levels) > 1 or problem.flows:
         tables.append(LINKS)
         maps[LINES] = all(each.sites is None or each.sites.located for each in problem.levels[:2])

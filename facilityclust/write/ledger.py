@@ -1,6 +1,7 @@
 """What each facility of a plan carries and costs, by period and product. A level's index is 0 for the lowest."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,39 @@ from facilityclust.model.facility_costs import load_costs, standing_costs
 from facilityclust.model.kinds import period_worth
 from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
-from facilityclust.write.lines import by_line, carriers, period_of_lines
+from facilityclust.write.lines import by_line, carriers, period_of_lines, product_of_lines
+
+BY_PRODUCT = ("serving", "links", "handling")
+"""The terms that belong to a product. The others are those of a facility as a whole."""
+
+
+class Legs(NamedTuple):
+    """What one level delivers: an entry for each line of its tier and, above the first level, for each period."""
+
+    period: Ints
+    product: Ints
+    facility: Ints
+    """It is -1 for a line that counts toward none."""
+    below: Ints
+    """The row of the demand, or the facility one level down."""
+    load: Floats
+    cost: Floats
+    """For one unit of weight at the first level, and of load above it."""
+
+
+def legs_of(solution: Solution, index: int) -> Legs:
+    tier = solution.tiers[index]
+    below = np.arange(len(tier.facility)) if tier.row is None else tier.row
+    if not index:
+        load = by_line(tier, solution.problem.demand.load)
+        return Legs(period_of_lines(solution), product_of_lines(solution), carriers(solution), below, load, tier.cost)
+    if tier.lanes is not None:
+        return Legs(tier.lanes.period, tier.lanes.product, tier.facility, below, tier.lanes.load, tier.cost)
+    # Outside a chain there is one product, and a link takes the same share in every period.
+    share = 1.0 if tier.share is None else tier.share
+    loads = share * loads_of(solution, index - 1)[:, 0, below]
+    period, line = np.indices(loads.shape).reshape(2, -1)
+    return Legs(period, np.zeros_like(period), tier.facility[line], below[line], loads.ravel(), tier.cost[line])
 
 
 def worth_of_periods(solution: Solution) -> Floats:
@@ -23,34 +56,37 @@ def stages_open(solution: Solution, index: int) -> Bools:
 
 
 def loads_of(solution: Solution, index: int) -> Floats:
-    """Periods × products × facilities, for the first level or any of a chain. A plant's includes its direct lanes."""
-    tier = solution.tiers[index]
-    if tier.lanes is None:
-        return _by_kind(solution, index, by_line(tier, solution.problem.demand.load))
-    loads = _by_kind(solution, index, tier.lanes.load)
+    """Periods × products × facilities. A plant's includes its direct lanes."""
+    legs = legs_of(solution, index)
+    loads = by_kind(solution, index, legs, legs.load)
     first = solution.tiers[0]
     if first.plant is not None and solution.problem.levels[index].supply:
         loads[..., first.plant] += loads_of(solution, 0)[..., first.k :]
     return loads
 
 
+def money_on(solution: Solution, index: int, legs: Legs) -> Floats:
+    """For each of a level's legs, as it counts in the value."""
+    amounts = legs.load if index else by_line(solution.tiers[0], solution.problem.demand.places.weight)
+    cost = np.where((legs.facility >= 0) & (amounts > 0), legs.cost, 0)
+    return solution.problem.levels[index].rate * worth_of_periods(solution)[legs.period] * amounts * cost
+
+
 def leg_money(solution: Solution, index: int) -> Floats:
     """In the shape of `loads_of`: the money for the legs from each facility down, as it counts in the value."""
-    tier = solution.tiers[index]
-    amounts = by_line(tier, solution.problem.demand.places.weight) if tier.lanes is None else tier.lanes.load
-    money = _by_kind(solution, index, amounts * np.nan_to_num(tier.cost))
-    return solution.problem.levels[index].rate * worth_of_periods(solution)[:, None, None] * money
+    legs = legs_of(solution, index)
+    return by_kind(solution, index, legs, money_on(solution, index, legs))
 
 
 def facility_money(solution: Solution, index: int) -> dict[str, Floats]:
-    """Of a chain, by the terms that the level has, as they count in the value.
+    """By the terms that the level has, as they count in the value. It leaves out the facilities that close at once.
 
     Handling is in the shape of `loads_of`, stock is periods × facilities, and the others are stages × facilities.
     """
     level = solution.problem.levels[index]
     site = solution.tiers[index].site
     standing = standing_costs(level, site, stages_open(solution, index))
-    money = {"fixed": standing["fixed"]}
+    money = {"fixed": standing["fixed"]} if level.has_fixed_costs else {}
     if level.figures.unit_cost.any() or level.stock:
         loads = loads_of(solution, index)
         worth = worth_of_periods(solution)[:, None]
@@ -65,21 +101,23 @@ def facility_money(solution: Solution, index: int) -> dict[str, Floats]:
     return money
 
 
-def _by_kind(solution: Solution, index: int, amounts: Floats) -> Floats:
-    tier = solution.tiers[index]
+def level_money(solution: Solution, index: int) -> dict[str, Floats]:
+    """`leg_money` under the name of its term, and then `facility_money`."""
+    return {leg_term(index): leg_money(solution, index), **facility_money(solution, index)}
+
+
+def leg_term(index: int) -> str:
+    return "links" if index else "serving"
+
+
+def counted_levels(solution: Solution) -> range:
+    """Those whose costs are added up. Only a total takes them all, so only there need their units agree."""
+    return range(len(solution.tiers) if solution.objective == "total" else 1)
+
+
+def by_kind(solution: Solution, index: int, legs: Legs, amounts: Floats) -> Floats:
+    """An amount for each of a level's legs, summed into the shape of `loads_of`."""
     demand = solution.problem.demand
-    shape = demand.period_count, len(demand.places.products) or 1, len(tier.facilities) + 1
-    if tier.lanes is None:
-        assert not index
-        cell = period_of_lines(solution), _product_of_lines(solution), carriers(solution) + 1
-    else:
-        cell = tier.lanes.period, tier.lanes.product, tier.facility + 1
-    return sums_by(np.ravel_multi_index(cell, shape), amounts, math.prod(shape)).reshape(shape)[..., 1:]
-
-
-def _product_of_lines(solution: Solution) -> Ints:
-    tier = solution.tiers[0]
-    product = solution.problem.demand.places.product
-    if product is None:
-        return np.zeros(len(tier.facility), np.int64)
-    return product if tier.row is None else product[tier.row]
+    shape = demand.period_count, len(demand.places.products) or 1, len(solution.tiers[index].facilities) + 1
+    cell = np.ravel_multi_index((legs.period, legs.product, legs.facility + 1), shape)
+    return sums_by(cell, amounts, math.prod(shape)).reshape(shape)[..., 1:]

@@ -1,5 +1,6 @@
 """What passes between the levels of a plan, and what each level costs. A level's index is 0 for the lowest."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,9 @@ from facilityclust.model.facility_costs import closed_at_once
 from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.write.figures import serving_cost
-from facilityclust.write.ledger import facility_money, leg_money
+from facilityclust.write.ledger import counted_levels, facility_money, leg_money, leg_term
 from facilityclust.write.lines import by_line, carriers
-
-TERMS = ("serving", "links", "fixed", "handling", "stock", "opening", "closing")
+from facilityclust.write.terms import TERMS
 
 
 def arriving(solution: Solution, index: int, amounts: Floats) -> Floats:
@@ -48,6 +48,14 @@ def parents(solution: Solution, index: int) -> Ints:
     return above.facility[order[np.diff(above.row, prepend=-1) != 0]]
 
 
+def lines_of_first_tier(solution: Solution) -> Ints:
+    """The line of facilities.csv for each facility of the first tier. A plant with direct lanes has its own."""
+    first = solution.tiers[0]
+    if first.plant is None:
+        return np.arange(first.k)
+    return np.append(np.arange(first.k), sum(tier.k for tier in solution.tiers[:-1]) + first.plant)
+
+
 def onward_prices(solution: Solution) -> Floats:
     """What a unit of load costs from each facility of the first level to the top."""
     prices: NDArray[Any] = np.zeros(len(solution.tiers[-1].facilities))
@@ -58,19 +66,14 @@ def onward_prices(solution: Solution) -> Floats:
     return prices
 
 
-def closed_sites(solution: Solution, index: int) -> Ints:
-    """Which of a level's existing facilities the plan closes at once, so that they are not among its facilities."""
-    return np.setdiff1d(np.arange(solution.problem.levels[index].existing), solution.tiers[index].site)
-
-
 def level_figures(solution: Solution) -> list[dict[str, Any]]:
     """The `levels` of summary.json."""
     figures = []
     for index, (level, tier) in enumerate(zip(solution.problem.levels, solution.tiers, strict=True)):
         costs = level_costs(solution, index)
         figures.append({
-            "level": index + 1, "name": level.name, "k": tier.k, "method": tier.method, "unit": tier.unit,
-            "legs": costs["links" if index else "serving"], "fixed": costs.get("fixed", 0.0), "costs": costs,
+            "level": index + 1, "name": level.name, "supply": level.supply, "k": tier.k, "method": tier.method,
+            "unit": tier.unit, "legs": costs[leg_term(index)], "fixed": costs.get("fixed", 0.0), "costs": costs,
         })  # fmt: skip
     return figures
 
@@ -85,19 +88,17 @@ def level_costs(solution: Solution, index: int) -> dict[str, float]:
         costs = {"links": float(leg_money(solution, index).sum())}
     else:
         costs = {"links": level.rate * float(arriving(solution, index, solution.problem.demand.load) @ tier.cost)}
-    if level.in_chain:
-        costs |= {term: float(money.sum()) for term, money in facility_money(solution, index).items()}
-    elif level.has_fixed_costs:
-        costs["fixed"] = float(level.fixed_costs(tier.site).sum())
+    costs |= {term: float(money.sum()) for term, money in facility_money(solution, index).items()}
     if level.closing_total:
         costs["closing"] += closed_at_once(level, tier.site)
-    if not level.has_fixed_costs:
-        costs.pop("fixed", None)
     return costs
 
 
 def plan_costs(solution: Solution) -> dict[str, float]:
-    """The `costs` of summary.json. Only a total adds the levels up, so only there need their units agree."""
-    counted = range(len(solution.tiers) if solution.objective == "total" else 1)
-    levels = [level_costs(solution, index) for index in counted]
+    """The `costs` of summary.json."""
+    return added_up([level_costs(solution, index) for index in counted_levels(solution)])
+
+
+def added_up(levels: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """The costs of several levels, term by term."""
     return {term: sum(each.get(term, 0.0) for each in levels) for term in TERMS if any(term in each for each in levels)}

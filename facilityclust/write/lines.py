@@ -19,6 +19,15 @@ def period_of_lines(solution: Solution) -> Ints:
     return period if tier.row is None else period[tier.row]
 
 
+def product_of_lines(solution: Solution) -> Ints:
+    """Likewise each line's product."""
+    tier = solution.tiers[0]
+    product = solution.problem.demand.places.product
+    if product is None:
+        return np.zeros(len(tier.facility), np.int64)
+    return product if tier.row is None else product[tier.row]
+
+
 def rows_in(solution: Solution, lines: Ints | Bools) -> float:
     """How many rows these lines make up. A whole number is an int."""
     if (tier := solution.tiers[0]).share is None:

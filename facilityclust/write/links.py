@@ -12,6 +12,7 @@ from facilityclust.runtime.arrays import Floats, Ints, sums_by
 from facilityclust.write.csv import table_writer
 from facilityclust.write.folder import LINES, LINKS, Writer
 from facilityclust.write.geojson import write_geojson
+from facilityclust.write.ledger import legs_of
 from facilityclust.write.levels import arriving, linked
 from facilityclust.write.shapes.globe import arcs
 from facilityclust.write.tables import Columns, as_table
@@ -30,26 +31,46 @@ def links_of(solution: Solution) -> Links | None:
     """From each hub to each facility that it serves; None for a plan with one level and no flows."""
     if solution.traffic:
         return _trunks(solution.traffic, solution.tiers[0].facilities)
-    tables, starts, ends = [], [], []
+    levels = []
     for index, tier in enumerate(solution.tiers[1:], 1):
-        hubs, below = tier.facilities, solution.tiers[index - 1].facilities
-        hub, facility = tier.facility, linked(solution, index)
-        columns = {
-            "level": np.full(len(hub), index + 1),
-            "hub": hubs.ids[hub],
-            "facility": below.ids[facility],
-            "load": arriving(solution, index, solution.problem.demand.load),
-            "cost": tier.cost,
-        }
+        line = np.arange(len(tier.facility))
+        columns = {"load": arriving(solution, index, solution.problem.demand.load), "cost": tier.cost}
         if tier.lanes is not None:
             line, own = _lane_columns(solution, tier)
             columns = {name: values[line] for name, values in columns.items()} | own
-            hub = hub[line]
-            facility = facility[line]
-        tables.append(as_table(columns))
-        starts.append(np.column_stack([hubs.x, hubs.y])[hub])
-        ends.append(np.column_stack([below.x, below.y])[facility])
-    return Links(pa.concat_tables(tables).combine_chunks(), np.vstack(starts), np.vstack(ends)) if tables else None
+        levels.append(_between(solution, index, tier.facility[line], linked(solution, index)[line], columns))
+    return _together(levels)
+
+
+def routes_of(solution: Solution) -> Links | None:
+    """One link for each pair that carries anything: its mean load over the periods, and its mean cost by load."""
+    levels = []
+    for index in range(1, len(solution.tiers)):
+        legs = legs_of(solution, index)
+        used = legs.load > 0
+        (hub, facility), pair = np.unique([legs.facility[used], legs.below[used]], axis=1, return_inverse=True)
+        load = sums_by(pair.ravel(), legs.load[used])
+        paid = sums_by(pair.ravel(), (legs.load * legs.cost)[used])
+        columns = {"load": load / solution.problem.demand.period_count, "cost": paid / load}
+        levels.append(_between(solution, index, hub, facility, columns))
+    return _together(levels)
+
+
+def _between(solution: Solution, index: int, hub: Ints, facility: Ints, figures: Columns) -> Links:
+    """From these hubs of a level to these facilities below."""
+    hubs = solution.tiers[index].facilities
+    below = solution.tiers[index - 1].facilities
+    columns = {"level": np.full(len(hub), index + 1), "hub": hubs.ids[hub], "facility": below.ids[facility]}
+    start = np.column_stack([hubs.x, hubs.y])[hub]
+    end = np.column_stack([below.x, below.y])[facility]
+    return Links(as_table(columns | figures), start, end)
+
+
+def _together(levels: list[Links]) -> Links | None:
+    if not levels:
+        return None
+    tables, starts, ends = zip(*levels, strict=True)
+    return Links(pa.concat_tables(tables).combine_chunks(), np.vstack(starts), np.vstack(ends))
 
 
 def _lane_columns(solution: Solution, tier: Tier) -> tuple[Ints, Columns]:

@@ -8,9 +8,10 @@ from facilityclust.model.facility_costs import closed_at_once
 from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.write.figures import weight_to_cover
-from facilityclust.write.ledger import facility_money, leg_money, worth_of_periods
+from facilityclust.write.ledger import counted_levels, level_money, stages_open, worth_of_periods
 from facilityclust.write.levels import level_figures, onward_prices
 from facilityclust.write.lines import by_line, carriers, period_of_lines
+from facilityclust.write.terms import TERMS
 
 
 def period_figures(solution: Solution) -> list[dict[str, Any]]:
@@ -45,23 +46,35 @@ def period_figures(solution: Solution) -> list[dict[str, Any]]:
         "value": value.tolist(),
         "covered_share": shares,
     }
+    if tier.open_in is not None:
+        columns |= _horizon_columns(solution)
     return [dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True)]
+
+
+def _horizon_columns(solution: Solution) -> dict[str, Any]:
+    tier = solution.tiers[0]
+    costs = period_costs(solution)
+    periods = range(solution.problem.demand.period_count)
+    return {
+        "k": stages_open(solution, 0)[:, : tier.k].sum(axis=1).tolist(),
+        "discount_factor": worth_of_periods(solution).tolist(),
+        "costs": [{term: float(money[period]) for term, money in costs.items()} for period in periods],
+    }
 
 
 def period_costs(solution: Solution) -> dict[str, Floats]:
     """Of a chain, by term: each period's own money, which is not discounted."""
     worth = worth_of_periods(solution)
     costs: dict[str, Floats] = {}
-    for index, (level, tier) in enumerate(zip(solution.problem.levels, solution.tiers, strict=True)):
-        terms = {"links" if index else "serving": leg_money(solution, index), **facility_money(solution, index)}
-        for term, money in terms.items():
+    for index in counted_levels(solution):
+        for term, money in level_money(solution, index).items():
             sums = money.reshape(len(money), -1).sum(axis=1)
             if term == "closing":
-                sums[0] += closed_at_once(level, tier.site)
+                sums[0] += closed_at_once(solution.problem.levels[index], solution.tiers[index].site)
             # Without a horizon, what has one stage counts in full in every period.
             own = sums / worth if len(sums) == len(worth) else sums.repeat(len(worth))
             costs[term] = costs.get(term, 0) + own
-    return costs
+    return {term: costs[term] for term in TERMS if term in costs}
 
 
 def worst_first(periods: list[dict[str, Any]], objective: str) -> list[dict[str, Any]]:

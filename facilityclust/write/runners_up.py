@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from facilityclust.model.solution import RunnersUp, Solution
-from facilityclust.write.levels import closed_sites
+from facilityclust.write.closures import Closures, closures
 from facilityclust.write.tables import Columns, in_crs, stacked, with_extras
 
 
@@ -12,11 +12,7 @@ def side_tables(solution: Solution) -> dict[str, pa.Table]:
     """The tables "runners_up" and "closed", each only if it has rows."""
     levels = {
         "runners_up": [runner_up_columns(solution, each) for each in solution.runners_up() if len(each.facility)],
-        "closed": [
-            _closed_columns(solution, index)
-            for index in range(len(solution.tiers))
-            if len(closed_sites(solution, index))
-        ],
+        "closed": [_closed_columns(solution, each) for each in closures(solution)],
     }
     return {name: stacked(columns) for name, columns in levels.items() if columns}
 
@@ -39,10 +35,15 @@ def runner_up_columns(solution: Solution, found: RunnersUp) -> Columns:
     return with_extras(columns, found.sites)
 
 
-def _closed_columns(solution: Solution, index: int) -> Columns:
-    sites = solution.problem.levels[index].sites
-    assert sites is not None
-    closed = sites.take(closed_sites(solution, index))
-    x, y = in_crs(closed, solution.problem.demand.crs)
-    level, status = np.full(len(x), index + 1), np.full(len(x), "closed", object)
-    return with_extras({"id": closed.ids, "level": level, "x": x, "y": y, "status": status}, closed)
+def _closed_columns(solution: Solution, closed: Closures) -> Columns:
+    x, y = in_crs(closed.places, solution.problem.demand.crs)
+    columns: Columns = {
+        "id": closed.places.ids,
+        "level": np.full(len(x), closed.index + 1),
+        "x": x,
+        "y": y,
+        "status": np.full(len(x), "closed", object),
+    }
+    if closed.periods is not None:
+        columns["closes"] = np.array(closed.periods, object)
+    return with_extras(columns, closed.places)

@@ -1,14 +1,16 @@
 """What both the terminal and the report say of a plan."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 from facilityclust.model.solution import Solution
 from facilityclust.model.trial import Trial
 from facilityclust.write.figures import OPTIMAL
+from facilityclust.write.ledger import loads_of
 from facilityclust.write.lines import serves_nobody, without_facility
+from facilityclust.write.terms import has_further_terms
 from facilityclust.write.units import Units
 from facilityclust.write.words import counted, figure, percent
 
@@ -33,15 +35,32 @@ def total_line(summary: Mapping[str, Any]) -> str:
         whose += " of all levels" if units.mixed and not units.total_is_meaningless else " at the first level"
     if units.total_is_meaningless:
         return "" if summary["mean_cost"] is None else f"Mean cost{whose}: {figure(summary['mean_cost'])} {units.cost}."
-    when = " in the mean period" if summary["periods"] else ""
-    fixed = summary["fixed_cost"]
-    serving = summary["serving_cost"]
     rate = summary["scenario"].get("facilities", {}).get("rate")
     priced = ""
     if rate is not None and not units.mixed:
         priced = f", at {units.money(rate, partial(figure, digits=7))} per {units.weighted}"
-    parts = f": {units.money(fixed)} fixed and {units.money(serving)} for serving" if fixed else ""
-    return f"Total cost{whose}{when}: {units.total(fixed + serving)}{priced}{parts}."
+    parts = cost_parts(summary, units.money)
+    total = units.total(sum(cost or 0 for cost in summary["costs"].values()))
+    return f"Total cost{whose}{units.when}: {total}{priced}{': ' if parts else ''}{parts}."
+
+
+def cost_parts(summary: Mapping[str, Any], money: Callable[[float], str]) -> str:
+    """Such as "$20 fixed and $19 for serving"; empty if there is only the cost of the legs."""
+    if has_further_terms(summary):
+        *first, last = (f"{money(cost or 0)} {term}" for term, cost in summary["costs"].items())
+        return f"{', '.join(first)} and {last}"
+    if summary["fixed_cost"]:
+        return f"{money(summary['fixed_cost'])} fixed and {money(summary['serving_cost'])} for serving"
+    return ""
+
+
+def discount_line(summary: Mapping[str, Any]) -> str:
+    """How the periods of a horizon add up; empty if nothing is discounted."""
+    units = Units.of(summary)
+    if not units.discount:
+        return ""
+    first = summary["periods"][0]["name"]
+    return f"Each period after {first} is discounted by a further {figure(100 * units.discount)}%."
 
 
 def proof_line(solution: Solution, summary: Mapping[str, Any]) -> str:
@@ -80,6 +99,23 @@ def _unproved(solution: Solution) -> str:
     if level.share_needed and without_facility(solution).keys() - solution.problem.demand.unplaced.keys():
         return "some rows are out of reach, and no bound was found among the plans that serve as much"
     return "the search ran on a summary of this large input; fewer rows or sites would give a bound"
+
+
+def who_serves(summary: Mapping[str, Any]) -> str:
+    """The subject and verb of a sentence on the rows that are served."""
+    if (summary["scenario"].get("supply") or {}).get("direct"):
+        return f"{counted(summary['k'], 'facility', 'facilities')} and the plants serve"
+    return counted(summary["k"], "facility serves", "facilities serve")
+
+
+def plants_line(solution: Solution) -> str:
+    """The share of the load that goes by direct lanes; empty if there are none."""
+    first = solution.tiers[0]
+    if first.plant is None:
+        return ""
+    loads = loads_of(solution, 0)
+    share = loads[..., first.k :].sum() / (loads.sum() or 1)
+    return f"The plants deliver {figure(100 * share, 3)}% of the load directly."
 
 
 def carried_line(summary: Mapping[str, Any]) -> str:

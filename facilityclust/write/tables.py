@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
-from facilityclust.runtime.arrays import Floats, Ints
+from facilityclust.runtime.arrays import Floats, Ints, sums_by
 from facilityclust.runtime.arrow import from_numpy, texts
 from facilityclust.runtime.compiled import kernel
 from facilityclust.write.figures import capacities
-from facilityclust.write.ledger import loads_of
+from facilityclust.write.ledger import loads_of, stages_open
 from facilityclust.write.levels import arriving, parents
-from facilityclust.write.lines import carriers
+from facilityclust.write.lines import by_line, carriers
 from facilityclust.write.near import NEAR, near_names
 from facilityclust.write.periods import peak_loads
 
@@ -85,6 +85,8 @@ def facility_columns(solution: Solution, index: int = 0, labels: Columns | None 
         columns["load"] = load = peak_loads(solution, carried, loads)
     if tier.lanes is not None:
         columns["load"] = load = loads_of(solution, index).sum(axis=1).max(axis=0)
+    if levels[index].supply and solution.tiers[0].plant is not None:
+        columns |= {name: columns[name] + direct for name, direct in direct_columns(solution).items()}
     if solution.traffic:
         columns["load"] = solution.traffic.through
     if any(capacities(solution, each) is not None for each in range(len(levels))):
@@ -96,13 +98,37 @@ def facility_columns(solution: Solution, index: int = 0, labels: Columns | None 
     if any(level.existing for level in levels):
         kept = (tier.site >= 0) & (tier.site < levels[index].existing)
         columns["status"] = np.where(kept | levels[index].supply, "kept", "new").astype(object)
+        columns["status"][~stages_open(solution, index)[-1]] = "closed"
     if tier.open_in is not None:
-        names = np.array([*demand.periods, None], object)
-        today = levels[index].figures.at(tier.site).stands_today | levels[index].supply
-        columns["opens"] = names[np.where(today, -1, tier.open_in.argmax(axis=1))]
-        columns["closes"] = names[np.where(tier.open_in[:, -1], -1, tier.open_in.argmin(axis=1))]
+        columns |= schedule_columns(solution, index)
     columns = with_extras(columns | (labels or {}), facilities, OCCASIONAL)
     return {name: values[: tier.k] for name, values in columns.items()}
+
+
+def schedule_columns(solution: Solution, index: int) -> Columns:
+    """Under a horizon: the first period in which each new facility is open, and each that closes is closed."""
+    tier = solution.tiers[index]
+    level = solution.problem.levels[index]
+    assert tier.open_in is not None
+    names = np.array([*solution.problem.demand.periods, None], object)
+    today = level.figures.at(tier.site).stands_today | level.supply
+    return {
+        "opens": names[np.where(today, -1, tier.open_in.argmax(axis=1))],
+        "closes": names[np.where(tier.open_in[:, -1], -1, tier.open_in.argmin(axis=1))],
+    }
+
+
+def direct_columns(solution: Solution) -> Columns:
+    """For each plant, the count and the weight of the rows on its direct lanes; their means over any periods."""
+    weight = solution.problem.demand.places.weight
+    return {"count": _served_directly(solution, np.ones(len(weight))), "weight": _served_directly(solution, weight)}
+
+
+def _served_directly(solution: Solution, amounts: Floats) -> Floats:
+    first = solution.tiers[0]
+    assert first.plant is not None
+    sums = sums_by(carriers(solution) + 1, by_line(first, amounts), len(first.facilities) + 1)
+    return sums_by(first.plant, sums[1 + first.k :], solution.tiers[-1].k) / solution.problem.demand.period_count
 
 
 def with_extras(columns: Columns, sites: Places, reserved: Collection[str] = ()) -> Columns:

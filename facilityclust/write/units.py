@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from facilityclust.cost.model import MONEY
-from facilityclust.write.words import figure, weight_name
+from facilityclust.write.terms import has_further_terms
+from facilityclust.write.words import counted, figure, weight_name
 
 _CURRENCY_IN_A_UNIT = re.compile(r"([A-Z]{0,2}[$€£¥₹₩]|USD|EUR|GBP|CHF)(?: ?/.*| per .*)?")
 _CENTS_BELOW = 1000
 """A larger sum is shown in whole units."""
 _DECIBELS = "dB"
+_TIMES = ("day", "week", "month", "quarter", "year")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Units:
     """Whether the total is."""
     mixed: bool
     """Whether the total adds up levels that may each have a unit of their own."""
+    periods: int = 0
+    horizon: bool = False
+    """Whether a total is the sum over the periods, and not their mean."""
+    discount: float = 0.0
 
     @classmethod
     def of(cls, summary: Mapping[str, Any]) -> "Units":
@@ -40,6 +46,7 @@ class Units:
         is_money = bool(
             scenario.get("facilities", {}).get("rate") is not None
             or summary["fixed_cost"]
+            or has_further_terms(summary)
             or stated
             or re.split("/| per ", unit)[0].strip() in (currency or MONEY, MONEY)
         )
@@ -48,7 +55,29 @@ class Units:
             weight = words["load"]
         mixed = len(summary["levels"]) > 1 and summary["objective"] == "total"
         load, per, distance = (words.get(key, "") for key in ("load", "per", "distance"))
-        return cls(unit, weight, load, currency, per, distance or "km", is_money, mixed)
+        units = cls(unit, weight, load, currency, per, distance or "km", is_money, mixed, len(summary["periods"]))
+        horizon = scenario.get("horizon")
+        return units if horizon is None else replace(units, horizon=True, discount=horizon["discount"])
+
+    @property
+    def of_one_period(self) -> "Units":
+        """For the figures of a single period of a horizon."""
+        return replace(self, horizon=False, discount=0.0)
+
+    @property
+    def when(self) -> str:
+        """The words for a total that is a mean over the periods, or empty."""
+        return " in the mean period" if self.periods and not self.horizon else ""
+
+    @property
+    def over_periods(self) -> str:
+        """How a covered weight takes in the periods; empty if there are none."""
+        return self.each if self.horizon else self.when
+
+    @property
+    def period(self) -> str:
+        """What one is called, such as "year"."""
+        return re.sub(r"(?i)^(an?|per) ", "", self.per) or "period"
 
     @property
     def weighted(self) -> str:
@@ -68,11 +97,14 @@ class Units:
 
     @property
     def each(self) -> str:
-        """Such as " a year", or empty."""
+        """Such as " a year" or " over 5 years, discounted", or empty."""
+        if self.horizon:
+            span = counted(self.periods, self.period if self.period in _TIMES else "period")
+            return f" over {span}, discounted" if self.discount else f" over {span}"
         if not self.per:
             return ""
-        time = re.sub(r"(?i)^(an?|per) ", "", self.per)
-        if time in ("day", "week", "month", "quarter", "year"):
+        time = self.period
+        if time in _TIMES:
             return f" a {time}"
         return " an hour" if time == "hour" else f" per {time}"
 

@@ -1,8 +1,12 @@
 """Figures and names as a reader meets them, in the terminal and in the report."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
+
+_WHOLE_FROM = 10_000
+"""A table with a figure of this size is shown in whole units."""
+_CELL_DIGITS = 6
 
 
 def figure(value: float, digits: int = 4) -> str:
@@ -15,6 +19,15 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals else f"{value:,.0f}"
 
 
+def figure_cells(columns: Mapping[str, Sequence[Any]]) -> dict[str, list[str]]:
+    """The columns that hold numbers, as text. Beside large sums, none has decimals."""
+    numeric = {header: values for header, values in columns.items() if not isinstance(values[0], str)}
+    largest = max(abs(value) for values in numeric.values() for value in values)
+    if largest >= _WHOLE_FROM:
+        return {header: [f"{value:z,.0f}" for value in values] for header, values in numeric.items()}
+    return {header: [figure(value, _CELL_DIGITS) for value in values] for header, values in numeric.items()}
+
+
 def percent(share: float, digits: int, *, up: bool) -> str:
     """Rounded to the side that claims less."""
     if share == 0:
@@ -22,6 +35,12 @@ def percent(share: float, digits: int, *, up: bool) -> str:
     step = 10.0 ** (math.floor(math.log10(100 * share)) - digits + 1)
     steps = round(100 * share / step, 9)
     return f"{figure((math.ceil(steps) if up else math.floor(steps)) * step, digits + 1)}%"
+
+
+def span(values: Collection[float]) -> str:
+    """Such as "5 to 20", "5 to unlimited" or "5"."""
+    ends = (min(values), max(values))
+    return " to ".join(dict.fromkeys(figure(end, 7) if math.isfinite(end) else "unlimited" for end in ends))
 
 
 def counted(count: float, one: str, many: str = "") -> str:
@@ -48,6 +67,17 @@ def label(name: object, identifier: object, near: object = None) -> str:
     if isinstance(name, str) and name not in ("", identifier):
         return f"{name} ({identifier})"
     return f"near {near} ({identifier})" if near else str(identifier)
+
+
+def level_noun(level: Mapping[str, Any]) -> str:
+    """What one facility is called above the first level, given that level's entry in summary.json."""
+    return "plant" if level["supply"] else "hub"
+
+
+def some_names(names: Sequence[str], most: int) -> str:
+    """Such as "a, b and 3 more"."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def level_name(number: int, name: str | None) -> str:

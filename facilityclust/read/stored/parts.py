@@ -25,6 +25,8 @@ LINKS = "links.csv"
 MARKS = "facilities.geojson"
 RESULTS = ("level", "parent", "count", "weight", "load", "mean_cost", "max_cost", "utilisation", "status", "near")
 """The columns of facilities.csv that are about the plan, and not about the site."""
+SCHEDULE = ("opens", "closes")
+"""Those are about the plan too, but `evaluate` acts on them."""
 PART_KEYS = {".gpkg": "layer", ".xlsx": "sheet"}
 """The exports that hold several tables, each with the reading key that picks one."""
 _FULL_SHEET_ROWS = 1_048_575

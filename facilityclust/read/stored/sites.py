@@ -14,7 +14,7 @@ from facilityclust.read.geometry.crs import PLANAR, WGS84, Crs, crs_named, same_
 from facilityclust.read.geometry.positions import read_positions
 from facilityclust.read.ids import id_column, read_ids
 from facilityclust.read.level import Sites
-from facilityclust.read.stored.parts import FACILITIES, MARKS, RESULTS, SUMMARY, is_written_by_us
+from facilityclust.read.stored.parts import FACILITIES, MARKS, RESULTS, SCHEDULE, SUMMARY, is_written_by_us
 from facilityclust.read.stored.plan import Stored
 from facilityclust.read.table import Table, folded
 from facilityclust.runtime.arrays import Bools, Floats, Ints
@@ -130,7 +130,8 @@ def _levels(table: Table, keys: Source, own: Crs, demand_crs: Crs, listed: Seque
         native: tuple[Floats, Floats] | None = None
         if positions.crs == demand_crs != WGS84:
             native = positions.written[0][rows], positions.written[1][rows]
-        extras = tuple(name for name in part.names if name != column)
+        left_out = _about_the_schedule(part, listed) if ours else ()
+        extras = tuple(name for name in part.names if name != column and name not in left_out)
         records = Records(table.source, _ids(part, column) if column else None, Columns(part), extras, native)
         earth = demand_crs != PLANAR
         places = Places(positions.x[rows], positions.y[rows], earth, np.ones(len(rows)), int(number), records)
@@ -138,12 +139,27 @@ def _levels(table: Table, keys: Source, own: Crs, demand_crs: Crs, listed: Seque
     return levels
 
 
+def _about_the_schedule(table: Table, listed: Sequence[Places | None]) -> list[str]:
+    """The columns of a plan's table that are not passed on as the sites' own.
+
+    They are the plan's schedule, and any column of the scenario's sites that gave its name up to that.
+    """
+    own = {name.casefold() for sites in listed if sites and sites.records for name in sites.records.extras}
+    names = {*SCHEDULE, *(f"site_{name}" for name in SCHEDULE if name in own)}
+    return [name for name in table.names if name.casefold() in names]
+
+
 def _closed(table: Table, listed: Sequence[Places | None]) -> Bools:
-    """The rows whose status is 'closed', but for those in a plan's table that only repeat their site's own status."""
+    """The rows whose status is 'closed'.
+
+    In a plan's table, that is not those that close later in the horizon, or that only repeat their site's own status.
+    """
     if not table.matches("status"):
         return np.zeros(table.length, bool)
     states, state = table.codes(table.find("status", "status"))
     closed = np.array([folded(each) == "closed" for each in states])[state]
+    if is_written_by_us(table) and table.matches("closes"):
+        closed &= table.missing(table.find("closes", "closes"))
     if not is_written_by_us(table) or table.matches("site_status") or not table.matches("id"):
         return closed
     ids = unguarded(table.texts(table.find("id", "id"))).to_pylist()

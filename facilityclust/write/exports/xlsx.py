@@ -1,7 +1,7 @@
 """plan.xlsx: the summary and the plan's tables as the sheets of a workbook."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +14,10 @@ from xlsxwriter.worksheet import Worksheet
 
 from facilityclust.model.stamp import stamp_of
 from facilityclust.write.contents import Contents
+from facilityclust.write.deliveries import delivery_table
 from facilityclust.write.exports.overview import figures, sentences
+from facilityclust.write.terms import cost_columns, is_itemised, product_columns
+from facilityclust.write.timeline import has_horizon, timeline_columns
 
 SHEET_ROWS = 1_048_576
 """Excel's limit, the header included."""
@@ -31,6 +34,8 @@ def write(file: BinaryIO, contents: Contents, summary: Mapping[str, Any]) -> Non
         for name, text in stamp_of(summary).items():
             book.set_custom_property(name, text)
         _write_summary(book, contents, summary)
+        for name, table in _overviews(contents, summary):
+            _write_table(book, name, [table])
         _write_table(book, "facilities", [contents.facilities])
         _write_table(book, "assignments", (table for table, _, _ in contents.assignments()))
         if contents.links is not None:
@@ -41,6 +46,18 @@ def write(file: BinaryIO, contents: Contents, summary: Mapping[str, Any]) -> Non
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
+
+
+def _overviews(contents: Contents, summary: Mapping[str, Any]) -> Iterator[tuple[str, pa.Table]]:
+    """What the report shows of a plan in money, by the name of its sheet."""
+    if is_itemised(summary):
+        yield "costs", pa.table(cost_columns(summary))
+    if products := product_columns(summary):
+        yield "products", pa.table(products)
+    if has_horizon(summary):
+        yield "timeline", pa.table(timeline_columns(summary, by_term=True))
+    if contents.solution.problem.levels[-1].supply:
+        yield "flows", delivery_table(contents.solution, contents.facilities)
 
 
 def _write_summary(book: Workbook, contents: Contents, summary: Mapping[str, Any]) -> None:

@@ -9,6 +9,16 @@ INK, MUTED, RULE, BLUE, PALE, RED = "#1b2733", "#5d6b79", "#e6eaee", "#2468a8", 
 LAND, SEA, BORDER, ROAD = "#f8f7f3", "#dde8f0", "#b4bcc4", "#9aa2aa"
 COLOURS = ("#2f74b5", "#e58a1f", "#2f9a6b", "#8b62b8", "#d1608f", "#1fa6b8", "#9a6b45", "#93a329", "#4f55a8", "#cfa600")
 """For facilities. Red is kept for what must stand out."""
+TERM_COLOURS = {
+    "serving": "#2468a8",
+    "links": "#7fb0dc",
+    "fixed": "#e58a1f",
+    "handling": "#2f9a6b",
+    "stock": "#8b62b8",
+    "opening": "#cfa600",
+    "closing": "#9a6b45",
+}
+STATUS_COLOURS = {"kept": PALE, "new": BLUE, "closed": MUTED}
 MOST_COLOURED = 2000
 """Above this, colours are dealt in turn."""
 

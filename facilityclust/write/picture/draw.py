@@ -28,6 +28,8 @@ from facilityclust.write.picture.viewport import (
 from facilityclust.write.shapes.links import link_shapes
 
 _MARKERS = "osD^vP"
+_PLANT_MARKER = "^"
+_MOST_DIRECT_LANES = 2000
 
 
 def draw(contents: Contents, ax: Axes | None = None) -> Axes:
@@ -45,6 +47,7 @@ def draw(contents: Contents, ax: Axes | None = None) -> Axes:
     draw_base(ax, shown, contents.by_model)
     _draw_areas(ax, contents, view, colours)
     _draw_demand(ax, contents, view, colours)
+    _draw_direct_lanes(ax, contents, view)
     _draw_links(ax, contents, view.earth)
     _draw_facilities(ax, contents, view, colours)
     ax.ticklabel_format(useOffset=False, scilimits=(-6, 9))
@@ -96,8 +99,23 @@ def _draw_demand(ax: Axes, contents: Contents, view: Viewport, colours: Floats) 
         ax.scatter(x[own], y[own], 16, RED, marker="x", linewidths=1, zorder=2, label="Unserved")
 
 
+def _draw_direct_lanes(ax: Axes, contents: Contents, view: Viewport) -> None:
+    """Those of the heaviest rows, where there are many."""
+    tier = contents.solution.tiers[0]
+    points = contents.solution.problem.demand.places
+    line = np.flatnonzero(tier.facility >= tier.k)
+    if not len(line):
+        return
+    line = line[np.argsort(-by_line(tier, points.weight)[line], kind="stable")[:_MOST_DIRECT_LANES]]
+    plants = tier.facilities.take(tier.facility[line])
+    rows = points.take(line if tier.row is None else tier.row[line])
+    ends = np.unique(np.column_stack([view.across(plants.x), plants.y, view.across(rows.x), rows.y]), axis=0)
+    look: dict[str, Any] = {"colors": INK, "alpha": 0.4, "linewidths": 0.5, "linestyles": "dotted", "zorder": 1.5}
+    ax.add_collection(LineCollection(list(ends.reshape(-1, 2, 2)), label="Direct lane", **look))
+
+
 def _draw_links(ax: Axes, contents: Contents, earth: bool) -> None:
-    if (links := contents.links) is None:
+    if (links := contents.routes) is None:
         return
     parts, owner = shapely.get_parts(link_shapes(links, earth), return_index=True)
     if len(parts):
@@ -113,19 +131,25 @@ def _draw_facilities(ax: Axes, contents: Contents, view: Viewport, colours: Floa
     solution = contents.solution
     base = float(np.clip(3000 / len(colours), 12, 110))
     for index, (tier, level) in enumerate(zip(solution.tiers, solution.problem.levels, strict=True)):
-        x, y, marker = view.across(tier.facilities.x), tier.facilities.y, _MARKERS[index % len(_MARKERS)]
+        x = view.across(tier.facilities.x[: tier.k])
+        y = tier.facilities.y[: tier.k]
+        site = tier.site[: tier.k]
+        marker = _PLANT_MARKER if level.supply else _MARKERS[index % len(_MARKERS)]
         name = legible(level.name, f"Hub, level {index + 1}" if index else "Hub" if solution.traffic else "Facility")
+        name = "Plant" if level.supply else name
         size = max(base, 50) * (1 + 0.5 * index) if index else base
-        face, edge = (INK, "white") if index else (colours, INK)
+        face, edge = (INK, "white") if index else (colours[: tier.k], INK)
         look: dict[str, Any] = {"linewidths": size**0.5 / 5, "zorder": 4 + index}
         ax.scatter(x, y, 2 * size, "white", marker=marker, linewidths=0, zorder=4 + index)
         # The space keeps a name that starts with an underscore in the legend.
         ax.scatter(x, y, size, face, marker=marker, edgecolors=edge, label=f" {name}", **look)
-        if level.existing and (new := (tier.site < 0) | (tier.site >= level.existing)).any():
+        if level.existing and (new := (site < 0) | (site >= level.existing)).any():
             ax.scatter(x[new], y[new], 2.8 * size, "none", edgecolors=INK, label="New", **look)
     x, y = closed_positions(solution)
     if len(x):
-        ax.scatter(view.across(x), y, max(base, 50), "white", marker="X", edgecolors=INK, zorder=3.5, label="Closed")
+        # Under a horizon, the cross of one that closes later must show over its mark.
+        zorder = 3.5 if solution.tiers[0].open_in is None else 4 + len(solution.tiers)
+        ax.scatter(view.across(x), y, max(base, 50), "white", marker="X", edgecolors=INK, zorder=zorder, label="Closed")
 
 
 def _draw_legend(ax: Axes, earth: bool) -> None:

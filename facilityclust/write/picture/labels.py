@@ -10,6 +10,7 @@ from facilityclust.write.contents import Contents
 from facilityclust.write.maps.palette import INK
 from facilityclust.write.near import NEAR
 from facilityclust.write.picture.viewport import Viewport
+from facilityclust.write.timeline import changes_of
 
 MOST_LABELS = 60
 _LONGEST = 28
@@ -29,6 +30,10 @@ def legible(*texts: object) -> str:
     return next((line for line in lines if line and all(ord(each) in known for each in line)), "")
 
 
+def short(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
 def label_facilities(ax: Axes, contents: Contents, view: Viewport) -> None:
     """Name the facilities from the top level down, the busiest first, each on a side where it hides no other."""
     table, (x, y) = contents.facilities, contents.positions
@@ -38,6 +43,7 @@ def label_facilities(ax: Axes, contents: Contents, view: Viewport) -> None:
     ids = table["id"].to_pylist()
     column = next((name for name in ("name", NEAR) if name in table.column_names), "id")
     names = table[column].to_pylist()
+    changes = changes_of(table)
     ax.apply_aspect()
     reach, frame, named = 6 * ax.figure.dpi / 72, ax.get_window_extent(), set()
     spots = ax.transData.transform(np.column_stack([x, y])[order])
@@ -46,7 +52,7 @@ def label_facilities(ax: Axes, contents: Contents, view: Viewport) -> None:
         if (x[at], y[at]) in named or not (name := legible(names[at], ids[at])):
             continue
         named.add((x[at], y[at]))
-        name = name if len(name) <= _LONGEST else name[: _LONGEST - 1] + "…"
+        name = ", ".join(filter(None, [short(name, _LONGEST), legible(changes[at])]))
         label = ax.annotate(name, (x[at], y[at]), (0, 0), textcoords="offset points", parse_math=False, zorder=20)
         label.set(color=INK, size=10 if len(order) <= 20 or level[at] > 1 else 8, in_layout=False)
         label.set_bbox({"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.85})

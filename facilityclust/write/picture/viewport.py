@@ -11,8 +11,8 @@ from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.arrow import joined, to_numpy
 from facilityclust.runtime.errors import InputError
+from facilityclust.write.closures import closures
 from facilityclust.write.contents import Contents
-from facilityclust.write.levels import closed_sites
 from facilityclust.write.maps.longitudes import turn, west_and_east
 
 UNSERVED, BEYOND = -1, -2
@@ -80,7 +80,7 @@ def viewport_of(contents: Contents) -> Viewport:
 
 def dots(contents: Contents, view: Viewport) -> tuple[Floats, Floats, Ints]:
     """x, y and facility of every line, or where they are many, of one in each cell of a fine grid."""
-    ids = joined(contents.facilities["id"][: len(contents.solution.tiers[0].facilities)])
+    ids = joined(contents.first_tier["id"])
     taken, kept, lines = np.zeros((_CELLS + 1) ** 2 * 2, bool), [], 0
     side = max(view.east - view.west, (view.north - view.south) * view.aspect) / _CELLS
     for table, x, y in contents.assignments():
@@ -104,11 +104,7 @@ def dots(contents: Contents, view: Viewport) -> tuple[Floats, Floats, Ints]:
 
 def closed_positions(solution: Solution) -> tuple[Floats, Floats]:
     """x and y of the existing facilities that the plan closes, at every level."""
-    found = [np.empty((2, 0))]
-    for index, level in enumerate(solution.problem.levels):
-        if level.existing and level.sites:
-            closed = level.sites.take(closed_sites(solution, index))
-            found.append(np.array([closed.x, closed.y]))
+    found = [np.empty((2, 0)), *(np.array([each.places.x, each.places.y]) for each in closures(solution))]
     x, y = np.hstack(found)
     return x, y
 

@@ -10,10 +10,11 @@ from facilityclust.model.stress_case import StressCase
 from facilityclust.model.trial import Trial
 from facilityclust.runtime.progress import keeping
 from facilityclust.write.contents import Contents
-from facilityclust.write.report import charts, headline, stress, tables
+from facilityclust.write.report import charts, headline, money, stress, tables, timeline
 from facilityclust.write.report.compared import Compared
 from facilityclust.write.report.dendrogram import dendrogram
 from facilityclust.write.report.facilities import ShownFacilities
+from facilityclust.write.report.flow_chart import flow_chart
 from facilityclust.write.report.map import plan_map
 from facilityclust.write.report.page import render
 
@@ -23,6 +24,11 @@ def plan_page(contents: Contents, summary: headline.Summary) -> bytes:
     sections = [
         plan_map(contents, facilities, summary),
         headline.findings(solution, summary),
+        money.breakdown(summary),
+        money.products(summary),
+        flow_chart(solution, facilities, summary),
+        timeline.timeline(solution, summary),
+        timeline.period_costs(summary),
         tables.promises(summary),
         charts.baseline(summary),
         charts.cost_against_k(solution, summary),

@@ -9,6 +9,8 @@ from facilityclust.write.report.facilities import ShownFacilities
 from facilityclust.write.report.headline import Summary, brief, value_title, value_unit
 from facilityclust.write.report.page import PageSection
 from facilityclust.write.report.plotting import Json, axis, bars, chart, named_axis, threshold, tip, trace
+from facilityclust.write.terms import BASELINES, REASSIGNED, baseline_notes, is_itemised
+from facilityclust.write.timeline import has_horizon
 from facilityclust.write.words import figure, percent, weight_name
 
 MOST_BARS = 20
@@ -108,14 +110,17 @@ def loads(facilities: ShownFacilities, summary: Summary, level: int) -> PageSect
     layers = [(capacity, "capacity", PALE)] * limited + [(load, "load", BLUE)]
     lying = len(lines) <= MOST_BARS
     traces = [bars(values[lines], tips, colour, lying, name=name) for values, name, colour in layers]
-    amount = axis("Load at the peak" if summary["periods"] and level == 1 else "Load")
+    amount = axis("Load at the peak" if summary["periods"] and (level == 1 or facilities.in_chain) else "Load")
     if lying:
         axes = amount, named_axis(names, autorange="reversed")
     else:
         axes = axis("Facilities, from the largest", showticklabels=False, showgrid=False), amount
     drawn = chart(traces, *axes, barmode="overlay", showlegend=limited, bargap=0.25 if len(lines) < 100 else 0)
-    title = ("Load against capacity" if limited else "The load on each facility") + f", level {level}" * (level > 1)
-    text = f"The largest load is {brief(load[lines[0]])}, at facility {names[0][:100]}."
+    title = "Load against capacity" if limited else "The load on each facility"
+    if level > 1:
+        title += ", plants" if own["supply"] else f", level {level}"
+    kind = "plant" if own["supply"] else "facility"
+    text = f"The largest load is {brief(load[lines[0]])}, at {kind} {names[0][:100]}."
     note = f"These are the {len(lines):,} largest of {own['k']:,}." if len(lines) < own["k"] else ""
     return PageSection(f"loads-{level}", title, text, drawn, note=note)
 
@@ -124,6 +129,9 @@ def periods(summary: Summary) -> PageSection | None:
     if not (shown := summary["periods"][:MOST_PERIODS]):
         return None
     limited = summary["covered_share"] is not None
+    if has_horizon(summary) and not limited:
+        # The timeline has each period's cost.
+        return None
     title = value_title(summary)
     values = np.array([each["covered_share" if limited else "value"] for each in shown], float)
     tips = [
@@ -145,8 +153,10 @@ def periods(summary: Summary) -> PageSection | None:
 def baseline(summary: Summary) -> PageSection | None:
     if not (found := summary["baseline"]):
         return None
-    known = {"today": "Today", "reassigned": "Today, reassigned"}
-    values = {name: found[key] for key, name in known.items() if found[key] is not None}
+    if summary["objective"] == "total" and is_itemised(summary) and any(found["costs"].values()):
+        # The breakdown has the same bars, term by term.
+        return None
+    values = {name: found[key] for key, name in BASELINES.items() if found[key] is not None}
     values |= {} if summary["value"] is None else {"This plan": summary["value"]}
     colours = [BLUE if name == "This plan" else PALE for name in values]
     tips = [tip(name, figure(value, 7)) for name, value in values.items()]
@@ -157,9 +167,7 @@ def baseline(summary: Summary) -> PageSection | None:
         named_axis(list(values), autorange="reversed"),
         bargap=0.45,
     )
-    notes = " ".join(f"{name}: {' '.join(found['notes'][key])}" for key, name in known.items() if found["notes"][key])
-    text = "“Reassigned” keeps today's facilities, and lets demand change between them."
-    return PageSection("baseline", "Against today", text, drawn, note=notes)
+    return PageSection("baseline", "Against today", REASSIGNED, drawn, note=" ".join(baseline_notes(summary)))
 
 
 def _share(share: float) -> str:

@@ -9,7 +9,7 @@ from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.write.lines import carriers, without_facility
-from facilityclust.write.maps.palette import MUTED, RED
+from facilityclust.write.maps.palette import INK, MUTED, RED
 from facilityclust.write.report.facilities import ShownFacilities, labels_of
 from facilityclust.write.report.layers import in_colours, joining
 from facilityclust.write.report.plotting import Json, packed, plain, tip
@@ -47,15 +47,27 @@ def _highest(lines: Ints, values: Floats) -> Ints:
     return lines[values > np.partition(values, -EXTREMES)[-EXTREMES]]
 
 
-def spokes(view: View, dots: Dots, solution: Solution, facilities: ShownFacilities, shown: bool) -> list[Json]:
-    """A line from each row to its facility, where they are few enough to follow."""
+def spokes(view: View, dots: Dots, solution: Solution, shown: bool) -> list[Json]:
+    """A line from each row to its facility, where they are few enough to follow; and the heaviest direct lanes."""
+    tier = solution.tiers[0]
     facility = carriers(solution)[dots.lines]
-    if not 0 < (served := facility >= 0).sum() <= MOST_SPOKES or dots.sampled:
-        return []
-    start = np.column_stack([facilities.x, facilities.y])[facility[served]]
-    end = np.column_stack([dots.places.x, dots.places.y])[served]
-    look = {"line": {"color": MUTED, "width": 0.6}, "opacity": 0.4, "visible": shown or "legendonly"}
-    return [joining(view, start, end, name="who serves whom", **look)]
+    start = np.column_stack([tier.facilities.x, tier.facilities.y])[facility]
+    ends = np.column_stack([start, dots.places.x, dots.places.y])
+    traces = []
+    served = _distinct(ends[(facility >= 0) & (facility < tier.k)])
+    if 0 < len(served) <= MOST_SPOKES and not dots.sampled:
+        look = {"line": {"color": MUTED, "width": 0.6}, "opacity": 0.4, "visible": shown or "legendonly"}
+        traces.append(joining(view, *np.hsplit(served, 2), name="who serves whom", **look))
+    direct = _distinct(ends[facility >= tier.k])[:MOST_SPOKES]
+    if len(direct):
+        look = {"line": {"color": INK, "width": 0.8, "dash": "dot"}, "opacity": 0.5}
+        traces.append(joining(view, *np.hsplit(direct, 2), name="direct from plants", **look))
+    return traces
+
+
+def _distinct(ends: Floats) -> Floats:
+    """In their order. A customer has a row for each product and period, and needs only one line."""
+    return ends[np.sort(np.unique(ends, axis=0, return_index=True)[1])]
 
 
 def demand(
@@ -102,12 +114,15 @@ def _tips(dots: Dots, solution: Solution, facilities: ShownFacilities, summary: 
     }
     periods, unit, tips = solution.problem.demand.periods, summary["unit"], []
     count = solution.problem.demand.count
+    labels = [facilities.labels[line] for line in facilities.first_tier]
     facility, cost, weight = tier.facility[lines].tolist(), tier.cost[lines].tolist(), places.weight.tolist()
     for at, (line, name) in enumerate(zip(lines.tolist(), labels_of(places), strict=True)):
-        served = reasons.get(line) or f"{figure(cost[at])} {unit} from {facilities.labels[facility[at]][:40]}"
+        served = reasons.get(line) or f"{figure(cost[at])} {unit} from {labels[facility[at]][:40]}"
         weighs = f"{column or 'weight'}: {figure(weight[at])}" if column or weight[at] != 1 else ""
         share = "" if tier.share is None or tier.share[line] == 1 else f"{tier.share[line]:.0%} of the row"
         if count is not None and count[line] > 1:
             name = f"{name}, and {count[line] - 1:,} more near it"
-        tips.append(tip(name, served, weighs, share, "" if places.period is None else periods[places.period[at]]))
+        product = "" if places.product is None else places.products[places.product[at]]
+        period = "" if places.period is None else periods[places.period[at]]
+        tips.append(tip(name, served, weighs, share, product, period))
     return tips

@@ -12,8 +12,11 @@ from facilityclust.model.problem import SIZE
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.arrow import from_numpy
 from facilityclust.write.contents import Contents
+from facilityclust.write.levels import lines_of_first_tier
 from facilityclust.write.maps.palette import facility_colours
 from facilityclust.write.near import NEAR
+from facilityclust.write.tables import direct_columns
+from facilityclust.write.timeline import changes_of
 from facilityclust.write.words import label
 
 LONGEST_NAME = 22
@@ -37,7 +40,10 @@ class ShownFacilities:
 
     def __init__(self, contents: Contents) -> None:
         self._table, self._first = contents.facilities, contents.solution.tiers[0].facilities
+        self._solution = contents.solution
         self.x, self.y = contents.positions
+        self.first_tier = lines_of_first_tier(contents.solution)
+        self.in_chain = contents.solution.problem.levels[0].in_chain
         self.sizes = self.texts(SIZE) if any(level.sizes for level in contents.solution.problem.levels) else []
 
     def __contains__(self, column: str) -> bool:
@@ -49,6 +55,12 @@ class ShownFacilities:
 
     def numbers(self, column: str) -> Floats:
         return np.array(self.texts(column), float)
+
+    def served(self, column: str) -> float:
+        """The sum of "count" or "weight" over all the rows that are served, directly by a plant too."""
+        first = self._solution.tiers[0]
+        total = float(self.numbers(column)[: first.k].sum())
+        return total if first.plant is None else total + float(direct_columns(self._solution)[column].sum())
 
     @cached_property
     def _names(self) -> list[Any]:
@@ -68,6 +80,11 @@ class ShownFacilities:
         """The label of each one's hub, or empty text."""
         pairs = zip(self.texts("level"), self.texts("parent"), strict=True)
         return [self.by_id.get((level + 1, parent), "") for level, parent in pairs]
+
+    @cached_property
+    def changes(self) -> list[str]:
+        """Such as "opens 2029", or empty text."""
+        return changes_of(self._table)
 
     def short_names(self, lines: Sequence[int]) -> list[str]:
         """To write on the map: the names if all are short, else the ids."""

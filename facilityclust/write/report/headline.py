@@ -8,9 +8,18 @@ import numpy as np
 from facilityclust.model.solution import Solution
 from facilityclust.write.report.facilities import ShownFacilities
 from facilityclust.write.report.page import Card, PageSection
-from facilityclust.write.sentences import carried_line, legs_lines, proof_line, total_line
+from facilityclust.write.sentences import (
+    carried_line,
+    cost_parts,
+    legs_lines,
+    plants_line,
+    proof_line,
+    total_line,
+    who_serves,
+)
+from facilityclust.write.terms import has_further_terms
 from facilityclust.write.units import Units
-from facilityclust.write.words import counted, figure, level_name, percent, weight_name
+from facilityclust.write.words import counted, figure, level_name, level_noun, percent, weight_name
 
 Summary = Mapping[str, Any]
 
@@ -41,23 +50,26 @@ def lead(facilities: ShownFacilities, summary: Summary) -> str:
     if summary["flows"]:
         return carried_line(summary)
     column, periods = weight_name(summary["scenario"]), len(summary["periods"])
-    count, weight = (facilities.numbers(key)[: summary["k"]].sum() for key in ("count", "weight"))
+    count, weight = (facilities.served(key) for key in ("count", "weight"))
     served, rows = round(count * (periods or 1), 1), counted(summary["rows"], "demand point")
     rows = rows if served == summary["rows"] else f"{figure(served, 1)} of the {rows}"
     rows += f" over {counted(periods, 'period')}" if periods else ""
     if column:
         rows += f", with a weight of {Units.of(summary).weighed(brief(weight))}{' in the mean period' * bool(periods)}"
-    hubs = [
-        f"{counted(level['k'], 'hub')} ({level_name(level['level'], level['name'])})" for level in summary["levels"]
-    ]
-    above = f" Above them: {', then '.join(hubs[1:])}." if hubs[1:] else ""
-    return f"{counted(summary['k'], 'facility serves', 'facilities serve')} {rows}.{above}"
+    above = [_counted_level(level) for level in summary["levels"][1:]]
+    levels = f" Above them: {', then '.join(above)}." if above else ""
+    return f"{who_serves(summary)} {rows}.{levels}"
+
+
+def _counted_level(level: Summary) -> str:
+    count = counted(level["k"], level_noun(level))
+    return count if level["supply"] else f"{count} ({level_name(level['level'], level['name'])})"
 
 
 def cards(solution: Solution, facilities: ShownFacilities, summary: Summary) -> list[Card]:
     k, unit, status = summary["k"], summary["unit"], facilities.texts("status")[: summary["k"]]
     closed = sum(each["level"] == 1 for each in summary["closed"])
-    changes = f"{status.count('kept'):,} kept, {status.count('new'):,} new, {closed:,} closed" if status[0] else ""
+    changes = f"{status.count('kept'):,} kept, {status.count('new'):,} new, {closed:,} closed" if any(status) else ""
     found = [
         Card("Hubs" if summary["flows"] else "Facilities", f"{k:,}", changes),
         *_value(summary),
@@ -69,6 +81,8 @@ def cards(solution: Solution, facilities: ShownFacilities, summary: Summary) -> 
     if summary["mean_cost"] is not None:
         average = figure(summary["mean_cost"], 3)
         highest = facilities.numbers("max_cost")[:k]
+        if (first := solution.tiers[0]).plant is not None:
+            highest = np.append(highest, first.cost[first.facility >= k])
         title = "Mean cost to a hub" if summary["flows"] else "Mean cost"
         most = f"the highest is {figure(np.nanmax(highest), 3)} {unit}" * (summary["objective"] != "worst")
         whose = " of the covered" if summary["objective"] == "coverage" else ""
@@ -87,11 +101,12 @@ def _value(summary: Summary) -> list[Card]:
     is_total = summary["objective"] == "total"
     if is_total and units.total_is_meaningless:
         return []
-    when = "in the mean period" if summary["periods"] and summary["objective"] != "worst" else ""
+    when = units.when.strip() if summary["objective"] != "worst" else ""
     notes = [f"in {value_unit(summary)}"]
-    if is_total and units.is_money and (units.currency or summary["fixed_cost"]):
-        fixed, serving = (units.money(summary[key], brief) for key in ("fixed_cost", "serving_cost"))
-        notes = [units.each.strip(), f"{fixed} fixed and {serving} for serving" if summary["fixed_cost"] else ""]
+    if is_total and units.is_money and (units.currency or summary["fixed_cost"] or has_further_terms(summary)):
+        # Further terms would not fit on a card, and have a section of their own.
+        parts = "" if has_further_terms(summary) else cost_parts(summary, lambda cost: units.money(cost, brief))
+        notes = [units.each.strip(), parts]
     return [Card(value_title(summary), _amount(summary, summary["value"]), ", ".join(filter(None, [*notes, when])))]
 
 
@@ -124,10 +139,10 @@ def findings(solution: Solution, summary: Summary) -> PageSection:
     lines = [total, *(legs_lines(summary) if summary["flows"] else []), proof]
     if summary["objective"] != "total":
         value = f"{value_title(summary)}: {figure(summary['value'] or 0)} {value_unit(summary)}."
-        lines = [value, proof, *[total] * (summary["fixed_cost"] > 0)]
+        lines = [value, proof, *[total] * (summary["fixed_cost"] > 0 or has_further_terms(summary))]
     level = solution.problem.levels[0]
     notes = [summary["k_reason"] * (level.k_min != level.k_max and len(summary["curve"]) < 2)]
-    notes += [summary["cost_description"], *summary["remarks"][summary["interrupted"] :]]
+    notes += [plants_line(solution), summary["cost_description"], *summary["remarks"][summary["interrupted"] :]]
     return PageSection(
         "findings", "How to read the figures", "\n".join([" ".join(lines), *filter(None, notes)]), wide=True
     )

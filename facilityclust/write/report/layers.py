@@ -8,21 +8,23 @@ import shapely
 
 from facilityclust.model.places import Places
 from facilityclust.runtime.arrays import Floats, Ints
+from facilityclust.write.closures import closures
 from facilityclust.write.contents import Contents
-from facilityclust.write.levels import closed_sites
 from facilityclust.write.maps.longitudes import seamless, turn
 from facilityclust.write.maps.palette import COLOURS, INK, MUTED
 from facilityclust.write.report.facilities import ShownFacilities, labels_of
 from facilityclust.write.report.plotting import Json, packed, plain, tip
 from facilityclust.write.report.view import View, thinned
 from facilityclust.write.shapes.globe import arcs
-from facilityclust.write.words import figure, level_name, weight_name
+from facilityclust.write.words import figure, level_name, level_noun, weight_name
 
 MOST_MARKS, MOST_LABELS, MOST_LINKS, MOST_VERTICES = 3000, 16, 3000, 50_000
 """The first three are for each level."""
 CURVED_PIXEL = 0.03
 """In degrees. On a closer map a great circle looks straight."""
 SHAPES = ("circle", "square", "star")
+PLANT_SHAPE = "triangle-up"
+PLANT_PX = 18
 HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1, 0, 1) for y in (-1, 0, 1))
 SWATCHES = [[at / (len(COLOURS) - 1), colour] for at, colour in enumerate(COLOURS)]
 
@@ -75,9 +77,9 @@ def joining(view: View, start: Floats, end: Floats, **style: Any) -> Json:
 
 def links(view: View, contents: Contents, summary: Mapping[str, Any]) -> list[Json]:
     """By level, in three widths by load, each with a point to hover on."""
-    if contents.links is None:
+    if contents.routes is None:
         return []
-    (table, start, end), traces = contents.links, []
+    (table, start, end), traces = contents.routes, []
     columns = table.to_pydict()
     levels, load = np.array(columns["level"]), np.array(columns["load"], float)
     for level in summary["levels"]:
@@ -85,6 +87,7 @@ def links(view: View, contents: Contents, summary: Mapping[str, Any]) -> list[Js
         if not len(own := own[np.argsort(-load[own], kind="stable")[:MOST_LINKS]]):
             continue
         name = "links between hubs" if summary["flows"] else f"links to {level_name(level['level'], level['name'])}"
+        name = "links from plants" if level["supply"] else name
         group, top = {"legendgroup": f"links {level['level']}"}, level is summary["levels"][-1]
         grade = np.ceil(3 * np.sqrt(load[own] / (load[own[0]] or 1))).clip(1)
         for each in np.unique(grade):
@@ -110,34 +113,42 @@ def marks(view: View, facilities: ShownFacilities, summary: Mapping[str, Any]) -
     """The facilities of each level, with a shape of its own. Those that are kept from today are hollow."""
     numbers = {key: facilities.numbers(key) for key in ("count", "weight", "load", "mean_cost", "max_cost")}
     full, status, parent = facilities.numbers("utilisation"), facilities.texts("status"), facilities.hubs
+    changes = facilities.changes
 
     def told(at: int, level: Mapping[str, Any]) -> str:
         count, weight, load, mean, highest = (figure(each[at]) for each in numbers.values())
-        served = "rows" if level["level"] == 1 else "facilities"
+        served = "rows" if level["level"] == 1 else "serves" if level["supply"] else "facilities"
+        above = parent[at] and f"{level_noun(summary['levels'][level['level']])}: {parent[at]}"
         return tip(
             facilities.labels[at],
-            ", ".join(filter(None, [level["name"], status[at], parent[at] and f"hub: {parent[at]}"])),
+            ", ".join(filter(None, [level["name"], status[at], changes[at], above])),
             f"{served}: {count}; {weight_name(summary['scenario']) or 'weight'}: {weight}",
             f"load {load}, {full[at]:.0%} full" if full[at] >= 0 else f"load {load}" * (load != weight),
             f"mean {mean}, highest {highest} {level['unit']}" * (mean != "-"),
         )
 
     traces = []
+    highest_hub = max(level["level"] for level in summary["levels"] if not level["supply"])
     for index, level in enumerate(summary["levels"]):
         lines = facilities.largest(level["level"], MOST_MARKS)
         size = (14 if len(lines) <= 30 else 10 if len(lines) <= 200 else 6) + (7 * index - 4 if index else 0)
+        size = PLANT_PX if level["supply"] else size
         name = "hubs" if summary["flows"] else level_name(level["level"], level["name"])
-        labelled = len(lines) <= MOST_LABELS and level is summary["levels"][-1]
+        labelled = len(lines) <= MOST_LABELS and level["level"] >= highest_hub
         for kind in dict.fromkeys(status[at] for at in lines):
             own = [at for at in lines if status[at] == kind]
-            fill, edge = ("white", INK) if kind == "kept" else (INK, "white")
-            marker = {"symbol": SHAPES[min(index, 2)], "size": size, "color": fill}
+            fill, edge = ("white", INK) if kind in ("kept", "closed") else (INK, "white")
+            marker = {"symbol": PLANT_SHAPE if level["supply"] else SHAPES[min(index, 2)], "size": size, "color": fill}
             look: Json = {"marker": marker | {"line": {"color": edge, "width": size / 8}}}
             if labelled:
                 font = {"color": INK, "size": 12, "weight": 600, "shadow": HALO}
-                names = [plain(name, 22) for name in facilities.short_names(own)]
-                look |= {"mode": "markers+text", "text": names, "textposition": "top center", "textfont": font}
-            tips, title = [told(at, level) for at in own], plain(f"{name}, {kind}" if kind else name)
+                pairs = zip(facilities.short_names(own), own, strict=True)
+                names = [", ".join(filter(None, [plain(name, 22), plain(changes[at])])) for name, at in pairs]
+                side = "bottom center" if level["supply"] else "top center"
+                look |= {"mode": "markers+text", "text": names, "textposition": side, "textfont": font}
+            tips = [told(at, level) for at in own]
+            state = "closing later" if kind == "closed" else kind
+            title = plain(f"{name}, {state}" if state and not level["supply"] else name)
             traces.append(view.marks(facilities.x[own], facilities.y[own], tips, name=title, **look))
     return traces
 
@@ -145,12 +156,13 @@ def marks(view: View, facilities: ShownFacilities, summary: Mapping[str, Any]) -
 def unused(view: View, contents: Contents) -> list[Json]:
     """Existing facilities that close, and the runner-up sites, which stay hidden until the reader asks."""
     solution, traces = contents.solution, list[Json]()
-    for index, level in enumerate(solution.problem.levels):
-        if level.sites is not None and len(closed := level.sites.take(closed_sites(solution, index)[:MOST_MARKS])):
-            tips = [tip(name, "closed") for name in labels_of(closed)]
-            marker = {"symbol": "x", "size": 12, "color": INK, "line": {"color": "white", "width": 1}}
-            look = {"name": "closed", "legendgroup": "closed", "showlegend": not traces, "marker": marker}
-            traces.append(view.marks(closed.x, closed.y, tips, **look))
+    for _, places, periods in closures(solution):
+        closed = places.take(slice(MOST_MARKS))
+        states = [f"closed from {period}" for period in periods] if periods else ["closed"] * len(closed)
+        tips = list(map(tip, labels_of(closed), states))
+        marker = {"symbol": "x", "size": 12, "color": INK, "line": {"color": "white", "width": 1}}
+        look = {"name": "closed", "legendgroup": "closed", "showlegend": not traces, "marker": marker}
+        traces.append(view.marks(closed.x, closed.y, tips, **look))
     for number, found in enumerate(solution.runners_up()):
         sites, ids = found.sites.take(slice(MOST_MARKS // 2)), solution.tiers[found.index].facilities.ids
         tips = [

@@ -16,6 +16,7 @@ from facilityclust.write.report.ground import ground
 from facilityclust.write.report.page import PageSection
 from facilityclust.write.report.plotting import Json, axis, chart, shorten_tips
 from facilityclust.write.report.view import HEIGHT_PX, View
+from facilityclust.write.timeline import has_horizon
 from facilityclust.write.units import Units
 
 MOST_TIP_BYTES = 1_800_000
@@ -37,7 +38,8 @@ def plan_map(
         return None
     below = ground(view, contents.by_model)
     traces = [*below.traces, *layers.areas(view, contents, facilities)]
-    traces += spokes(view, dots, solution, facilities, shown=contents.areas is None or bool(summary["flows"]))
+    has_flows = bool(summary["flows"]) or solution.problem.levels[-1].supply
+    traces += spokes(view, dots, solution, shown=contents.areas is None or has_flows)
     rows, colourings = demand(view, dots, solution, facilities, summary)
     menu = _menu(colourings, len(traces))
     traces += [*rows, *layers.links(view, contents, summary)]
@@ -65,6 +67,8 @@ def plan_map(
         notes.append(f"The dots are {len(dots.lines):,} of {summary['rows']:,} rows, with the heaviest and the dearest")
     if any(level["k"] > layers.MOST_MARKS for level in summary["levels"]):
         notes.append(f"Only the {layers.MOST_MARKS:,} facilities of a level with the most load are marked")
+    if has_horizon(summary):
+        notes.append("It shows every facility that is ever open, and the demand and the links of all periods")
     note = ". ".join([*notes, *below.credits]) + "."
     return PageSection("map", "Where the facilities stand", chart=figure, note=note, wide=True, tiles=view.earth)
 

@@ -13,6 +13,7 @@ from facilityclust.write.readings import others, roles
 from facilityclust.write.report.facilities import ShownFacilities, labels_of
 from facilityclust.write.report.headline import Summary, value_unit
 from facilityclust.write.report.page import MOST_ROWS, PageSection
+from facilityclust.write.terms import TERMS
 from facilityclust.write.units import Units
 from facilityclust.write.words import figure, headed, label, level_name, percent, weight_name
 
@@ -28,6 +29,9 @@ def levels(summary: Summary) -> PageSection | None:
         return None
     headers = {"k": "Facilities", "legs": "Cost of the legs", "fixed": "Fixed cost"}
     figures = {header: cells([level[key] for level in each]) for key, header in headers.items()}
+    for term in ("handling", "stock", "opening", "closing"):
+        if any(term in level["costs"] for level in each):
+            figures[TERMS[term]] = cells([level["costs"].get(term, 0) for level in each])
     names = {"Level": [level_name(level["level"], level["name"]) for level in each]}
     units = {"Legs measured in": [level["unit"] for level in each]}
     return PageSection("levels", "Level by level", table=names | units | figures, figures=figures, wide=True)
@@ -57,7 +61,14 @@ def facility_list(facilities: ShownFacilities, summary: Summary) -> PageSection:
     own = [every[level - 1] for level in np.array(facilities.texts("level"))[lines]]
     words = {"Facility": [facilities.labels[at] for at in lines]}
     words |= {"Level": [level_name(level["level"], level["name"]) for level in own]} if every[1:] else {}
-    for texts, header in (facilities.hubs, "Hub"), (facilities.sizes, "Size"), (facilities.texts("status"), "Status"):
+    described = {
+        "Main supplier" if every[-1]["supply"] else "Hub": facilities.hubs,
+        "Size": facilities.sizes,
+        "Status": facilities.texts("status"),
+        "Opens": facilities.texts("opens"),
+        "Closes": facilities.texts("closes"),
+    }
+    for header, texts in described.items():
         if any(texts):
             words[header] = [texts[at] or "" for at in lines]
     unit = f" ({summary['unit']})" if len({level["unit"] for level in every}) == 1 else ""
@@ -90,7 +101,10 @@ def closed(contents: Contents) -> PageSection | None:
     if (table := contents.tables.get("closed")) is None:
         return None
     rows = table[:MOST_ROWS].to_pylist()
-    text = ", ".join(label(row.get("name"), row["id"])[:100] for row in rows) + "."
+    names = [label(row.get("name"), row["id"])[:100] for row in rows]
+    if contents.solution.tiers[0].open_in is not None:
+        names = [f"{name} in {row['closes']}" for name, row in zip(names, rows, strict=True)]
+    text = ", ".join(names) + "."
     return PageSection(
         "closed", "Facilities that close", text, note=rest(len(rows), len(table), "closed.csv"), wide=True
     )
