@@ -19,14 +19,16 @@ def product_facts(demand: "Demand") -> list[dict[str, Any]]:
     """Each product's load in its own busiest period."""
     import numpy as np
 
+    from facilityclust.model.kinds import kind_of
+
     places = demand.places
     if places.product is None:
         return []
-    loads = np.zeros((demand.period_count, len(places.products)))
-    np.add.at(loads, (0 if places.period is None else places.period, places.product), loads_to_serve(demand))
-    return [
-        {"name": name, "load": load} for name, load in zip(places.products, loads.max(axis=0).tolist(), strict=True)
-    ]
+    count = len(places.products)
+    kind = kind_of(len(places), places.period, places.product, count)
+    loads = np.bincount(kind, loads_to_serve(demand), demand.period_count * count).reshape(-1, count)
+    peaks = loads.max(axis=0).tolist()
+    return [{"name": name, "load": load} for name, load in zip(places.products, peaks, strict=True)]
 
 
 def loads_to_serve(demand: "Demand") -> "Floats":

@@ -37,8 +37,7 @@ def headlines(plan: Plan) -> list[str]:
         lines += [f"Highest cost: {figure(plan.value, 7)} {unit}.", proof_line(solution, summary), total]
     else:
         counting = units.weight or ("in weight" if demand.periods else "rows")
-        covered = f"Covered{units.over_periods}: {figure(plan.value, 7)} {counting}."
-        lines += [covered, proof_line(solution, summary), total]
+        lines += [f"Covered{usual}: {figure(plan.value, 7)} {counting}.", proof_line(solution, summary), total]
     if level.limit is not None:
         beyond = rows_in(solution, tier.cost > level.limit)
         share = percent(summary["covered_share"], 4, up=False)

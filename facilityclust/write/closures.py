@@ -12,7 +12,8 @@ from facilityclust.runtime.arrays import Ints
 class Closures(NamedTuple):
     """Those of one level."""
 
-    index: int
+    level: int
+    """Its index, 0 for the lowest."""
     places: Places
     periods: list[str] | None
     """Under a horizon: the first in which each is closed."""

@@ -15,7 +15,7 @@ from facilityclust.runtime.arrow import from_numpy, texts
 from facilityclust.write.assignments import row_ids, row_labels
 from facilityclust.write.ledger import (
     BY_PRODUCT,
-    Legs,
+    LegLoads,
     by_kind,
     counted_levels,
     facility_money,
@@ -32,14 +32,14 @@ from facilityclust.write.tables import as_table
 UNALLOCATED = "not allocated: closing costs, and facilities that carry nothing"
 
 
-class Allocation(NamedTuple):
+class Allocated(NamedTuple):
     """By term, as the money counts in the value."""
 
     rows: dict[str, Floats]
     unallocated: dict[str, float]
 
 
-def allocation(solution: Solution) -> Allocation:
+def allocated(solution: Solution) -> Allocated:
     costs = plan_costs(solution)
     unallocated = dict.fromkeys(costs, 0.0)
     first = solution.tiers[0]
@@ -64,7 +64,7 @@ def allocation(solution: Solution) -> Allocation:
     legs = legs_of(solution, 0)
     count = len(solution.problem.demand.places)
     rows = {term: sums_by(legs.below, money, count) for term, money in _on_legs(solution, 0, legs, prices).items()}
-    return Allocation({term: rows.get(term, np.zeros(count)) for term in costs}, unallocated)
+    return Allocated({term: rows.get(term, np.zeros(count)) for term in costs}, unallocated)
 
 
 def _spread(solution: Solution, term: str, money: Floats, loads: Floats) -> tuple[Floats, float]:
@@ -81,7 +81,7 @@ def _spread(solution: Solution, term: str, money: Floats, loads: Floats) -> tupl
     return (worth * _per_unit(money, carried))[:, None], float(money[carried <= 0].sum())
 
 
-def _on_legs(solution: Solution, index: int, legs: Legs, prices: dict[str, Floats]) -> dict[str, Floats]:
+def _on_legs(solution: Solution, index: int, legs: LegLoads, prices: dict[str, Floats]) -> dict[str, Floats]:
     """By term: what each leg of a level costs, with its part of the prices of its facility."""
     load = np.where(legs.facility >= 0, legs.load, 0)
     money = {term: load * price[legs.period, legs.product, legs.facility] for term, price in prices.items()}
@@ -107,7 +107,7 @@ def cost_to_serve_table(solution: Solution) -> pa.Table:
     """A line for each row of the demand, and a last one for what is unallocated, if anything is."""
     demand = solution.problem.demand
     places = demand.places
-    rows, unallocated = allocation(solution)
+    rows, unallocated = allocated(solution)
     legs = legs_of(solution, 0)
     served = by_line(solution.tiers[0], places.weight) * (legs.facility >= 0)
     weight = sums_by(legs.below, served, len(places))

@@ -15,7 +15,7 @@ BY_PRODUCT = ("serving", "links", "handling")
 """The terms that belong to a product. The others are those of a facility as a whole."""
 
 
-class Legs(NamedTuple):
+class LegLoads(NamedTuple):
     """What one level delivers: an entry for each line of its tier and, above the first level, for each period."""
 
     period: Ints
@@ -29,19 +29,21 @@ class Legs(NamedTuple):
     """For one unit of weight at the first level, and of load above it."""
 
 
-def legs_of(solution: Solution, index: int) -> Legs:
+def legs_of(solution: Solution, index: int) -> LegLoads:
     tier = solution.tiers[index]
     below = np.arange(len(tier.facility)) if tier.row is None else tier.row
     if not index:
         load = by_line(tier, solution.problem.demand.load)
-        return Legs(period_of_lines(solution), product_of_lines(solution), carriers(solution), below, load, tier.cost)
+        return LegLoads(
+            period_of_lines(solution), product_of_lines(solution), carriers(solution), below, load, tier.cost
+        )
     if tier.lanes is not None:
-        return Legs(tier.lanes.period, tier.lanes.product, tier.facility, below, tier.lanes.load, tier.cost)
+        return LegLoads(tier.lanes.period, tier.lanes.product, tier.facility, below, tier.lanes.load, tier.cost)
     # Outside a chain there is one product, and a link takes the same share in every period.
     share = 1.0 if tier.share is None else tier.share
     loads = share * loads_of(solution, index - 1)[:, 0, below]
     period, line = np.indices(loads.shape).reshape(2, -1)
-    return Legs(period, np.zeros_like(period), tier.facility[line], below[line], loads.ravel(), tier.cost[line])
+    return LegLoads(period, np.zeros_like(period), tier.facility[line], below[line], loads.ravel(), tier.cost[line])
 
 
 def worth_of_periods(solution: Solution) -> Floats:
@@ -65,7 +67,7 @@ def loads_of(solution: Solution, index: int) -> Floats:
     return loads
 
 
-def money_on(solution: Solution, index: int, legs: Legs) -> Floats:
+def money_on(solution: Solution, index: int, legs: LegLoads) -> Floats:
     """For each of a level's legs, as it counts in the value."""
     amounts = legs.load if index else by_line(solution.tiers[0], solution.problem.demand.places.weight)
     cost = np.where((legs.facility >= 0) & (amounts > 0), legs.cost, 0)
@@ -115,7 +117,7 @@ def counted_levels(solution: Solution) -> range:
     return range(len(solution.tiers) if solution.objective == "total" else 1)
 
 
-def by_kind(solution: Solution, index: int, legs: Legs, amounts: Floats) -> Floats:
+def by_kind(solution: Solution, index: int, legs: LegLoads, amounts: Floats) -> Floats:
     """An amount for each of a level's legs, summed into the shape of `loads_of`."""
     demand = solution.problem.demand
     shape = demand.period_count, len(demand.places.products) or 1, len(solution.tiers[index].facilities) + 1

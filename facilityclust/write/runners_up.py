@@ -39,7 +39,7 @@ def _closed_columns(solution: Solution, closed: Closures) -> Columns:
     x, y = in_crs(closed.places, solution.problem.demand.crs)
     columns: Columns = {
         "id": closed.places.ids,
-        "level": np.full(len(x), closed.index + 1),
+        "level": np.full(len(x), closed.level + 1),
         "x": x,
         "y": y,
         "status": np.full(len(x), "closed", object),

@@ -70,11 +70,6 @@ class Units:
         return " in the mean period" if self.periods and not self.horizon else ""
 
     @property
-    def over_periods(self) -> str:
-        """How a covered weight takes in the periods; empty if there are none."""
-        return self.each if self.horizon else self.when
-
-    @property
     def period(self) -> str:
         """What one is called, such as "year"."""
         return re.sub(r"(?i)^(an?|per) ", "", self.per) or "period"

@@ -88,7 +88,7 @@ def _value_words(summary: Mapping[str, Any]) -> tuple[str, str]:
     if summary["objective"] == "worst":
         return "Highest cost", units.cost
     if summary["objective"] == "coverage":
-        return f"Covered{units.over_periods}", units.weight or ("in weight" if units.periods else "rows")
+        return f"Covered{when}", units.weight or ("in weight" if when else "rows")
     if units.mixed:
         return f"Total cost of all levels{when}", units.total_unit if units.is_money else ""
     label = "The sum that the search lowers" if units.total_is_meaningless else "Total cost"

@@ -34,13 +34,11 @@ def write(file: BinaryIO, contents: Contents, summary: Mapping[str, Any]) -> Non
         for name, text in stamp_of(summary).items():
             book.set_custom_property(name, text)
         _write_summary(book, contents, summary)
-        for name, table in _overviews(contents, summary):
-            _write_table(book, name, [table])
         _write_table(book, "facilities", [contents.facilities])
         _write_table(book, "assignments", (table for table, _, _ in contents.assignments()))
         if contents.links is not None:
             _write_table(book, "links", [contents.links.table])
-        for name, table in contents.tables.items():
+        for name, table in chain(_overviews(contents, summary), contents.tables.items()):
             _write_table(book, name, [table])
         try:
             book.close()

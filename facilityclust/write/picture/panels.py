@@ -33,6 +33,9 @@ def draw_costs(ax: Axes, summary: Mapping[str, Any]) -> None:
         totals = totals + values
     for at, name in enumerate(cases):
         words = legible(f"{CASES[name]}: {units.money(totals[at], figure)}", CASES[name])
+        if name != PLAN and summary["baseline"]["notes"][name]:
+            # It may be cheap only because it breaks a rule.
+            words += " (see its notes)"
         ax.text(0, at - _BAR / 2, words, va="bottom", **_TEXT)
     ax.set(ylim=(len(CASES) - _HALF, -_HALF - _BAR / 2), xlim=(0, totals.max() or 1))
     ax.set_axis_off()

@@ -57,11 +57,11 @@ def spokes(view: View, dots: Dots, solution: Solution, shown: bool) -> list[Json
     served = _distinct(ends[(facility >= 0) & (facility < tier.k)])
     if 0 < len(served) <= MOST_SPOKES and not dots.sampled:
         look = {"line": {"color": MUTED, "width": 0.6}, "opacity": 0.4, "visible": shown or "legendonly"}
-        traces.append(joining(view, *np.hsplit(served, 2), name="who serves whom", **look))
+        traces.append(joining(view, served[:, :2], served[:, 2:], name="who serves whom", **look))
     direct = _distinct(ends[facility >= tier.k])[:MOST_SPOKES]
     if len(direct):
         look = {"line": {"color": INK, "width": 0.8, "dash": "dot"}, "opacity": 0.5}
-        traces.append(joining(view, *np.hsplit(direct, 2), name="direct from plants", **look))
+        traces.append(joining(view, direct[:, :2], direct[:, 2:], name="direct from plants", **look))
     return traces
 
 

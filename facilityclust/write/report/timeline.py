@@ -5,7 +5,7 @@ from facilityclust.write.maps.palette import MUTED, STATUS_COLOURS
 from facilityclust.write.report.headline import Summary
 from facilityclust.write.report.money import STACKED, stacked_terms, tabled
 from facilityclust.write.report.page import PageSection
-from facilityclust.write.report.plotting import axis, chart, named_axis, tip, trace
+from facilityclust.write.report.plotting import Json, axis, chart, named_axis, tip, trace
 from facilityclust.write.sentences import discount_line
 from facilityclust.write.timeline import Span, has_horizon, spans, timeline_columns
 from facilityclust.write.units import Units
@@ -32,7 +32,7 @@ def timeline(solution: Solution, summary: Summary) -> PageSection | None:
         tips = [tip(each.name, _told(each, periods)) for each in own.values()]
         lengths = [each.end - each.first for each in own.values()]
         starts = [each.first - _HALF for each in own.values()]
-        look = {"type": "bar", "orientation": "h", "marker": {"color": colour}, "base": starts}
+        look: Json = {"type": "bar", "orientation": "h", "marker": {"color": colour}, "base": starts}
         traces.append(trace(lengths, list(own), tips, name=status, **look))
     note = {"text": "closes at once", "showarrow": False, "xanchor": "left", "font": {"color": MUTED}}
     drawn = chart(
