@@ -1,6 +1,6 @@
 """The value of facilities that are given, with no search over where they stand."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -90,7 +90,7 @@ def solve_given(
     else:
         try:
             network = _best_assigned(
-                subproblems, [each.method for each in plugins], problem.effort, rng, quiet=shedding
+                subproblems, [each.method for each in plugins], problem.effort, rng, shedding=shedding
             )
         except InfeasibleError:
             if not (shedding and all(map(_is_pinned, subproblems))):
@@ -153,11 +153,11 @@ def _best_assigned(
     effort: float,
     rng: np.random.Generator,
     *,
-    quiet: bool,
+    shedding: bool,
 ) -> Network:
     """A limit, the promises or a least load are given up only where they cannot be kept.
 
-    A `quiet` refusal seeks no cure.
+    For `shedding`, a refusal seeks no cure, and the promises are given up one by one.
     """
     first = subproblems[0]
     if takes_nearest(subproblems) and _is_pinned(first):
@@ -175,13 +175,32 @@ def _best_assigned(
         eased = [_eased(subproblem, waived) for subproblem in subproblems]
         network = assigned(eased)
         if network.feasible:
-            return evaluate_under(subproblems, network)
+            judged = evaluate_under(subproblems, network)
+            return _with_promises_that_can_hold(judged, eased, assigned) if shedding else judged
 
     def quickly(changed: Sequence[Subproblem]) -> Network | None:
         same_k = all(one.level.k_max == other.level.k_max for one, other in zip(changed, eased, strict=True))
         return assigned(changed) if same_k else None
 
-    raise given_refusal(network, [] if quiet else cures(eased, [network], quickly))
+    raise given_refusal(network, [] if shedding else cures(eased, [network], quickly))
+
+
+def _with_promises_that_can_hold(
+    network: Network, eased: Sequence[Subproblem], assigned: Callable[[Sequence[Subproblem]], Network]
+) -> Network:
+    """Each broken promise is tried in turn, beside those that hold. `eased` has none of them."""
+    subproblems = network.subproblems
+    promises = subproblems[0].level.promises
+    for promise in promises:
+        broken = [violation.source for violation in network.violations]
+        tried = tuple(each for each in promises if each is promise or each not in broken)
+        if promise not in broken or len(tried) == len(promises):
+            continue
+        first = replace(eased[0], level=replace(eased[0].level, promises=tried))
+        other = evaluate_under(subproblems, assigned([first, *eased[1:]]))
+        if {each.key for each in other.violations} < {each.key for each in network.violations}:
+            network = other
+    return network
 
 
 def _what_fits(subproblems: Sequence[Subproblem], effort: float) -> Network:

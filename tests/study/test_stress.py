@@ -73,6 +73,15 @@ def test_a_promise_is_still_kept_where_some_load_is_left_out(study, put):
     assert (case.unserved_weight, case.value, case.share_near) == pytest.approx((9, 1 + 21, 2 / 11))
 
 
+def test_a_promise_that_can_hold_is_kept_though_another_cannot(study, put):
+    put("d.csv", "id,x,y,weight\na,1,0,1\nb,9,0,1\nc,5,0,1\n")
+    put("sites.csv", "id,x,y,unit_cost\nA,0,0,0\nB,10,0,20\nC,5,0,0\n")
+    service = [{"name": "all", "limit": 2}, {"name": "most", "limit": 2, "target": 0.6}]
+    case = cases_of(study({"k": 3, "rate": 1}, service=service), lose=True).loc["lose C"]
+    assert (case.value, case.share_most) == pytest.approx((1 + 21 + 5, 2 / 3))
+    assert "'all'" in case.note and "'most'" not in case.note
+
+
 def test_a_lost_facility_pays_no_closing_cost_and_breaks_no_rule_on_sites(study):
     level = {"sites": None, "existing": "sites.csv", "closing_cost": 1000, "max_closures": 1, "open": ["A"], "rate": 1}
     cases = cases_of(study(level | {"sites": "demand"}), pd.read_csv("sites.csv"), lose=True)

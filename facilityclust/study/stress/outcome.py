@@ -7,7 +7,7 @@ from facilityclust.model.promise import Promise
 from facilityclust.model.solution import Solution
 from facilityclust.model.stress_case import CaseFigures
 from facilityclust.model.violation import Violation
-from facilityclust.runtime.arrays import Floats
+from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.scoring.wording import described
 from facilityclust.write.figures import covered_share, weight_to_cover
 from facilityclust.write.words import figure
@@ -69,12 +69,17 @@ def _unserved_notes(solution: Solution) -> list[str]:
     unserved = _unserved_by_line(solution)
     if solution.traffic or not unserved.any():
         return []
-    row = solution.tiers[0].row
-    lines = np.flatnonzero(unserved)
-    rows = lines if row is None else np.unique(row[lines])
     # Streamed rows were summed up, and have no ids of their own.
-    which = "" if solution.stretches else f": {some_of(solution.problem.demand.places, rows)}"
+    which = "" if solution.stretches else f": {_named(solution, np.flatnonzero(unserved))}"
     notes = [f"A weight of {figure(unserved.sum(), _DIGITS)} does not fit or is not reached{which}."]
     if solution.objective != "coverage":
         notes.append("The value leaves that out, so it does not compare.")
     return notes
+
+
+def _named(solution: Solution, lines: Ints) -> str:
+    """Each id once, whatever its products and periods."""
+    row = solution.tiers[0].row
+    places = solution.problem.demand.places.take(lines if row is None else row[lines])
+    once_each = np.unique(places.ids, return_index=True)[1]
+    return some_of(places, np.sort(once_each))
