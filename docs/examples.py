@@ -1,5 +1,9 @@
-"""Draw the pictures of the worked examples, each as `--export png` does but smaller: python docs/examples.py."""
+"""Draw the pictures of the worked examples, each as `--export png` does but smaller.
 
+python docs/examples.py [NAME ...]
+"""
+
+import sys
 import tempfile
 from pathlib import Path
 
@@ -9,7 +13,7 @@ import facilityclust
 
 DOCS = Path(__file__).parent
 
-for name in "warehouses", "masts", "post", "backhaul":
+for name in sys.argv[1:] or ("warehouses", "masts", "post", "backhaul", "distributor"):
     with tempfile.TemporaryDirectory() as folder:
         facilityclust.run(DOCS.parent / "scenarios" / name / f"{name}.toml").write(folder, export="png")
         with Image.open(Path(folder, "plan.png")) as picture:

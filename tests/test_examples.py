@@ -16,7 +16,7 @@ def test_an_example_runs_and_accounts_for_every_row(cli, scenario):
     periods = rows.period.nunique() if "period" in rows else 1
     beyond = (rows.facility.notna() & ~rows.covered).sum() if summary["objective"] == "coverage" else 0
     counted = periods * facilities["count"][facilities.level == 1].sum() + beyond + summary["unserved"]
-    assert len(rows.filter(["id", "period"]).drop_duplicates()) == summary["rows"] == pytest.approx(counted)
+    assert len(rows.filter(["id", "product", "period"]).drop_duplicates()) == summary["rows"] == pytest.approx(counted)
     assert summary["unserved"] < 0.05 * summary["rows"]
     if "capacity" in facilities:
         assert not (facilities.load > facilities.capacity * (1 + 1e-9)).any()
