@@ -147,6 +147,11 @@ class Level:
         return np.flatnonzero(self.is_direct(np.arange(len(self.figures.plant) - 1)))
 
     @property
+    def new_sites(self) -> Ints:
+        """The given sites that are neither existing facilities nor plants."""
+        return np.arange(self.existing, len(self.sites or ()) - len(self.direct_sites))
+
+    @property
     def stands_anywhere(self) -> bool:
         """As the scenario has it, whichever way it is searched."""
         return self.anywhere or self.sites_move

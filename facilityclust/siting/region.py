@@ -27,7 +27,7 @@ def with_model_region(subproblem: Subproblem) -> Subproblem:
     _tell_of_stranded_facilities(subproblem, region)
     sites = level.sites
     if sites is not None and level.sites_move:
-        new = np.arange(level.existing, len(sites))
+        new = level.new_sites
         sites = repositioned(sites, new, *region.snapped(sites.x[new], sites.y[new]))
     return replace(subproblem, level=replace(level, land=region, sites=sites))
 

@@ -138,7 +138,8 @@ def _search_chain(
     unseen = unseen_costs(subproblems)
     eased = classical(subproblems)
     eased = _with_a_facility_for_each_hub(eased)
-    leads = unseen is not None or subproblems[0].level.objective != "total"
+    many_sites = subproblems[0].level.stands_anywhere or len(eased[0].given) > DISPATCH.chain_sites
+    leads = many_sites or unseen is not None or subproblems[0].level.objective != "total"
     part = budget.part((DISPATCH.timed_share if budget.timed else 1) if leads else DISPATCH.chain_start_share)
     plan = first_plan(Hierarchy(eased, rng), methods[: len(eased)], part)
     plants = subproblems[len(eased) :]

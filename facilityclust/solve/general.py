@@ -39,9 +39,10 @@ def search_generally(
     hierarchy: Hierarchy, start: Searched, budget: Budget, *, improve: bool = True, insist: bool = True
 ) -> Searched:
     """On the given sites; or on candidates, in turn with moving the facilities that may stand anywhere."""
-    if budget.interrupted.is_set() or not can_state(start.network):
-        return start
     subproblems = hierarchy.subproblems
+    as_chain = improve and subproblems[0].level.in_chain and hierarchy.objective == "total"
+    if budget.interrupted.is_set() or not (as_chain or can_state(start.network)):
+        return start
     if not budget.timed:
         alone = len(subproblems[0].points) > DISPATCH.small_rows and subproblems[0].level.needs_general_solver
         multiple = DISPATCH.sole_work if alone else DISPATCH.general_work
@@ -50,7 +51,7 @@ def search_generally(
 
     def allocate(searched: Searched, last_word: float = 0.0) -> Searched:
         part = budget.part(DISPATCH.relocation_share if anywhere else 1)
-        if improve and subproblems[0].level.in_chain and hierarchy.objective == "total":
+        if as_chain:
             return _on_chain(hierarchy, searched, part, last_word, prove=insist)
         return search_formulation(subproblems, searched, part, hierarchy.rng, improve=improve, last_word=last_word)
 
@@ -75,7 +76,7 @@ def _on_chain(hierarchy: Hierarchy, searched: Searched, budget: Budget, last_wor
     polish = prove and len(subproblems[0].points) <= DISPATCH.small_rows
     own = budget.part(DISPATCH.small_chain_share if polish else DISPATCH.chain_share)
     searched = searched.improved_to(search_chain(subproblems, searched.network, own, rng))
-    if not searched.network.feasible:
+    if not searched.network.feasible and can_state(searched.network):
         searched = search_formulation(subproblems, searched, budget, rng, improve=False, last_word=last_word)
     if not (prove and searched.network.feasible):
         return searched

@@ -49,7 +49,9 @@ class DispatchParams(NamedTuple):
     polishing_share: float = 0.3
     """Of the work then left, for the general solver on a chain with few rows. It mostly has only packing to mend."""
     chain_start_share: float = 0.05
-    """For the classical plan from which a chain's search starts, unless that is the same problem."""
+    chain_sites: int = 400
+    """For the classical plan from which a chain's search starts, with up to so many sites. Among more, that search
+    can only improve on its start."""
     timed_share: float = 0.5
     """Their share of a time limit otherwise."""
     first_plan_share: float = 0.2

@@ -70,7 +70,9 @@ def solve(problem: Problem, level_plugins: Sequence[LevelPlugins], start: WarmSt
         subproblems[0] = with_good_positions(subproblems[0], budget, rng)
     incumbent = None
     if isinstance(start, Solution):
-        listed = [len(level.named_sites or ()) for level in problem.levels]
+        listed = [
+            len(level.named_sites or ()) - len(level.direct_sites) * (not level.sites_move) for level in problem.levels
+        ]
         subproblems, incumbent = warm_started(subproblems, listed, rows, start)
     elif start is not None:
         subproblems = [loosely_started(*each) for each in zip(subproblems, start, strict=True)]

@@ -120,7 +120,7 @@ def _by_kind(level: Level, points: Places) -> list[Places]:
 def _like(subproblem: Subproblem, points: Places, facilities: Facilities) -> Ints:
     """For each facility, the first size of a starting position with the values of the nearest of its points."""
     level = subproblem.level
-    site = np.arange(level.existing, len(subproblem.given), _entries_per_site(level))
+    site = level.new_sites[:: _entries_per_site(level)]
     columns = _matched(level)
     if not columns or points.records is not subproblem.points.records:
         return np.full(len(facilities), site[0])

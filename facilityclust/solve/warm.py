@@ -61,7 +61,7 @@ def loosely_started(subproblem: Subproblem, places: Places | None) -> Subproblem
     if level.anywhere:
         start = projected(subproblem, start.beside(free))
     elif level.sites_move and len(free):
-        new = np.arange(level.existing, len(subproblem.given))
+        new = level.new_sites
         nearest = Cost.in_space(places.earth).nearest(subproblem.given.places.take(new), free.places).site[0]
         start = subproblem.given.take(np.union1d(start.site, new[nearest]))
     return replace(subproblem, start=start if len(start) else None)
@@ -69,6 +69,20 @@ def loosely_started(subproblem: Subproblem, places: Places | None) -> Subproblem
 
 def _allowed(subproblem: Subproblem, tier: Tier, listed: int) -> Facilities:
     level = subproblem.level
+    if tier.plant is not None:
+        own = _allowed(
+            subproblem,
+            replace(tier, facilities=tier.facilities.take(slice(tier.k)), site=tier.site[: tier.k], plant=None),
+            listed,
+        )
+        plants = subproblem.given.take(level.direct_sites)
+        both = subproblem.given.take(np.append(own.site, plants.site))
+        return replace(
+            both,
+            places=replace(
+                both.places, x=np.append(own.places.x, plants.places.x), y=np.append(own.places.y, plants.places.y)
+            ),
+        )
     on_site = (tier.site >= 0) & (tier.site < listed)
     site = subproblem.own_sites(np.where(on_site, tier.site, -1))
     if not level.stands_anywhere:
@@ -84,7 +98,7 @@ def _on_positions(subproblem: Subproblem, places: Places, site: Ints) -> Facilit
     """Each new facility as the nearest unused site of its size, which has moved there."""
     level = subproblem.level
     offered = subproblem.given.places
-    unused = np.arange(len(offered)) >= level.existing
+    unused = np.isin(np.arange(len(offered)), level.new_sites)
     site = site.copy()
     for at in np.flatnonzero(site < 0):
         facility = places.take(slice(at, at + 1))

@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from facilityclust.model.flows import Traffic
 from facilityclust.model.places import Places
-from facilityclust.model.solution import Solution, Tier
+from facilityclust.model.problem import Demand
+from facilityclust.model.solution import Lanes, Solution
 from facilityclust.runtime.arrays import Floats, Ints, sums_by
 from facilityclust.write.csv import table_writer
 from facilityclust.write.folder import LINES, LINKS, Writer
@@ -36,8 +37,7 @@ def links_of(solution: Solution) -> Links | None:
         line = np.arange(len(tier.facility))
         columns = {"load": arriving(solution, index, solution.problem.demand.load), "cost": tier.cost}
         if tier.lanes is not None:
-            line, own = _lane_columns(solution, tier)
-            columns = {name: values[line] for name, values in columns.items()} | own
+            columns |= _lane_columns(solution.problem.demand, tier.lanes)
         levels.append(_between(solution, index, tier.facility[line], linked(solution, index)[line], columns))
     return _together(levels)
 
@@ -73,21 +73,16 @@ def _together(levels: list[Links]) -> Links | None:
     return Links(pa.concat_tables(tables).combine_chunks(), np.vstack(starts), np.vstack(ends))
 
 
-def _lane_columns(solution: Solution, tier: Tier) -> tuple[Ints, Columns]:
-    """The lines to write, with their loads and kinds. Without a horizon, a load is the mean over the periods."""
-    assert tier.lanes is not None and tier.row is not None
-    demand = solution.problem.demand
-    period, product, load = tier.lanes
-    line = np.arange(len(load))
-    if tier.open_in is None:
-        _, line, lane = np.unique([tier.row, product, tier.facility], axis=1, return_index=True, return_inverse=True)
-        load = sums_by(lane.ravel(), load) / demand.period_count
-    columns: Columns = {"load": load}
-    if demand.places.products:
-        columns["product"] = np.array([*demand.places.products, None], object)[np.where(load > 0, product[line], -1)]
-    if tier.open_in is not None:
-        columns["period"] = np.array([*demand.periods, None], object)[np.where(load > 0, period, -1)]
-    return line, columns
+def _lane_columns(demand: Demand, lanes: Lanes) -> Columns:
+    """The one line of a facility that carries nothing has no product and no period."""
+    columns: Columns = {"load": lanes.load}
+    for name, names, own in (
+        ("product", demand.places.products, lanes.product),
+        ("period", demand.periods, lanes.period),
+    ):
+        if names:
+            columns[name] = np.array([*names, None], object)[np.where(lanes.load > 0, own, -1)]
+    return columns
 
 
 def _trunks(traffic: Traffic, hubs: Places) -> Links:

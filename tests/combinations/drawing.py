@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import shapely
+from chaining import FIGURES, add_money, draw_plants, with_products_and_years
 from pricing import MODELS, Prices, draw_prices
 from ruling import add_site_rules, draw_promises, with_columns
 
@@ -22,6 +23,7 @@ class Level:
     sites: pd.DataFrame
     """Those that may open, the existing ones too, with their `capacity` and `fixed_cost`."""
     land: shapely.Geometry | None
+    plants: bool = False
 
     @property
     def counts(self):
@@ -55,6 +57,16 @@ class Case:
     rows: pd.DataFrame
     levels: list[Level]
     promises: list = field(default_factory=list)
+    discount: float | None = None
+    direct: bool = False
+
+    @property
+    def worth(self):
+        """What the money of each period counts for, in their order."""
+        periods = sorted(self.rows.period.unique())
+        if self.discount is None:
+            return dict.fromkeys(periods, 1 / len(periods))
+        return {period: (1 + self.discount) ** -at for at, period in enumerate(periods)}
 
     def locked(self, index):
         assigned = self.rows.must.dropna() if "must" in self.rows and not index else []
@@ -71,11 +83,12 @@ class Case:
         return first.keys.get("target", float(binds))
 
 
-def draw(seed, *, large=False, ruled=False):
+def draw(seed, *, large=False, ruled=False, chained=False):
     """Any 216 seeds in a row have every method with every cost model and objective.
 
     A `large` scenario is too big to be solved by luck. It has given sites, and the full search at its default effort.
-    A `ruled` one also draws locks, sizes, matches and promises.
+    A `ruled` one also draws locks, sizes, matches and promises; a `chained` one products, plants, a horizon and the
+    costs of facilities.
     """
     rng = np.random.default_rng(seed)
     model, depth = MODELS[seed % 8], rng.choice([1, 2, 3], p=[0.6, 0.3, 0.1])
@@ -89,9 +102,13 @@ def draw(seed, *, large=False, ruled=False):
     rows["load"] = rng.integers(1, 6, len(rows)) if rng.random() < 0.5 else rows.weight
     ruling = np.random.default_rng([seed, 1]) if ruled else None
     rows = with_columns(rows, ruling) if ruled else rows
+    chaining = np.random.default_rng([seed, 2])
+    rows = with_products_and_years(rows, demand, chaining) if chained else rows
 
     goal = {"objective": OBJECTIVES[seed // 72 % 3], "method": METHODS[seed % 9], "effort": 0.02}
     goal = {"objective": OBJECTIVES[seed % 3], "method": "auto"} if large else goal
+    if chained and chaining.random() < 0.6:
+        goal["objective"] = "total"
     load, levels, below = rows.groupby("period").load.sum().max(), [], rows.drop_duplicates("id")
     for index in range(depth):
         own = goal if index == 0 else {"method": str(rng.choice(METHODS)) if rng.random() < 0.3 else "auto"}
@@ -101,6 +118,8 @@ def draw(seed, *, large=False, ruled=False):
         levels.append(_level(index, own, k, load, below, prices, rng, large, ruling))
         if ruled:
             add_site_rules(levels[-1], all("sites" in each.keys for each in levels[:-1]), load, ruling)
+        if chained:
+            add_money(levels[-1], index, rows, chaining)
         below = below if levels[-1].keys.get("sites") == "below" else levels[-1].sites.drop_duplicates("id")
     promises = draw_promises(levels[0], rows, ruling) if ruled else []
     if ruled and "sites" in levels[0].keys and len(levels[0].sites) and ruling.random() < 0.25:
@@ -117,8 +136,27 @@ def draw(seed, *, large=False, ruled=False):
         "hubs": [level.keys | {"cost": level.prices.keys} for level in levels[1:]],
         "service": [promise.keys for promise in promises],
     }
+    case = Case(rows, levels, promises)
+    if chained:
+        _add_chain(case, scenario, below, chaining)
     Path("case.toml").write_text("".join(f"{key} = {_toml(value)}\n" for key, value in scenario.items()))
-    return Case(rows, levels, promises)
+    return case
+
+
+def _add_chain(case, scenario, below, rng):
+    first = case.levels[0]
+    if len(case.worth) > 1 and case.objective == "total" and rng.random() < 0.7:
+        case.discount = 0.2
+        scenario["horizon"] = {"discount": case.discount}
+    money = any(level.keys.keys() & {"stock", *FIGURES} for level in case.levels)
+    if rng.random() < 0.5 or not money:
+        plants, keys = draw_plants(with_columns(first.prices.places("plant", 3, rng), rng), case.rows, rng)
+        prices = first.prices.between(plants, below, "plant_costs.csv", rng)
+        case.levels.append(Level(keys, prices, plants, None, plants=True))
+        case.direct = bool(rng.random() < 0.4) and not first.prices.by_id
+        scenario["supply"] = keys | {"cost": prices.keys, "direct": case.direct} | prices.reading
+    if case.objective == "total":
+        first.keys.setdefault("rate", 1.5)
 
 
 def _level(index, keys, k, load, below, prices, rng, large, ruling):

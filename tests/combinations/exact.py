@@ -15,8 +15,8 @@ def optimum(case, counts=None):
         if level.keys.get("sites") == "below":
             sites = sites.assign(existing=False, capacity=level.keys.get("capacity", np.inf))
             sites = sites.assign(fixed_cost=level.keys.get("fixed_cost", 0))
-        opened = _opened(model, level, sites, counts[index] if counts else None)
-        _keep_site_rules(model, level, sites, opened, case.locked(index))
+        opened = open_sites(model, level, sites, counts[index] if counts else None)
+        keep_site_rules(model, level, sites, opened, case.locked(index))
         if index == 0:
             loads, legs, goal = _serve(model, case, opened)
         else:
@@ -31,7 +31,7 @@ def optimum(case, counts=None):
     return abs(model.getObjectiveValue()) if model.getModelStatus() == highspy.HighsModelStatus.kOptimal else None
 
 
-def _opened(model, level, sites, count):
+def open_sites(model, level, sites, count):
     opened = model.addBinaries(len(sites))
     fewest, most = (count, count) if count else level.counts
     model.addConstr(fewest <= opened.sum() <= min(most, 99))
@@ -39,7 +39,7 @@ def _opened(model, level, sites, count):
     return opened
 
 
-def _keep_site_rules(model, level, sites, opened, locked):
+def keep_site_rules(model, level, sites, opened, locked):
     def count(which):
         return (opened * which.to_numpy(float)).sum()
 
@@ -49,7 +49,7 @@ def _keep_site_rules(model, level, sites, opened, locked):
         model.addConstrs(count(sites[column] == value) <= 1 for value in sites[column].unique())
 
 
-def _keep_promise(model, case, promise, opened, share):
+def keep_promise(model, case, promise, opened, share):
     """Under coverage, no load may be bounded: each row then has its cheapest facility."""
     level, times = case.levels[0], promise.keys.get("times", 1)
     near = promise.near(level.sites, case.rows).astype(float)
@@ -78,7 +78,7 @@ def _serve(model, case, opened):
         if case.objective == "worst" and weight[row]:
             model.addConstrs(share[site, row] <= used[site, row], cost * used[site, row] <= worst)
     for promise in case.promises:
-        _keep_promise(model, case, promise, opened, share)
+        keep_promise(model, case, promise, opened, share)
     for row in np.flatnonzero(allowed[~level.forbidden].any(axis=0)):
         model.addConstr(float(not coverage) <= share[:, row].sum() <= 1)
     periods = [(rows.period == period).to_numpy() for period in rows.period.unique()]

@@ -12,15 +12,15 @@ def judge(case, plan):
     floors = [own.reset_index(drop=True) for _, own in plan.facilities.groupby("level")]
     assert len(floors) == len(case.levels), "levels"
     assert plan.summary["method"] == case.levels[0].keys["method"], "method"
-    money = sum(_fixed_costs(level, floors, index) for index, level in enumerate(case.levels))
+    money = sum(fixed_costs(level, floors, index) for index, level in enumerate(case.levels))
     for index, (level, opened) in enumerate(zip(case.levels, floors, strict=True)):
         assert case.locked(index) <= set(opened.id), "open"
         assert not opened.id.isin(level.keys.get("forbid", [])).any(), "forbid"
         assert "exclusive" not in level.keys or opened["plot"].is_unique, "exclusive"
-    lines = _lines(case, plan, floors[0])
+    lines = lines_of(case, plan, floors[0])
     served, periods = lines[lines.facility.notna()], case.rows.period.nunique()
     covered = served[served.cost <= case.levels[0].limit]
-    _check_target(case, covered)
+    check_target(case, covered)
     _check_promises(case, plan, served, floors[0])
     _check_choices(case, lines, floors[0])
 
@@ -39,7 +39,7 @@ def judge(case, plan):
     assert plan.value == approx(values[case.objective], rel=1e-5), "value"
 
 
-def _fixed_costs(level, floors, index):
+def fixed_costs(level, floors, index):
     """Of a level's facilities, once their number and their places are found to be allowed."""
     opened, sites = floors[index], level.sites.drop_duplicates("id").set_index("id")
     assert opened.id.is_unique and level.counts[0] <= len(opened) <= level.counts[1], "k"
@@ -48,13 +48,14 @@ def _fixed_costs(level, floors, index):
         sites = floors[index - 1].set_index("id")
     listed = opened.id.isin(sites.index)
     assert listed.all() or "sites" not in level.keys, "sites"
+    assert not level.plants or len(opened) == len(sites), "plants"
     assert opened[listed][["x", "y"]].to_numpy() == approx(sites.loc[opened.id[listed], ["x", "y"]].to_numpy()), "moved"
     if level.land:
         assert shapely.dwithin(level.land, shapely.points(opened[~listed][["x", "y"]]), 1e-7).all(), "within"
-    return _own(level, opened, "fixed_cost", 0).sum()
+    return own_figures(level, opened, "fixed_cost", 0).sum()
 
 
-def _own(level, opened, column, default):
+def own_figures(level, opened, column, default):
     def named(sites):
         return sites.id + sites["size"].fillna("") if "sizes" in level.keys else sites.id
 
@@ -62,13 +63,14 @@ def _own(level, opened, column, default):
     return own.fillna(level.keys.get(column, default)).to_numpy(float)
 
 
-def _lines(case, plan, opened):
+def lines_of(case, plan, opened):
     """The assignments, each with its part of the row's weight and load, and the row's least cost."""
     level, lines = case.levels[0], plan.assignments.astype({"facility": object})
     lines["period"] = lines.get("period", "all")
     costs = level.costs(opened, case.rows)
     rows = case.rows.assign(row=case.rows.index, least=costs.min(axis=0))
-    lines = lines[["id", "period", "facility", "cost", "share", "cluster", "note"]].merge(rows, on=["id", "period"])
+    keys = ["id", "period", *(["product"] if "product" in lines else [])]
+    lines = lines[[*keys, "facility", "cost", "share", "cluster", "note"]].merge(rows, on=keys)
     lines["share"] = lines.share.replace(0, 1)  # A row with no facility at all has a share of 0.
     assert lines.row.is_monotonic_increasing, "order"
     assert lines.groupby("row").share.sum().to_numpy() == approx(np.ones(len(rows))), "rows"
@@ -80,7 +82,7 @@ def _lines(case, plan, opened):
     return lines.assign(weight=lines.weight * lines.share, load=lines.load * lines.share)
 
 
-def _check_target(case, covered):
+def check_target(case, covered):
     needed = case.share_needed * case.rows.groupby("period").weight.sum()
     assert (covered.groupby("period").weight.sum().reindex(needed.index, fill_value=0) >= needed - SLACK).all(), (
         "target"
@@ -117,7 +119,7 @@ def _check_choices(case, lines, opened):
 
 def _check_loads(level, opened, loads):
     """`loads` is facilities × periods."""
-    assert (loads.max(axis=1).to_numpy() <= _own(level, opened, "capacity", np.inf) + SLACK).all(), "capacity"
+    assert (loads.max(axis=1).to_numpy() <= own_figures(level, opened, "capacity", np.inf) + SLACK).all(), "capacity"
     assert (loads.to_numpy() >= level.keys.get("min_load", 0) - SLACK).all(), "min_load"
 
 

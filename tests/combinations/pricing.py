@@ -75,6 +75,8 @@ class Prices:
 
     def __call__(self, sites, points, level=0):
         """Sites × points. `level` is that of the points: a leg between two facilities on one spot is free."""
+        if not (len(sites) and len(points)):
+            return np.empty((len(sites), len(points)))
         if self.by_id:
             return np.where(
                 sites.id.to_numpy()[:, None] == points.id.to_numpy(), 0, self.table.loc[sites.id, points.id]

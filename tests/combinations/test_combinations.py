@@ -1,6 +1,7 @@
 """Any mix of method, cost model, objective and rules ends in a plan that holds, or in a refusal that is true.
 
-COMBINATIONS=0:5000 runs those seeds instead of the usual few, and LARGE_COMBINATIONS the same for large scenarios.
+COMBINATIONS=0:5000 runs those seeds instead of the usual few, and LARGE_COMBINATIONS the same for large scenarios,
+and CHAINS for supply chains.
 """
 
 import os
@@ -11,7 +12,9 @@ import pandas as pd
 import pytest
 from drawing import draw
 from exact import optimum
+from exact_chain import chain_optimum
 from judging import judge
+from judging_chain import judge_chain
 from pricing import Uphill
 
 import facilityclust
@@ -19,6 +22,7 @@ from facilityclust import InfeasibleError, InputError
 
 SEEDS = range(*map(int, os.environ.get("COMBINATIONS", "0:450:5").split(":")))
 LARGE = range(*map(int, os.environ.get("LARGE_COMBINATIONS", "0:16").split(":")))
+CHAINS = range(*map(int, os.environ.get("CHAINS", "0:280:7").split(":")))
 BOUNDED = {"capacity", "sizes"}
 HARD = (43, 131, 218, 1059, 1503)
 """Cases in which the first search breaks a rule or misleads the bound."""
@@ -54,6 +58,38 @@ def test_so_it_is_with_locks_sizes_matches_and_promises(seed, put):
     check(seed, large=True, ruled=True)
 
 
+@pytest.mark.parametrize("seed", CHAINS)
+def test_so_it_does_with_products_plants_years_and_the_costs_of_facilities(seed, put):
+    case = draw(seed, ruled=seed % 5 < 2, chained=True)
+    modelled = case.objective == "total" and all("sites" in each.keys or each.plants for each in case.levels)
+    plan = _plan(lambda: not modelled or chain_optimum(case) is None)
+    if plan is None:
+        return
+    judge_chain(case, plan)
+    _check_stored(plan)
+    if modelled and plan.bound is not None and not plan.summary["unserved"]:
+        best = chain_optimum(case, plan.facilities.groupby("level").size().tolist())
+        assert best is None or plan.bound <= best + 1e-5 * (1 + best), "bound"
+
+
+def _plan(is_infeasible):
+    """None after a refusal, which must be true."""
+    try:
+        return facilityclust.run("case.toml", plugins=[Uphill])
+    except InputError as error:
+        assert re.search("|".join(REFUSED), str(error)), f"refused: {error}"
+    except InfeasibleError as error:
+        # The integer program would leave out a row that these two send different ways.
+        torn = "together leave no site" in str(error) and error.rules == {"assign", "match"}
+        assert torn or is_infeasible(), f"a plan exists: {error}"
+    return None
+
+
+def _check_stored(plan):
+    plan.write("plan")
+    assert facilityclust.evaluate("case.toml", "plan", plugins=[Uphill]).value == pytest.approx(plan.value), "evaluate"
+
+
 def pad(case, count=150):
     """Add sites far from everything, which no good plan uses and the independent program never sees."""
     if case.levels[0].prices.keys["model"] not in ("distance", "delivery") or "within" in case.levels[0].keys:
@@ -74,19 +110,11 @@ def check(seed, *, large=False, ruled=False):
     # Nor does it know which facility a row has under coverage, if that may not be its cheapest.
     unmodelled |= bool(case.promises) and case.objective == "coverage" and (loaded or len(case.levels) > 1)
     on_sites = all("sites" in level.keys for level in case.levels) and not unmodelled
-    try:
-        plan = facilityclust.run("case.toml", plugins=[Uphill])
-    except InputError as error:
-        assert re.search("|".join(REFUSED), str(error)), f"refused: {error}"
-        return
-    except InfeasibleError as error:
-        # The integer program would leave out a row that these two send different ways.
-        torn = "together leave no site" in str(error) and error.rules == {"assign", "match"}
-        assert torn or not on_sites or optimum(case) is None, f"a plan exists: {error}"
+    plan = _plan(lambda: not on_sites or optimum(case) is None)
+    if plan is None:
         return
     judge(case, plan)
-    plan.write("plan")
-    assert facilityclust.evaluate("case.toml", "plan", plugins=[Uphill]).value == pytest.approx(plan.value), "evaluate"
+    _check_stored(plan)
     first = case.levels[0]
     costs_decide = first.counts[0] != first.counts[1] and first.sites.fixed_cost.any()
     costs_decide &= "limit" in first.keys or bool(case.promises)

@@ -1,7 +1,7 @@
 """Simulated annealing over designs. The dual value rejects most moves within a few passes over the rows."""
 
 import math
-import zlib
+from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from facilityclust.solvers.chain.instance import CLOSED, Instance
 from facilityclust.solvers.chain.moves import Moves
 from facilityclust.solvers.chain.params import ANNEAL, DUAL
 
+KEY_BYTES = 8
 REMEMBERED = 100_000
 """The most rejected designs that a run keeps in mind."""
 
@@ -52,6 +53,15 @@ class Annealer(NamedTuple):
         total = cost + float(self.worth @ prices.value)
         return Valued(broken, float(prices.short.sum()), self.model.count(design), total, design, prices)
 
+    def usual_work(self, design: Ints) -> float:
+        """Of a run at an effort of 1, among designs of this size."""
+        pairs = len(self.instance.rows.load) * int((design[-1] != CLOSED).sum())
+        return (
+            ANNEAL.moves_per_choice
+            * len(self.model.node_of)
+            * (ANNEAL.passes_per_move * DUAL.work_per_pair * pairs + ANNEAL.work_per_change)
+        )
+
     def run(self, now: Valued, moves: Moves, first_heat: float, share: float, budget: Budget) -> list[Valued]:
         """The best few designs met. It cools over its `share` of the moves, or over the budget if that ends first."""
         rng = moves.rng
@@ -61,7 +71,7 @@ class Annealer(NamedTuple):
         rows = self.instance.rows
         unavoidable = self.instance.scales.unavoidable * float(self.worth.repeat(np.diff(rows.start)) @ rows.load)
         best = {now.design.tobytes(): now}
-        rejected: dict[int, float] = {}
+        rejected: dict[bytes, float] = {}
         for move in range(math.ceil(count)):
             if budget.over:
                 break
@@ -76,7 +86,7 @@ class Annealer(NamedTuple):
         return sorted(best.values(), key=by_rank)
 
     def _tried(
-        self, now: Valued, moves: Moves, most: float, rejected: dict[int, float], budget: Budget
+        self, now: Valued, moves: Moves, most: float, rejected: dict[bytes, float], budget: Budget
     ) -> Valued | None:
         """A design near this one, if it is better in what comes before the total, or else costs no more than `most`."""
         design = now.design.copy()
@@ -101,7 +111,7 @@ class Annealer(NamedTuple):
             most = np.inf
         elif count > now.k_off:
             most = -np.inf
-        key = zlib.crc32(design) << 32 | zlib.adler32(design)
+        key = blake2b(design.tobytes(), digest_size=KEY_BYTES).digest()
         settled = not now.broken and not now.short
         if not len(changed) or (settled and rejected.get(key, -np.inf) >= most):
             return None

@@ -143,9 +143,17 @@ class DesignModel:
         merged[self.open_as_in] = self._open_as
         merging = csr_array((np.ones(len(cost)), (np.arange(len(cost)), merged)), shape=(len(cost), len(cost)))
         constant = replace(matrix, cost=cost @ merging, rows=matrix.rows @ merging)
-        values, _ = solve_mip(constant, budget, gap=ANNEAL.start_gap)
-        if values is None:
-            return None
+        values = None
+        # A level at a time, with those above relaxed: branching on several at once would multiply their trees.
+        for done, level in enumerate(self.model.levels):
+            whole = np.isin(np.arange(len(cost)), np.append(level.open, level.open_as))
+            part = budget.part(1 / (len(self.model.levels) - done))
+            values, _ = solve_mip(replace(constant, integer=whole), part, gap=ANNEAL.start_gap)
+            if values is None:
+                return None
+            lower, upper = (np.where(whole, values.round(), each) for each in (constant.lower, constant.upper))
+            constant = replace(constant, lower=lower, upper=upper)
+        assert values is not None
         design = np.full(self._open_in.shape, CLOSED)
         size = np.flatnonzero(values[self._open_as] > 0.5)
         design[:, self.node_of[size]] = size

@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from facilityclust.cluster.summary import summarise
 from facilityclust.constraints.promise import KeepPromise
 from facilityclust.constraints.within_limit import WithinLimit
-from facilityclust.model.places import Places
 from facilityclust.model.service_level import ServiceLevel
 from facilityclust.model.site_figures import NO_PLANT
 from facilityclust.runtime.arrays import Bools, Floats, Ints, hashed_columns, sums_by
+from facilityclust.solvers.chain.aggregated import cells_of
 from facilityclust.solvers.chain.params import ANNEAL, DUAL
 from facilityclust.solvers.mip.discrete import CandidateLevel, DiscreteProblem
 
@@ -114,11 +113,7 @@ def _groups(first: CandidateLevel, usable: Bools, k: int, aggregate: bool) -> In
     wanted = max(ANNEAL.rows, ANNEAL.rows_each * k * subproblem.product_count)
     keys = [subproblem.kind, cell]
     if aggregate and len(points) > wanted * subproblem.period_count:
-        cell = summarise(
-            Places.at(points.x, points.y, earth=points.earth, weight=points.weight),
-            wanted // subproblem.product_count,
-            real=True,
-        ).cell
+        cell = cells_of(points, wanted // subproblem.product_count)
         keys = [subproblem.kind, cell, hashed_columns(usable)]
     reached = usable.any(axis=0)
     order = np.flatnonzero(reached)[np.lexsort([each[reached] for each in keys[::-1]])]

@@ -41,13 +41,15 @@ class AnnealParams(NamedTuple):
     most_changes: int = 4
     """Further changes are added, up to this many, while the design breaks a rule."""
     work_per_change: float = 6e4
+    passes_per_move: float = 2.0
+    """Over the rows, as a rule."""
     kept: int = 3
     """So many of the best designs are routed on all the rows."""
     close_gap: float = 0.002
     """But not those that seem dearer than a plan in hand by this share."""
-    start_work: float = 4e8
-    """For the integer program of each starting design."""
-    start_gap: float = 1e-3
+    start_share: float = 0.2
+    start_gap: float = 2e-4
+    """For the integer programs of each starting design, which mostly end far sooner."""
     swaps_each: int = 16
     swaps_work: float = 1e9
     """For the runners-up: the nearest sites that are tried for each facility, and the work for them all."""

@@ -181,7 +181,9 @@ class Router:
         for aim in [*aims, objectives["total"]]:
             assert isinstance(aim, LinearObjective)
             goal = Goal(None, elastic=True) if elastic else Goal(aim, tuple(held))
-            plan = best_assignment(problem, restriction, goal, budget.overtime(ROUTING.work)) or plan
+            # There is no plan without this step, so no clock cuts it short.
+            part = Budget(ROUTING.work, interrupted=budget.interrupted, whole=budget)
+            plan = best_assignment(problem, restriction, goal, part) or plan
             if plan is None or elastic:
                 break
             held.append((aim, aim.value(plan.network.levels)))

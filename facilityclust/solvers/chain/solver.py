@@ -11,6 +11,7 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.parallel import spread
 from facilityclust.runtime.progress import doing
 from facilityclust.scoring.evaluator import Network, by_score, report
+from facilityclust.solvers.chain.aggregated import within_a_table
 from facilityclust.solvers.chain.anneal import Annealer, Valued, by_rank
 from facilityclust.solvers.chain.design import DesignModel, design_of, facilities_of
 from facilityclust.solvers.chain.dual import Prices, priced
@@ -27,7 +28,7 @@ def search_chain(
 ) -> Network:
     """No worse than the start."""
     doing("Searching the supply chain")
-    problem, plan = discretised(subproblems, start, rng)
+    problem, plan = discretised(within_a_table(subproblems, start.k), start, rng)
     k = max(start.k, 1)
     instance, _ = instance_of(problem, k, aggregate=True)
     if not len(instance.rows.load):
@@ -43,11 +44,11 @@ def search_chain(
         return annealer.valued(own if design is None else design, first, part)
 
     # Where the capacities are tight and the lanes alike, the cheapest sites that hold the load are nearly the answer.
-    parts = [searching.aside(ANNEAL.start_work) for _ in range(2)]
+    parts = [searching.aside(ANNEAL.start_share * searching.work_left) for _ in range(2)]
     starts = spread(begin, zip((own, None), parts, strict=True))
     searching.spend(max(part.spent for part in parts))
     found = _annealed(problem, annealer, min(starts, key=by_rank), searching, rng)
-    return _best_routed(problem, start, found, budget)
+    return _best_routed(subproblems, problem, start, found, budget)
 
 
 def _annealed(
@@ -64,11 +65,16 @@ def _annealed(
         return sorted(found.values(), key=by_rank)[: ANNEAL.kept]
 
     hot_share = 1 - ANNEAL.cool_share
-    best = both([start], ANNEAL.first_heats, hot_share, budget.part(hot_share))
+    # A run that cannot afford its moves would not get back from the full heat.
+    afforded = min(budget.work_left / len(lanes) / annealer.usual_work(start.design), 1)
+    heats = [max(afforded * each, ANNEAL.cool_heat) for each in ANNEAL.first_heats]
+    best = both([start], heats, hot_share, budget.part(hot_share))
     return both(best, [ANNEAL.cool_heat] * len(lanes), ANNEAL.cool_share, budget)
 
 
-def _best_routed(problem: DiscreteProblem, best: Network, found: Sequence[Valued], budget: Budget) -> Network:
+def _best_routed(
+    subproblems: Sequence[Subproblem], problem: DiscreteProblem, best: Network, found: Sequence[Valued], budget: Budget
+) -> Network:
     """Whole rows may not fit where split ones do, so the next designs are tried while they could still win."""
     lead = None
     for each in found:
@@ -76,7 +82,7 @@ def _best_routed(problem: DiscreteProblem, best: Network, found: Sequence[Valued
             break
         if lead is not None and best.feasible and (budget.out_of_time or each.total + lead > best.score.total):
             break
-        network = route(problem.subproblems, facilities_of(problem, each.design), budget)
+        network = route(subproblems, facilities_of(problem, each.design), budget)
         best = min(best, network, key=by_score)
         report(best)
         # What routing adds to the estimate is mostly the same for every design.
@@ -88,6 +94,8 @@ def chain_bound(
     subproblems: Sequence[Subproblem], plan: Network, budget: Budget, rng: np.random.Generator
 ) -> float | None:
     """On the total of any plan that serves every row in reach, as this one must. None without all the candidates."""
+    if within_a_table(subproblems, plan.k)[0].aggregated or any(each.level.has_free_positions for each in subproblems):
+        return None
     problem, discrete = discretised(subproblems, plan, rng)
     if not (problem.complete and plan.feasible) or plan.score.unserved_rows > problem.hopeless.sum():
         return None

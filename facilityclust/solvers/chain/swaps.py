@@ -9,6 +9,7 @@ from facilityclust.network.solution import Levels
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.budget import Budget
 from facilityclust.scoring.evaluator import evaluate
+from facilityclust.solvers.chain.aggregated import within_a_table
 from facilityclust.solvers.chain.anneal import Annealer
 from facilityclust.solvers.chain.design import DesignModel, design_of
 from facilityclust.solvers.chain.dual import Prices
@@ -16,7 +17,6 @@ from facilityclust.solvers.chain.instance import CLOSED, instance_of
 from facilityclust.solvers.chain.moves import Moves
 from facilityclust.solvers.chain.params import ANNEAL, DUAL
 from facilityclust.solvers.mip.discrete import discretised
-from facilityclust.solvers.mip.solver import can_state
 
 
 class ChainSwap(NamedTuple):
@@ -29,9 +29,7 @@ class ChainSwap(NamedTuple):
 def chain_swaps(subproblems: Sequence[Subproblem], levels: Levels) -> Iterator[ChainSwap]:
     """Those that keep the rules, as far as split rows show. The nearest sites come first, while the work lasts."""
     network = evaluate(levels)
-    if not can_state(network):
-        return
-    problem, plan = discretised(subproblems, network, np.random.default_rng(0))
+    problem, plan = discretised(within_a_table(subproblems, network.k), network, np.random.default_rng(0))
     instance, _ = instance_of(problem, network.k, aggregate=True)
     if not len(instance.rows.load):
         return

@@ -206,7 +206,7 @@ def _level(
     site, point = np.nonzero(offer.pairs)
     column = offers[index - 1].sites[point] if index else point
     own = offer.sites[site], column
-    sites = candidates.sites.site[offer.sites]
+    sites = np.full(len(offer.sites), -1) if level.below else candidates.sites.site[offer.sites]
     data = DiscreteLevel(
         site=sites,
         pairs=Pairs(site, point, candidates.costs[own]),
