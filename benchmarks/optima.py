@@ -51,6 +51,7 @@ FAMILIES = {
     "australia-post": Family("family == 'ap' and instance not in ['AP100', 'AP200']", 0),
     "australia-post-large": Family("instance in ['AP100', 'AP200'] and k in [5, 10, 15, 20]", 0.01, 10),
     "two-stage": Family("instance in ['PSC1-C1-50', 'PSC1-C2-50', 'PSC1-C3-50']", 0.5, 30),
+    "multi-product": Family("problem == 'multi-product-two-stage'", 0.5, 50),
 }  # fmt: skip
 
 

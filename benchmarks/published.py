@@ -2,6 +2,7 @@
 
 `DIR/benchmarks` holds best_known.csv, points/, graphs/, warehouse/ and hub/, as docs/benchmarks.md describes.
 `DIR/studies/single_source` holds a best_known.csv of its own, and instances laid out like those in warehouse/.
+`DIR/studies/multi_product` holds another, and instances like those in two_stage/ with a column for each product.
 """
 
 from pathlib import Path
@@ -15,6 +16,7 @@ from scipy.sparse.csgraph import shortest_path
 from facilityclust import CostModel
 
 SINGLE_SOURCE = "studies/single_source"
+MULTI_PRODUCT = "studies/multi_product"
 ROUNDED_UP_TO = 10_000
 """Larger TSPLIB cases run unrounded, against the published value plus one for each row."""
 
@@ -46,7 +48,7 @@ def _read(folder: Path, name: str) -> pd.DataFrame:
 
 def best_known(data: Path) -> pd.DataFrame:
     """Every published value that the folder has."""
-    files = (data / folder / "best_known.csv" for folder in ("benchmarks", SINGLE_SOURCE))
+    files = (data / folder / "best_known.csv" for folder in ("benchmarks", SINGLE_SOURCE, MULTI_PRODUCT))
     return pd.concat([pd.read_csv(file, dtype={"parameter": str}) for file in files if file.exists()])
 
 
@@ -69,12 +71,34 @@ def _hub_and_spoke(folder: Path, case: Any, keys: dict[str, Any]) -> tuple[pd.Da
     return nodes, keys | {"flows": factors | {"file": flows, "allocation": case.problem.removeprefix("hub-")}}
 
 
+def _by_product(table: pd.DataFrame, figure: str, *ids: str) -> pd.DataFrame:
+    """A line for each product, from the columns figure_1, figure_2 and so on."""
+    lines = pd.wide_to_long(table, figure, list(ids), "product", sep="_")
+    return lines.sort_index().reset_index()
+
+
+def _multi_product(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The plants have fixed costs and may close, so they are a level of hubs."""
+
+    def cost(name: str, served: str, site: str) -> dict[str, Any]:
+        pairs = _read(folder, name).rename(columns={served: "demand", site: "site"})
+        return {"model": "matrix", "file": _by_product(pairs, "cost", "demand", "site")}
+
+    plants = {"sites": _scattered(_read(folder, "plants")), "cost": cost("plant_costs", "depot", "plant")}
+    depots = {"sites": _scattered(_read(folder, "depots")), "cost": cost("depot_costs", "demand", "depot")}
+    demand = _by_product(_scattered(_read(folder, "demand")), "load", "id")
+    rows = {"crs": "planar", "weight": "load", "product": "product"}
+    return demand, rows | depots | {"split": True, "hubs": [plants | {"split": True}]}
+
+
 def instance(folder: Path, case: Any) -> tuple[pd.DataFrame, dict[str, Any], float]:
     """The demand, the keywords and the value to reach, for a row of best_known.csv."""
     keys: dict[str, Any] = {"crs": "planar", "sites": "demand"} | ({} if np.isnan(case.k) else {"k": int(case.k)})
     best = case.value
     if case.problem.startswith("hub-"):
         return *_hub_and_spoke(folder, case, keys), best
+    if case.problem == "multi-product-two-stage":
+        return *_multi_product(folder.parent / MULTI_PRODUCT / case.instance), best
     if case.convention == "graph":
         edges = _read(folder, f"graphs/{case.instance}")
         size = edges[["from", "to"]].to_numpy().max()
