@@ -16,6 +16,22 @@ from facilityclust.study.job import Job
 from facilityclust.study.stress.given import GivenPlan
 
 FIRST = "(as written)"
+PLUGIN = """
+from facilityclust import CostModel, hookimpl
+
+class Drawn(CostModel):
+    name = "drawn"
+    def prepare(self, demand, sites):
+        self.picture = None
+    def matrix(self, sites, points):
+        return sites.distances(points)
+    def backdrop(self, *view):
+        return self.picture
+
+@hookimpl
+def facilityclust_costs():
+    return [Drawn]
+"""
 
 
 @pytest.fixture
@@ -159,6 +175,10 @@ def test_the_plans_own_folder_keeps_the_plan(study, cli):
     assert "What goes unserved" in Path("plan/stress.html").read_text("utf-8")
     for table in pd.read_csv("plan/stress.csv"), pd.read_excel("plan/stress.xlsx", engine="openpyxl"):
         assert list(table.unserved_weight) == [0, 4, 4]
+
+
+def test_the_report_has_the_model_as_it_was_prepared(study, cli, put):
+    cli("compare", study(cost={"model": "drawn"}), "--plan", "sites.csv", "--lose", "--plugin", put("p.py", PLUGIN))
 
 
 def test_with_no_plan_a_fresh_one_is_tested(study, cli):

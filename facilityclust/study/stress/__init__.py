@@ -35,7 +35,7 @@ class StressTest:
 def stress_test(job: Job, stored: Stored, variants: Mapping[str, Callable[[], Job]], *, lose: bool) -> StressTest:
     """Every case, up to a Ctrl-C. Only the first can fail: any other is then a line with the reason as its note."""
     given = GivenPlan.of(job, stored)
-    plan = job.plan_of(given.as_stored, time.perf_counter())
+    plan = given.job.plan_of(given.as_stored, time.perf_counter())
     first = StressCase(kept=outcome_of(plan.solution), notes=notes_on(plan.solution))
     test = StressTest(plan, [first], list(given.problem.inputs), list(plan.summary["notices"]))
     try:
