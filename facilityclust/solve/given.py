@@ -17,6 +17,7 @@ from facilityclust.model.violation import Violation
 from facilityclust.network.lanes import costed
 from facilityclust.network.solution import LevelSolution, subproblem_above
 from facilityclust.network.subproblem import Subproblem
+from facilityclust.objectives.unserved import LeftOutWeight
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.errors import InfeasibleError
@@ -221,7 +222,7 @@ def _what_fits(subproblems: Sequence[Subproblem], effort: float) -> Network:
     if not broken(freely):
         return freely
     by_the_rules = routed(WAIVED[0])
-    serves_as_much = np.isclose(by_the_rules.score.unserved_weight, freely.score.unserved_weight)
+    serves_as_much = np.isclose(LeftOutWeight().value(by_the_rules.levels), LeftOutWeight().value(freely.levels))
     return by_the_rules if serves_as_much and broken(by_the_rules) < broken(freely) else freely
 
 

@@ -1,6 +1,7 @@
 """A plan under stress. The places stand on a line, so each figure can be worked out by hand."""
 
 import json
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -87,6 +88,13 @@ def test_a_promise_is_still_kept_where_some_load_is_left_out(study, put):
     case = cases_of(scenario, lose=True).loc["lose C"]
     # By cost alone, b would go to A for 9.
     assert (case.unserved_weight, case.value, case.share_near) == pytest.approx((9, 1 + 21, 2 / 11))
+
+
+def test_no_more_weight_is_left_out_to_keep_a_promise(study, put):
+    put("d.csv", "id,x,y,weight\nsmall,1,0,2\nlarge,9,0,3\n")
+    scenario = study({"capacity": 3}, service=[{"name": "near", "limit": 2, "target": 0.4}])
+    case = cases_of(scenario, lose=True).loc["lose B"]
+    assert (case.unserved_weight, case.share_near) == (2, 0)
 
 
 def test_a_promise_that_can_hold_is_kept_though_another_cannot(study, put):
@@ -205,6 +213,13 @@ def test_ctrl_c_writes_the_cases_so_far(study, cli, monkeypatch, owner, step, na
     said = cli("compare", scenario, "--plan", "sites.csv", "--variants", "all", "--lose", code=130).stdout
     assert "interrupted" in said
     assert list(pd.read_csv("plan/stress.csv").case) == [FIRST, *names]
+
+
+def test_ctrl_c_lets_the_loss_under_way_finish(study, cli, monkeypatch, foreground):
+    afresh = GivenPlan.afresh
+    monkeypatch.setattr(GivenPlan, "afresh", lambda given: signal.raise_signal(signal.SIGINT) or afresh(given))
+    cli("compare", study(), "--plan", "sites.csv", "--lose", code=130)
+    assert list(pd.read_csv("plan/stress.csv").value) == [11, 67]
 
 
 def test_place_and_evaluate_take_plants_and_a_horizon():

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from threading import Event
 
 from facilityclust.model.rule import Rule
 from facilityclust.model.solution import Solution
 from facilityclust.model.stress_case import StressCase
 from facilityclust.read.stored.plan import Stored
 from facilityclust.runtime.errors import InfeasibleError, InputError
+from facilityclust.runtime.interrupt import interruptible
 from facilityclust.runtime.parallel import WorkersError
 from facilityclust.runtime.progress import hushed
 from facilityclust.study.job import Job
@@ -35,7 +37,8 @@ class StressTest:
 def stress_test(job: Job, stored: Stored, variants: Mapping[str, Callable[[], Job]], *, lose: bool) -> StressTest:
     """Every case, up to a Ctrl-C. Only the first can fail: any other is then a line with the reason as its note."""
     given = GivenPlan.of(job, stored)
-    plan = given.job.plan_of(given.as_stored, time.perf_counter())
+    with _stopping_afterwards():
+        plan = given.job.plan_of(given.as_stored, time.perf_counter())
     first = StressCase(kept=outcome_of(plan.solution), notes=notes_on(plan.solution))
     test = StressTest(plan, [first], list(given.problem.inputs), list(plan.summary["notices"]))
     try:
@@ -43,10 +46,21 @@ def stress_test(job: Job, stored: Stored, variants: Mapping[str, Callable[[], Jo
             _add_variant(test, name, read, stored)
         prepared = given.prepared()
         for loss in losses_of(given) if lose else ():
-            test.cases.append(_loss_case(prepared, loss, plan.solution))
+            with _stopping_afterwards():
+                test.cases.append(_loss_case(prepared, loss, plan.solution))
     except KeyboardInterrupt:
         test.interrupted = True
     return test
+
+
+@contextmanager
+def _stopping_afterwards() -> Iterator[None]:
+    """The first Ctrl-C lets the case finish. Its solver might else take it for itself, and return a poor assignment."""
+    interrupted = Event()
+    with interruptible(interrupted):
+        yield
+    if interrupted.is_set():
+        raise KeyboardInterrupt
 
 
 @contextmanager
@@ -70,7 +84,7 @@ def _add_variant(test: StressTest, name: str, read: Callable[[], Job], stored: S
         return
     test.inputs += job.problem.inputs
     test.notices += [f"For {name}: {notice}" for notice in job.notices if notice not in test.notices]
-    with _noting_failure(case.notes, "The plan cannot be valued."), hushed():
+    with _noting_failure(case.notes, "The plan cannot be valued."), _stopping_afterwards(), hushed():
         solution = GivenPlan.of(job, stored).afresh()
         case = replace(case, kept=outcome_of(solution), notes=notes_on(solution))
     test.cases.append(case)
