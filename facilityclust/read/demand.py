@@ -17,7 +17,7 @@ from facilityclust.read.ids import id_column, read_ids, read_products
 from facilityclust.read.locate.tally import address_of
 from facilityclust.read.periods import read_periods
 from facilityclust.read.roles import Roles, position_roles
-from facilityclust.read.stored.parts import RESULTS, is_written_by_us
+from facilityclust.read.stored.parts import RESULTS, SCHEDULE, is_written_by_us
 from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Bools, Floats
 from facilityclust.runtime.errors import InputError, excerpt
@@ -164,7 +164,7 @@ def read_places(
 ) -> Places:
     """The rows as sites, each of weight 1. `column` is that of the ids."""
     # An earlier plan's results say nothing of its facilities in this one.
-    stale = RESULTS if is_written_by_us(table) else ()
+    stale = (*RESULTS, *SCHEDULE) if is_written_by_us(table) else ()
     records = Records(
         source=table.source,
         ids=ids,

@@ -119,8 +119,10 @@ def level_of(
         )
     given = _given(section, keys, sites, existing, land) if sites else existing
     anywhere = sites is None
-    fixed_cost, site_costs = _figures(section, keys, "fixed_cost", given.costs if given else None, anywhere)
-    capacity, site_capacities = _figures(section, keys, "capacity", given.capacities if given else None, anywhere)
+    fixed_cost, site_costs = _figures(section, keys, "fixed_cost", given.costs if given else None, anywhere, count)
+    capacity, site_capacities = _figures(
+        section, keys, "capacity", given.capacities if given else None, anywhere, count
+    )
     level = Level(
         *keys.k_range(), given.places if given else None, keys.refine, keys.choose, anywhere=anywhere,
         existing=count, max_closures=keys.max_closures, limit=keys.limit,
@@ -145,7 +147,7 @@ def level_of(
 
 
 def _figures(
-    section: str, keys: LevelSection, key: str, own: Floats | None, anywhere: bool
+    section: str, keys: LevelSection, key: str, own: Floats | None, anywhere: bool, existing: int
 ) -> tuple[float, Floats | None]:
     """The figure of a facility with none of its own; and that of each given site, or None if all have the first."""
     setting = getattr(keys, key)
@@ -153,7 +155,9 @@ def _figures(
     usual = setting if isinstance(setting, float) else unset
     if own is None or np.isnan(own).all():
         return usual, None
-    if not isinstance(setting, float) and (anywhere or np.isnan(own).any()):
+    # Only an existing facility has no size to give it one.
+    by_size = keys.sizes and (all if key == "capacity" else any)(getattr(size, key) for size in keys.sizes)
+    if not isinstance(setting, float) and (anywhere or np.isnan(own[: existing if by_size else None]).any()):
         cure = f"Set {section}.{key} if they are not."
         if setting:
             cure = f"If they are not, rename the column '{setting}' to {key}, and set {section}.{key} to their figure."

@@ -52,7 +52,10 @@ def goal(level: Level) -> str:
 def described(violation: Violation, subject: str = "This plan") -> str:
     """One sentence, or two."""
     places = violation.places
-    names = some_of(places, np.arange(len(places)))
+    shown = np.arange(len(places))
+    if places.product is not None and places.records:
+        shown = np.sort(np.unique(places.ids, return_index=True)[1])
+    names = some_of(places, shown)
     section = violation.section
     asked = violation.asked
     found = violation.found

@@ -6,11 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from facilityclust.constraints import takes_nearest
+from facilityclust.cost.checked import Cost
+from facilityclust.cost.derived import Derived
 from facilityclust.model.facilities import Facilities
+from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
 from facilityclust.model.site_figures import SiteFigures
+from facilityclust.network.legs import Onward, load_per_weight
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
+from facilityclust.runtime.arrays import Floats
 
 LEAST_COST_SHARE = 1e-6
 """An existing facility that costs more to close than to keep still has this share of its fixed cost, to decide k."""
@@ -65,6 +70,43 @@ def _for_a_start(level: Level, load: float) -> Level:
         return level
     fewest = min(level.fewest_to_hold(load) or level.k_min, level.k_max or np.inf, len(level.sites or ()) or np.inf)
     return replace(level.without_loads(), k_min=int(max(level.k_min, fewest)), target=level.share_needed or None)
+
+
+def with_site_prices(eased: Subproblem, subproblems: Sequence[Subproblem]) -> Subproblem:
+    """A classical level on given sites, whose cost has each site's handling and its cheapest lane from a plant."""
+    first, *above = subproblems
+    level = eased.level
+    if level.stands_anywhere or level.has_service_level or level.objective != "total" or not level.refine:
+        return eased
+    if level.k_is_open and not level.priced:
+        # Prices would hide the groups in the data.
+        return eased
+    sites = eased.given
+    prices = first.level.figures.at(sites.site).unit_cost
+    if above and above[0].level.supply:
+        plants = above[0]
+        making = plants.level.figures.at(plants.given.site).unit_cost
+        prices = prices + Onward(plants.cost, plants.given.places, making, plants.level.rate, None)(sites.places)
+    if not np.isfinite(prices).all() or not np.ptp(prices):
+        return eased
+    model = _AtSitePrices(eased.cost, sites.places, prices * float(first.worth.mean()) / level.rate)
+    return replace(eased, cost=Cost(model, eased.points.earth))
+
+
+class _AtSitePrices(Derived):
+    """A cost, with a price for each unit of load at each of these sites. A row that stands in for a site has none."""
+
+    def __init__(self, cost: Cost, sites: Places, prices: Floats) -> None:
+        super().__init__(cost)
+        self.records = sites.records
+        self.by_record = np.zeros(sites.row_numbers.max() + 1)
+        self.by_record[sites.row_numbers] = prices
+
+    def matrix(self, sites: Places, points: Places) -> Floats:
+        costs = self.cost.matrix(sites, points)
+        if sites.records is not self.records:
+            return costs
+        return costs + np.outer(self.by_record.take(sites.row_numbers, mode="clip"), load_per_weight(points))
 
 
 def chain_facilities(subproblems: Sequence[Subproblem], levels: Sequence[LevelSolution]) -> list[Facilities]:

@@ -24,7 +24,7 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_under, report
 from facilityclust.siting.alternate import Convergence, alternate
 from facilityclust.solve.aggregated import coarse, search_aggregated
-from facilityclust.solve.classical import chain_facilities, classical, unseen_costs
+from facilityclust.solve.classical import chain_facilities, classical, unseen_costs, with_site_prices
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.general import general_rows, is_capacitated_location, search_generally, suits_general
 from facilityclust.solve.params import DISPATCH
@@ -139,6 +139,8 @@ def _search_chain(
     eased = classical(subproblems)
     eased = _with_a_facility_for_each_hub(eased)
     many_sites = subproblems[0].level.stands_anywhere or len(eased[0].given) > DISPATCH.chain_sites
+    if many_sites and methods[0] is None:
+        eased[0] = with_site_prices(eased[0], subproblems)
     leads = many_sites or unseen is not None or subproblems[0].level.objective != "total"
     part = budget.part((DISPATCH.timed_share if budget.timed else 1) if leads else DISPATCH.chain_start_share)
     plan = first_plan(Hierarchy(eased, rng), methods[: len(eased)], part)

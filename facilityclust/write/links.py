@@ -34,11 +34,10 @@ def links_of(solution: Solution) -> Links | None:
         return _trunks(solution.traffic, solution.tiers[0].facilities)
     levels = []
     for index, tier in enumerate(solution.tiers[1:], 1):
-        line = np.arange(len(tier.facility))
         columns = {"load": arriving(solution, index, solution.problem.demand.load), "cost": tier.cost}
         if tier.lanes is not None:
             columns |= _lane_columns(solution.problem.demand, tier.lanes)
-        levels.append(_between(solution, index, tier.facility[line], linked(solution, index)[line], columns))
+        levels.append(_between(solution, index, tier.facility, linked(solution, index), columns))
     return _together(levels)
 
 

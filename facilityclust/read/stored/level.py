@@ -16,7 +16,7 @@ from facilityclust.read.chain import given_figures
 from facilityclust.read.columns import Columns
 from facilityclust.read.level import Sites, level_of
 from facilityclust.read.sizes import with_sizes
-from facilityclust.read.stored.parts import is_written_by_us
+from facilityclust.read.stored.parts import SCHEDULE, is_written_by_us
 from facilityclust.read.stored.plan import Stored
 from facilityclust.read.stored.sites import found_among, same_spot
 from facilityclust.read.table import folded
@@ -99,7 +99,8 @@ def placed(
     costs = amounts("fixed_cost", given.costs, level.fixed_cost, level.fixed_costs(lender))
     rooms = amounts("capacity", given.capacities, level.capacity, level.capacities(lender))
     of_sizes = [SIZE, *(name for size in keys.sizes or () for name in size.columns())] if by_size.any() else []
-    sites, columns = _merged(listed, places, site, lender, of_sizes, wins=not stored.whole)
+    unread = [*of_sizes, *(SCHEDULE if level.discount is not None else ())]
+    sites, columns = _merged(listed, places, site, lender, unread, wins=not stored.whole)
     if differing := list(dict.fromkeys(differing + columns)):
         assert listed is not None and listed.records is not None
         first, second = (listed.records.source, source)[:: 1 if stored.whole else -1]

@@ -10,7 +10,7 @@ from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.budget import Budget
 from facilityclust.solvers.chain.design import DesignModel
 from facilityclust.solvers.chain.dual import Prices, priced
-from facilityclust.solvers.chain.instance import CLOSED, Instance
+from facilityclust.solvers.chain.instance import CLOSED, ChainInstance, period_loads
 from facilityclust.solvers.chain.moves import Moves
 from facilityclust.solvers.chain.params import ANNEAL, DUAL
 
@@ -42,7 +42,7 @@ def by_rank(valued: Valued) -> tuple[float, float, tuple[int, ...], float]:
 
 
 class Annealer(NamedTuple):
-    instance: Instance
+    instance: ChainInstance
     model: DesignModel
     worth: Floats
 
@@ -68,8 +68,7 @@ class Annealer(NamedTuple):
         per_choice = ANNEAL.timed_moves_per_choice if budget.timed else ANNEAL.moves_per_choice * budget.effort
         count = share * per_choice * len(self.model.node_of)
         allowance = budget.left
-        rows = self.instance.rows
-        unavoidable = self.instance.scales.unavoidable * float(self.worth.repeat(np.diff(rows.start)) @ rows.load)
+        unavoidable = self.instance.scales.unavoidable * float(self.worth @ period_loads(self.instance)[:, -1])
         best = {now.design.tobytes(): now}
         rejected: dict[bytes, float] = {}
         for move in range(math.ceil(count)):

@@ -15,9 +15,9 @@ from facilityclust.model.facilities import Facilities
 from facilityclust.objectives import objectives_of
 from facilityclust.objectives.count import FacilityCount
 from facilityclust.objectives.standing import StandingCost
-from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
+from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.budget import Budget
-from facilityclust.solvers.chain.instance import CLOSED, Instance
+from facilityclust.solvers.chain.instance import CLOSED, ChainInstance, period_loads
 from facilityclust.solvers.chain.params import ANNEAL
 from facilityclust.solvers.mip.discrete import DiscreteProblem
 from facilityclust.solvers.mip.restricted import sites_only
@@ -62,13 +62,15 @@ def facilities_of(problem: DiscreteProblem, design: Ints) -> list[Facilities]:
 class DesignModel:
     """With one more rule, which the flows imply: each level has room for the load of every product."""
 
-    def __init__(self, problem: DiscreteProblem, instance: Instance) -> None:
+    def __init__(self, problem: DiscreteProblem, instance: ChainInstance) -> None:
         self.model = model = sites_only(problem)
         self.start = instance.nodes.start
         self.node_of = np.concatenate(
             [each.sizes.candidate + at for each, at in zip(model.levels, self.start, strict=False)]
         )
         """Of each size."""
+        self.first_size = np.searchsorted(self.node_of, np.arange(self.start[-1] + 1))
+        """Where each node's sizes begin."""
         self._open = np.concatenate([each.open for each in model.levels])
         self._open_in = np.hstack([each.open_in for each in model.levels])
         self._open_as = np.concatenate([each.open_as for each in model.levels])
@@ -79,18 +81,14 @@ class DesignModel:
         counts = (objectives_of(problem.subproblems).get(field) for field in ("facilities", "hubs"))
         self._counts = [each for each in counts if isinstance(each, FacilityCount)]
 
-    def _require_room(self, instance: Instance) -> None:
-        rows, nodes, _ = instance
-        products = nodes.capacity.shape[1] - 1
+    def _require_room(self, instance: ChainInstance) -> None:
+        nodes = instance.nodes
         by_product = np.minimum(nodes.capacity[:, :-1], nodes.capacity[:, -1:])
         capacity = np.column_stack([by_product, np.minimum(nodes.capacity[:, -1], by_product.sum(axis=1))])
         level = np.searchsorted(self.start, self.node_of, side="right") - 1
         # Direct lanes pass by every level but the last.
         passed = len(self.start) - 2 if self.model.first.is_direct.any() else 0
-        for period, is_open in enumerate(self.open_as_in):
-            own = slice(rows.start[period], rows.start[period + 1])
-            load = sums_by(rows.product[own], rows.load[own], products)
-            load = np.append(load, load.sum())
+        for load, is_open in zip(period_loads(instance), self.open_as_in, strict=True):
             share = np.minimum(np.divide(capacity, load, out=np.ones(capacity.shape), where=load > 0), 1)
             for index in range(passed, len(self.start) - 1):
                 held = Term(np.arange(len(load)), is_open[level == index, None], share[level == index])

@@ -10,8 +10,8 @@ import numpy as np
 
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.compiled import kernel
-from facilityclust.solvers.chain.flows import Flows, flow, shortfall
-from facilityclust.solvers.chain.instance import CLOSED, Instance
+from facilityclust.solvers.chain.flows import PricedFlows, flow, shortfall
+from facilityclust.solvers.chain.instance import CLOSED, ChainInstance
 from facilityclust.solvers.chain.params import DUAL, DualParams
 
 MEMORY = 6
@@ -40,7 +40,7 @@ class Prices(NamedTuple):
     """The share of the rows, promises or load that the design fails."""
 
     @classmethod
-    def first(cls, instance: Instance, k: int) -> "Prices":
+    def first(cls, instance: ChainInstance, k: int) -> "Prices":
         rows, nodes, _ = instance
         periods = len(rows.start) - 1
         width = max(nodes.capacity.shape[1], len(rows.covered))
@@ -52,7 +52,7 @@ class Prices(NamedTuple):
 
 
 def priced(
-    instance: Instance,
+    instance: ChainInstance,
     design: Ints,
     periods: Ints,
     worth: Floats,
@@ -65,7 +65,7 @@ def priced(
     return passed, pairs * DUAL.work_per_pair
 
 
-def onward_costs(instance: Instance, design: Ints, prices: Prices) -> Floats:
+def onward_costs(instance: ChainInstance, design: Ints, prices: Prices) -> Floats:
     """Periods × products × nodes: the whole cost of a unit of load from each up; infinite if it can carry none."""
     costs = np.full((len(design), instance.nodes.capacity.shape[1] - 1, design.shape[1]), np.inf)
     for period, size in enumerate(design):
@@ -77,7 +77,7 @@ def onward_costs(instance: Instance, design: Ints, prices: Prices) -> Floats:
 
 @kernel
 def _priced(
-    instance: Instance,
+    instance: ChainInstance,
     design: Ints,
     periods: Ints,
     worth: Floats,
@@ -110,19 +110,19 @@ def _priced(
 
 
 @kernel
-def _pairs(instance: Instance, period: int, flows: Flows) -> float:
+def _pairs(instance: ChainInstance, period: int, flows: PricedFlows) -> float:
     rows = instance.rows.start[period + 1] - instance.rows.start[period]
     return float(len(flows.node) * (rows + 2 * flows.load.size))
 
 
 @kernel
-def _flows_of(instance: Instance, period: int, size: Ints, prices: Prices) -> Flows:
+def _flows_of(instance: ChainInstance, period: int, size: Ints, prices: Prices) -> PricedFlows:
     count = 0
     for each in size:
         count += each != CLOSED
     products = instance.nodes.capacity.shape[1] - 1
     shape = count + 1, prices.price.shape[2]
-    flows = Flows(
+    flows = PricedFlows(
         np.empty(count, np.int64),
         np.empty(count, np.int64),
         np.empty(count),
@@ -142,12 +142,12 @@ def _flows_of(instance: Instance, period: int, size: Ints, prices: Prices) -> Fl
 
 
 @kernel
-def _whole_load(instance: Instance, period: int) -> float:
+def _whole_load(instance: ChainInstance, period: int) -> float:
     return _sum(instance.rows.load[instance.rows.start[period] : instance.rows.start[period + 1]]) or 1.0
 
 
 @kernel
-def _take_tangents(instance: Instance, period: int, loads: Floats, flows: Flows) -> None:
+def _take_tangents(instance: ChainInstance, period: int, loads: Floats, flows: PricedFlows) -> None:
     nodes = instance.nodes
     least = LEAST_STOCK_SHARE * _whole_load(instance, period)
     for at, node in enumerate(flows.node):
@@ -157,7 +157,7 @@ def _take_tangents(instance: Instance, period: int, loads: Floats, flows: Flows)
 
 
 @kernel
-def _stock_gap(instance: Instance, flows: Flows, loads: Floats) -> float:
+def _stock_gap(instance: ChainInstance, flows: PricedFlows, loads: Floats) -> float:
     """What the stock costs beyond the slopes of its tangents. It also notes each node's load."""
     nodes = instance.nodes
     gap = 0.0
@@ -174,7 +174,7 @@ def _stock_gap(instance: Instance, flows: Flows, loads: Floats) -> float:
 
 @kernel
 def _in_period(
-    instance: Instance,
+    instance: ChainInstance,
     period: int,
     size: Ints,
     needed: Floats,
@@ -215,11 +215,11 @@ def _in_period(
 
 @kernel
 def _ascend(
-    instance: Instance,
+    instance: ChainInstance,
     period: int,
     needed: Floats,
     price: Floats,
-    flows: Flows,
+    flows: PricedFlows,
     loads: Floats,
     most: float,
     steps: int,

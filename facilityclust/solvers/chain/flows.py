@@ -11,7 +11,7 @@ import numpy as np
 
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.compiled import kernel
-from facilityclust.solvers.chain.instance import Instance
+from facilityclust.solvers.chain.instance import ChainInstance
 
 NEGLIGIBLE = 10.0
 """A choice that is dearer than the best by so many times the smoothing would get under 0.005% of the load."""
@@ -19,7 +19,7 @@ SHARPEST = 1e-12
 """Stands for the load of a row that has none."""
 
 
-class Flows(NamedTuple):
+class PricedFlows(NamedTuple):
     """Of the open nodes. Prices, slopes and bends have a row for each and a last one for the promises."""
 
     node: Ints
@@ -37,7 +37,7 @@ class Flows(NamedTuple):
 
 
 @kernel
-def flow(instance: Instance, period: int, needed: Floats, prices: Floats, flows: Flows) -> float:
+def flow(instance: ChainInstance, period: int, needed: Floats, prices: Floats, flows: PricedFlows) -> float:
     """Fill in the flows, and return the dual value."""
     products = len(flows.load)
     for product in range(products):
@@ -90,7 +90,7 @@ def _soft_least(costs: Floats, count: int, smoothing: float) -> float:
 
 
 @kernel
-def _best_lane(instance: Instance, product: int, at: int, flows: Flows, shares: Floats) -> float:
+def _best_lane(instance: ChainInstance, product: int, at: int, flows: PricedFlows, shares: Floats) -> float:
     """The cost of a unit from a node up, with the share of each later node. Zero at the top."""
     nodes = instance.nodes
     node = flows.node
@@ -104,7 +104,7 @@ def _best_lane(instance: Instance, product: int, at: int, flows: Flows, shares: 
 
 
 @kernel
-def _price_upward(instance: Instance, product: int, prices: Floats, flows: Flows) -> None:
+def _price_upward(instance: ChainInstance, product: int, prices: Floats, flows: PricedFlows) -> None:
     shares = np.empty(len(flows.node))
     for at in range(len(flows.node) - 1, -1, -1):
         cost = flows.marginal[at] + prices[at, product] + prices[at, len(flows.load)]
@@ -114,7 +114,7 @@ def _price_upward(instance: Instance, product: int, prices: Floats, flows: Flows
 
 
 @kernel
-def _serve_rows(instance: Instance, period: int, rewards: Floats, flows: Flows) -> float:
+def _serve_rows(instance: ChainInstance, period: int, rewards: Floats, flows: PricedFlows) -> float:
     """A row that no node can serve adds nothing here; `shortfall` counts it."""
     rows = instance.rows
     node = flows.node
@@ -155,7 +155,7 @@ def _serve_rows(instance: Instance, period: int, rewards: Floats, flows: Flows) 
 
 
 @kernel
-def _send_upward(instance: Instance, product: int, flows: Flows) -> None:
+def _send_upward(instance: ChainInstance, product: int, flows: PricedFlows) -> None:
     shares = np.empty(len(flows.node))
     for at in range(len(flows.node)):
         load = flows.load[product, at]
@@ -167,7 +167,7 @@ def _send_upward(instance: Instance, product: int, flows: Flows) -> None:
 
 
 @kernel
-def shortfall(instance: Instance, period: int, flows: Flows, needed: Floats) -> float:
+def shortfall(instance: ChainInstance, period: int, flows: PricedFlows, needed: Floats) -> float:
     """The share of the rows that the open nodes cannot serve, and of the promises that they cannot keep.
 
     `needed` gets what can be kept of each promise, so that the prices need not rise without end.

@@ -61,13 +61,13 @@ class Scales(NamedTuple):
     """With every candidate open, and no capacity."""
 
 
-class Instance(NamedTuple):
+class ChainInstance(NamedTuple):
     rows: Rows
     nodes: Nodes
     scales: Scales
 
 
-def instance_of(problem: DiscreteProblem, k: int, *, aggregate: bool = False) -> tuple[Instance, Ints]:
+def instance_of(problem: DiscreteProblem, k: int, *, aggregate: bool = False) -> tuple[ChainInstance, Ints]:
     """For plans of about k facilities; and which of its rows each of the demand's is in, or -1 if none reaches it."""
     first = problem.levels[0]
     subproblem = first.subproblem
@@ -97,7 +97,17 @@ def instance_of(problem: DiscreteProblem, k: int, *, aggregate: bool = False) ->
     start = np.searchsorted(period[head], np.arange(count + 1))
     rows = Rows(start, product[head], summing @ points.loads, summing @ share, money, covered, needed)
     nodes = _nodes(problem)
-    return Instance(rows, nodes, _scales(problem, rows, nodes, k)), group
+    return ChainInstance(rows, nodes, _scales(problem, rows, nodes, k)), group
+
+
+def period_loads(instance: ChainInstance) -> Floats:
+    """Periods × each product, and then all together."""
+    rows, nodes, _ = instance
+    periods = len(rows.start) - 1
+    products = len(nodes.lanes)
+    kind = np.arange(periods).repeat(np.diff(rows.start)) * products + rows.product
+    load = sums_by(kind, rows.load, periods * products).reshape(periods, products)
+    return np.column_stack([load, load.sum(axis=1)])
 
 
 def _optional(problem: DiscreteProblem) -> Bools:

@@ -1,7 +1,8 @@
 """What a site of the first level gains from the rows, at a multiplier for each: a continuous knapsack.
 
 Stock is concave in the load, so the best rows are a prefix of those sorted by their gain for a unit of load (Shen,
-Coullard and Daskin 2003). No straight pieces stand in for it here.
+Coullard and Daskin 2003). No straight pieces stand in for it here. The rows are not sorted, but counted into narrow
+buckets, and the value allows for the most that their order within a bucket could add.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,13 @@ import numpy as np
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.compiled import kernel
 from facilityclust.solvers.chain.flows import SHARPEST
-from facilityclust.solvers.chain.instance import Instance
+from facilityclust.solvers.chain.instance import ChainInstance
+
+BUCKETS = 1024
+DROPPED_BITS = 18
+"""A gain's bucket is the rest of its bits as a float32. That makes 32 to an octave, down from the ceiling of prices."""
+LOAD, GAIN, LEAST, MOST = range(4)
+"""What a bucket holds: two sums, and the range of its gains for a unit of load."""
 
 
 class Offers(NamedTuple):
@@ -40,60 +47,94 @@ class Taken(NamedTuple):
 
 
 @kernel
-def fill(
-    instance: Instance, period: int, offers: Offers, nodes: Ints, is_open: Floats, values: Floats, taken: Taken
-) -> None:
-    """Set the `values` of these nodes' sizes, which are 0 or less, and add what those that are open take."""
+def _gains(instance: ChainInstance, offers: Offers, row: int, first: int, gains: Floats) -> None:
+    """What a row is worth to each of the nodes from the first on."""
     rows = instance.rows
-    first = rows.start[period]
-    count = rows.start[period + 1] - first
-    wanted = np.empty((len(nodes), count), np.int32)
-    rates = np.empty((len(nodes), count))
-    lengths = np.zeros(len(nodes), np.int64)
-    for row in range(first, first + count):
-        load = max(rows.load[row], SHARPEST)
-        for at, node in enumerate(nodes):
-            reduced = rows.money[row, node] + load * offers.onward[rows.product[row], node] - offers.multiplier[row]
-            for promise in range(len(rows.covered)):
-                reduced -= offers.rewards[promise] * rows.covered[promise, row, node]
-            if reduced < 0:
-                wanted[at, lengths[at]] = row
-                rates[at, lengths[at]] = reduced / load
-                lengths[at] += 1
-    for at, node in enumerate(nodes):
-        order = np.argsort(rates[at, : lengths[at]])
-        for size in range(offers.first_size[node], offers.first_size[node + 1]):
-            values[size], best_load = _best_prefix(instance, node, size, offers, wanted[at], rates[at], order)
-            for each in order:
-                if best_load <= 0 or not is_open[size]:
-                    break
-                row = wanted[at, each]
-                load = max(rows.load[row], SHARPEST)
-                share = is_open[size] * min(best_load / load, 1.0)
-                best_load -= load
-                taken.share[row] += share
-                taken.load[rows.product[row], node] += share * load
-                for promise in range(len(rows.covered)):
-                    taken.kept[promise] += share * rows.covered[promise, row, node]
+    load = max(rows.load[row], SHARPEST)
+    money = rows.money[row, first:]
+    onward = offers.onward[rows.product[row], first:]
+    for at in range(len(gains)):
+        gains[at] = offers.multiplier[row] - money[at] - load * onward[at]
+    for promise in range(len(rows.covered)):
+        covered = rows.covered[promise, row, first:]
+        for at in range(len(gains)):
+            gains[at] += offers.rewards[promise] * covered[at]
 
 
 @kernel
-def _best_prefix(
-    instance: Instance, node: int, size: int, offers: Offers, wanted: np.ndarray, rates: Floats, order: Ints
-) -> tuple[float, float]:
-    """Its value and its load."""
+def _bucket(instance: ChainInstance, rate: float) -> int:
+    """From 0 for the highest gains."""
+    top = np.float32(instance.scales.ceiling).view(np.int32) >> DROPPED_BITS
+    return min(max(int(top - (np.float32(rate).view(np.int32) >> DROPPED_BITS)), 0), BUCKETS - 1)
+
+
+@kernel
+def value_sizes(
+    instance: ChainInstance, period: int, offers: Offers, first: int, end: int, values: Floats, reach: Floats
+) -> None:
+    """For the sizes of these nodes: their `values`, which are 0 or less, and how many buckets they take for that."""
+    rows = instance.rows
+    gains = np.empty(end - first)
+    buckets = np.zeros((end - first, BUCKETS, MOST + 1))
+    for row in range(rows.start[period], rows.start[period + 1]):
+        _gains(instance, offers, row, first, gains)
+        load = max(rows.load[row], SHARPEST)
+        for at in range(len(gains)):
+            if gains[at] > 0:
+                rate = gains[at] / load
+                bucket = _bucket(instance, rate)
+                is_first = not buckets[at, bucket, LOAD]
+                buckets[at, bucket, LEAST] = rate if is_first else min(buckets[at, bucket, LEAST], rate)
+                buckets[at, bucket, MOST] = max(buckets[at, bucket, MOST], rate)
+                buckets[at, bucket, LOAD] += load
+                buckets[at, bucket, GAIN] += gains[at]
+    for node in range(first, end):
+        for size in range(offers.first_size[node], offers.first_size[node + 1]):
+            values[size], reach[size] = _best_prefix(instance, node, size, offers, buckets[node - first])
+
+
+@kernel
+def _best_prefix(instance: ChainInstance, node: int, size: int, offers: Offers, buckets: Floats) -> tuple[float, float]:
     nodes = instance.nodes
-    room = nodes.capacity[size, -1]
+    room = max(nodes.capacity[size, -1], SHARPEST)
     factor = nodes.stock_factor[node]
-    best = best_load = value = held = 0.0
-    for each in order:
-        load = min(max(instance.rows.load[wanted[each]], SHARPEST), max(room - held, SHARPEST))
-        held += load
-        value += load * (rates[each] + offers.extra_handling[size])
-        total = value + (factor * held ** nodes.stock_power[node] if factor and value < best else 0.0)
+    bound = best = reach = paid = held = total = 0.0
+    for bucket in range(BUCKETS):
+        load = buckets[bucket, LOAD]
+        if not load:
+            continue
+        share = min((room - held) / load, 1.0)
+        held += share * load
+        paid += share * (load * offers.extra_handling[size] - buckets[bucket, GAIN])
+        before = total
+        total = paid + (factor * held ** nodes.stock_power[node] if factor else 0.0)
+        # Taken in order, part of a bucket gains no more than this over its share of the whole.
+        mean = buckets[bucket, GAIN] / load
+        order_gain = load * min(buckets[bucket, MOST] - mean, mean - buckets[bucket, LEAST])
+        takes_all = share == 1 and not factor and not offers.extra_handling[size]
+        bound = min(bound, min(before, total) - (0.0 if takes_all else max(order_gain, 0.0)))
         if total < best:
             best = total
-            best_load = held
-        if held >= room:
+            reach = bucket + share
+        if share < 1:
             break
-    return best, best_load
+    return bound, reach
+
+
+@kernel
+def take(
+    instance: ChainInstance, period: int, offers: Offers, node: Ints, reach: Floats, is_open: Floats, taken: Taken
+) -> None:
+    """Add what some sizes take, each of a `node`, with its `reach` and as far as it `is_open`."""
+    rows = instance.rows
+    gains = np.empty(instance.nodes.start[1])
+    for row in range(rows.start[period], rows.start[period + 1]):
+        _gains(instance, offers, row, 0, gains)
+        load = max(rows.load[row], SHARPEST)
+        for at, own in enumerate(node):
+            if gains[own] > 0:
+                share = is_open[at] * min(max(reach[at] - _bucket(instance, gains[own] / load), 0.0), 1.0)
+                taken.share[row] += share
+                taken.load[rows.product[row], own] += share * load
+                for promise in range(len(rows.covered)):
+                    taken.kept[promise] += share * rows.covered[promise, row, own]

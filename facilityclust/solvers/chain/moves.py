@@ -16,7 +16,7 @@ class Moves:
     def __init__(self, problem: DiscreteProblem, model: DesignModel, rng: np.random.Generator) -> None:
         self.rng = rng
         self.staged = problem.subproblems[0].level.discount is not None
-        self.first_size = np.searchsorted(model.node_of, np.arange(model.start[-1] + 1))
+        self.first_size = model.first_size
         self.today = np.concatenate(
             [np.broadcast_to(each.data.stands_today, len(each.site)) for each in model.model.levels]
         )

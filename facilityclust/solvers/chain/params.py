@@ -57,7 +57,7 @@ class AnnealParams(NamedTuple):
     """Of a time limit, left for routing."""
 
 
-class RoutingParams(NamedTuple):
+class DoubtParams(NamedTuple):
     sharpening: tuple[float, ...] = (1.0, 0.25)
     """The prices are found at these multiples of the search's smoothing, in turn."""
     doubt: float = 6.0
@@ -68,13 +68,15 @@ class RoutingParams(NamedTuple):
     wide_pairs: float = 1e5
     wide_choices: int = 6
     """If those pairs hold no plan, all are offered; or, past this many, each row's best few."""
+    exact_pairs: int = 1000
+    """With up to so many, the weight that is left out is made least on its own, before the total."""
     work: float = 6e8
     """For each program."""
     most_pairs: int = 50_000_000
     """A documented limit: rows × facilities, which take about 30 bytes each."""
 
 
-class BoundParams(NamedTuple):
+class VolumeParams(NamedTuple):
     steps: int = 800
     gap: float = 1e-7
     """Of the total. No closer bound is sought."""
@@ -87,16 +89,17 @@ class BoundParams(NamedTuple):
     """A row's multiplier moves as if it had at least this share of the mean load."""
     sites_at_once: int = 24
     threaded_pairs: float = 1e5
+    """The sites whose buckets fit in the cache together, and the pairs that are worth a thread."""
     work_per_step: float = 1e6
     patience: int = 10
     shrink: float = 0.66
     """After so many steps with no gain, the stride shrinks by this factor."""
     memory: float = 0.85
-    """The weight of the earlier subgradients in the direction (the volume algorithm; Barahona and Anbil 2000)."""
-    work_per_pair: float = 4.0
+    """The weight of the earlier subgradients in the direction."""
+    work_per_pair: float = 6.0
 
 
 DUAL = DualParams()
 ANNEAL = AnnealParams()
-ROUTING = RoutingParams()
-BOUND = BoundParams()
+ROUTING = DoubtParams()
+VOLUME = VolumeParams()

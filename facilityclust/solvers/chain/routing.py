@@ -18,19 +18,23 @@ from facilityclust.network.solution import LevelSolution, subproblem_above
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.objectives import objectives_of
 from facilityclust.objectives.objective import LinearObjective
-from facilityclust.objectives.unserved import LeftOutWeight
+from facilityclust.objectives.total import Total
+from facilityclust.objectives.unserved import LeftOutCost, LeftOutWeight
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.errors import InputError
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_nearest
 from facilityclust.solvers.chain.design import design_of
 from facilityclust.solvers.chain.dual import Prices, onward_costs, priced
-from facilityclust.solvers.chain.instance import Instance, instance_of
+from facilityclust.solvers.chain.instance import ChainInstance, instance_of
 from facilityclust.solvers.chain.params import DUAL, ROUTING
 from facilityclust.solvers.mip.discrete import DiscreteProblem, on_facilities
 from facilityclust.solvers.mip.neighbourhoods import cheapest
 from facilityclust.solvers.mip.restricted import Goal, LevelChoice, Restriction
 from facilityclust.solvers.mip.step import best_assignment
+
+SAME_DIGITS = 6
+"""Weights that agree in so many are equal, within HiGHS's tolerances."""
 
 
 def route(
@@ -54,23 +58,36 @@ def route(
         best = min([best, *router.solved(pairs, budget)], key=by_score)
         if best.feasible or budget.interrupted.is_set():
             return best
-    return min([best, *router.solved(router.wide, budget, elastic=True)], key=by_score)
+    return min([best, *router.solved(router.wide, budget, [None])], key=by_score)
 
 
 def route_what_fits(subproblems: Sequence[Subproblem], facilities: Sequence[Facilities], budget: Budget) -> Network:
     """The most weight that the capacities allow, at the least cost. The other rows have no facility."""
-    router = Router.of(subproblems, facilities, budget)
-    return next(router.solved(router.wide, budget, shedding=True), None) or router.greedy()
+    router = replace(Router.of(subproblems, facilities, budget), shedding=True)
+    first = subproblems[0]
+    price = router.instance.scales.ceiling * first.load_unit / (float(first.points.weight.mean()) or 1.0)
+    total = router.aims[-1]
+    found = list(router.solved(router.wide, budget, [Total([total, LeftOutCost(price, first.level.rate)])]))
+    if router.wide.sum() <= ROUTING.exact_pairs:
+        found += router.solved(router.wide, budget, [LeftOutWeight(), total])
+    return min(found, key=_by_what_is_left_out, default=None) or router.greedy()
+
+
+def _by_what_is_left_out(network: Network) -> tuple[bool, float, float]:
+    broken = any(each.rule == "capacity" or each.product for each in network.violations)
+    return broken, float(f"{LeftOutWeight().value(network.levels):.{SAME_DIGITS}g}"), network.score.total
 
 
 @dataclass(frozen=True, eq=False)
 class Router:
     problem: DiscreteProblem
     """Its candidates are the facilities."""
-    instance: Instance
+    instance: ChainInstance
     group: Ints
     design: Ints
     prices: Prices
+    shedding: bool = False
+    """Whether any row may be left out."""
 
     @classmethod
     def of(cls, subproblems: Sequence[Subproblem], facilities: Sequence[Facilities], budget: Budget) -> "Router":
@@ -162,33 +179,36 @@ class Router:
             levels.append(with_every_link(subproblem, own.sites, None, onward[subproblem.kind].T))
         return evaluate(levels)
 
-    def solved(
-        self, pairs: Bools, budget: Budget, *, elastic: bool = False, shedding: bool = False
-    ) -> Iterator[Network]:
-        """The best plan on these pairs, if there is one."""
+    def solved(self, pairs: Bools, budget: Budget, aims: Sequence[LinearObjective | None] = ()) -> Iterator[Network]:
+        """The best plan on these pairs, if there is one: by the scenario's objectives, or else by each of the `aims`.
+
+        An aim of None is to break the rules least.
+        """
         problem = self.problem.for_assignment()
-        objectives = objectives_of(problem.subproblems)
-        aims = [objectives["value"]] if problem.covers and "value" in objectives else []
-        optional = (pairs.sum(axis=0) == 0) | (problem.covers or shedding)
-        if shedding:
+        optional = (pairs.sum(axis=0) == 0) | problem.covers | self.shedding
+        if self.shedding:
             first = problem.levels[0]
             kept = tuple(each for each in first.constraints if not isinstance(each, Served))
             problem = DiscreteProblem((replace(first, constraints=kept), *problem.levels[1:]))
-            aims = [LeftOutWeight()]
         restriction = Restriction(list(self._offers(pairs)), optional)
         held: list[tuple[LinearObjective, float]] = []
         plan = None
-        for aim in [*aims, objectives["total"]]:
-            assert isinstance(aim, LinearObjective)
-            goal = Goal(None, elastic=True) if elastic else Goal(aim, tuple(held))
+        for aim in aims or self.aims:
             # There is no plan without this step, so no clock cuts it short.
             part = Budget(ROUTING.work, interrupted=budget.interrupted, whole=budget)
-            plan = best_assignment(problem, restriction, goal, part) or plan
-            if plan is None or elastic:
+            plan = best_assignment(problem, restriction, Goal(aim, tuple(held), elastic=aim is None), part) or plan
+            if plan is None or aim is None:
                 break
             held.append((aim, aim.value(plan.network.levels)))
         if plan is not None:
             yield self._with_own_facilities(plan.network)
+
+    @property
+    def aims(self) -> list[LinearObjective]:
+        """The total, after any coverage."""
+        objectives = objectives_of(self.problem.subproblems)
+        found = (objectives.get(field) for field in ("value", "total"))
+        return [each for each in found if isinstance(each, LinearObjective)]
 
     def _offers(self, pairs: Bools) -> Iterator[LevelChoice]:
         start = self.instance.nodes.start

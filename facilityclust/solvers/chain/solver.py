@@ -16,10 +16,11 @@ from facilityclust.solvers.chain.anneal import Annealer, Valued, by_rank
 from facilityclust.solvers.chain.design import DesignModel, design_of, facilities_of
 from facilityclust.solvers.chain.dual import Prices, priced
 from facilityclust.solvers.chain.instance import instance_of
-from facilityclust.solvers.chain.lagrangian import lagrangian_bound
 from facilityclust.solvers.chain.moves import Moves
 from facilityclust.solvers.chain.params import ANNEAL
+from facilityclust.solvers.chain.relaxation import ChainRelaxation
 from facilityclust.solvers.chain.routing import route
+from facilityclust.solvers.chain.volume import raised_bound
 from facilityclust.solvers.mip.discrete import DiscreteProblem, discretised
 
 
@@ -108,4 +109,5 @@ def chain_bound(
     worth = subproblems[0].worth
     prices = Prices.first(instance, k)
     budget.spend(priced(instance, design, np.arange(len(design)), worth, prices)[1])
-    return lagrangian_bound(instance, DesignModel(problem, instance), worth, design, prices, plan.score.total, budget)
+    relaxation = ChainRelaxation(instance, DesignModel(problem, instance), worth)
+    return raised_bound(relaxation, relaxation.first_multipliers(design, prices), plan.score.total, budget)
