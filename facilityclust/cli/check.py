@@ -105,6 +105,12 @@ def _loads(demand: "Demand", level: "Level") -> dict[str, Any]:
     loads = loads_to_serve(demand)
     period = demand.places.period
     load = float(loads.sum() if period is None else np.bincount(period, loads).max())
+    if level.sizes and level.sites:
+        # A site opens in one size.
+        roomiest_first = np.argsort(-level.capacities(np.arange(len(level.sites))), kind="stable")
+        level = level.on_sites(
+            np.sort(roomiest_first[np.unique(level.sites.ids[roomiest_first], return_index=True)[1]])
+        )
     room = math.inf if level.sites_move and level.k_max is None else level.most_room()
     return {"load": load, "room": room if math.isfinite(room) else None, "least_k": level.fewest_to_hold(load)}
 

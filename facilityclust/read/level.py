@@ -11,7 +11,7 @@ from facilityclust.cost.model import CostModel
 from facilityclust.model.join import joined, twins
 from facilityclust.model.land import Land
 from facilityclust.model.places import Places
-from facilityclust.model.problem import Level
+from facilityclust.model.problem import SUPPLY, Level
 from facilityclust.model.site_figures import Stock
 from facilityclust.read.chain import COSTS, as_plants, with_figures
 from facilityclust.read.figures import figure_column
@@ -21,7 +21,7 @@ from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Bools, Floats
 from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.progress import tell
-from facilityclust.scenario.schema import FacilitiesSection, HubSection, LevelSection, PlantsSection
+from facilityclust.scenario.schema import FacilitiesSection, HubSection, LevelSection
 
 FIGURES = ("capacity", "fixed_cost", *COSTS)
 """The keys of a level for which a site may have a value of its own."""
@@ -139,7 +139,7 @@ def level_of(
         level = replace(level, stock=Stock(keys.stock.factor, keys.stock.power))
     if keys.sizes:
         level = with_sizes(level, section, keys.sizes, products)
-    if isinstance(keys, PlantsSection):
+    if section == SUPPLY:
         level = as_plants(level)
     _check_loads(section, keys, level, under_plants)
     _check_money(section, keys, level, model)

@@ -99,7 +99,7 @@ def _page_and_output(folder: Path) -> tuple[str, Output]:
 def _write_workbook(table: pa.Table, file: BinaryIO) -> None:
     from xlsxwriter import Workbook
 
-    from facilityclust.write.exports.xlsx import _write_table
+    from facilityclust.write.exports.xlsx import write_table
 
     with Workbook(file, {"in_memory": True}) as book:
-        _write_table(book, "stress", [table])
+        write_table(book, "stress", [table])

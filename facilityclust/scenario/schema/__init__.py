@@ -4,7 +4,7 @@ A field's description says what the key means. It ends the message for a missing
 docs/scenario.py copies it into the reference.
 """
 
-from facilityclust.scenario.schema.chain import HorizonSection, PlantsSection, SupplySection
+from facilityclust.scenario.schema.chain import HorizonSection, SupplySection
 from facilityclust.scenario.schema.demand import DemandSection, FlowsSection, PlacesSection
 from facilityclust.scenario.schema.fields import Section, Text
 from facilityclust.scenario.schema.levels import (
@@ -36,7 +36,6 @@ __all__ = [
     "Locate",
     "On",
     "PlacesSection",
-    "PlantsSection",
     "Range",
     "RuleSection",
     "Scenario",

@@ -33,14 +33,11 @@ class SupplySection(Source):
         default=False, description="The money that a plant costs, as a column or a number. It changes no decision."
     )
 
-    def as_level(self) -> "PlantsSection":
+    def as_level(self) -> HubSection:
+        """The same, in the keys of a level."""
         source = Source(**{key: getattr(self, key) for key in self.model_fields_set & set(Source.model_fields)})
         shared = {key: getattr(self, key) for key in ("cost", "rate", "capacity", "unit_cost", "fixed_cost")}
-        return PlantsSection(name="plants", sites=source, split=True, opening_cost=False, closing_cost=False, **shared)
-
-
-class PlantsSection(HubSection):
-    """[supply], in the keys of a level."""
+        return HubSection(name="plants", sites=source, split=True, opening_cost=False, closing_cost=False, **shared)
 
 
 class HorizonSection(Section):

@@ -34,12 +34,12 @@ def write(file: BinaryIO, contents: Contents, summary: Mapping[str, Any]) -> Non
         for name, text in stamp_of(summary).items():
             book.set_custom_property(name, text)
         _write_summary(book, contents, summary)
-        _write_table(book, "facilities", [contents.facilities])
-        _write_table(book, "assignments", (table for table, _, _ in contents.assignments()))
+        write_table(book, "facilities", [contents.facilities])
+        write_table(book, "assignments", (table for table, _, _ in contents.assignments()))
         if contents.links is not None:
-            _write_table(book, "links", [contents.links.table])
+            write_table(book, "links", [contents.links.table])
         for name, table in chain(_overviews(contents, summary), contents.tables.items()):
-            _write_table(book, name, [table])
+            write_table(book, name, [table])
         try:
             book.close()
         except FileCreateError as error:
@@ -81,7 +81,7 @@ def _write_summary(book: Workbook, contents: Contents, summary: Mapping[str, Any
         sheet.write_string(row, 0, sentence, wrapped)
 
 
-def _write_table(book: Workbook, name: str, chunks: Iterable[pa.Table]) -> None:
+def write_table(book: Workbook, name: str, chunks: Iterable[pa.Table]) -> None:
     """Rows that do not fit go on to the sheets `name 2`, `name 3` and so on."""
     rest = iter(chunks)
     first = next(rest)
