@@ -8,6 +8,8 @@ from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.memory import AT_REST, memory_budget
 
 MOST_FACILITIES = 200_000
+MOST_ROUTED = 50_000_000
+"""Rows × facilities of a chain, which take about 30 bytes each while it is routed."""
 AMPLE = 2_000_000_000
 """Any budget of memory from here up gives the same search."""
 
@@ -33,10 +35,8 @@ def check_k(subproblem: Subproblem) -> None:
     """Raise InputError if the fewest facilities that the level asks for do not fit."""
     level, points = subproblem.level, subproblem.points
     k = level.k_min
-    if not level.anywhere and k > len(subproblem.given):
-        raise InputError(
-            f"facilities.k = {k:,} is more than the {len(subproblem.given):,} sites. Lower k, or add sites."
-        )
+    if not level.anywhere and k > (sites := len(subproblem.given) - len(level.direct_sites)):
+        raise InputError(f"facilities.k = {k:,} is more than the {sites:,} sites. Lower k, or add sites.")
     if k > (distinct := _distinct(subproblem, k)) + level.kept and not (
         level.loaded and k <= most_facilities(subproblem, k, shared=True)
     ):
@@ -51,6 +51,15 @@ def check_k(subproblem: Subproblem) -> None:
         raise InputError(
             f"facilities.k = {level.k_max:,} is fewer than the {level.kept:,} existing facilities that must stay "
             f"open. Raise k, or set facilities.max_closures = {level.existing - level.k_max:,}."
+        )
+
+
+def check_routed(rows: int, facilities: int) -> None:
+    """Raise InputError if a chain is too large to route."""
+    if rows * facilities > MOST_ROUTED:
+        raise InputError(
+            f"This scenario has {rows:,} rows and {facilities:,} facilities, or {rows * facilities:,} pairs, and the "
+            f"limit in a supply chain is {MOST_ROUTED:,}. Sum up the rows that share a place, or plan region by region."
         )
 
 

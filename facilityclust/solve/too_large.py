@@ -8,9 +8,12 @@ from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
+from facilityclust.constraints import takes_nearest
 from facilityclust.model.problem import Level, Problem, section_at
+from facilityclust.network.limits import check_routed
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.errors import InputError
+from facilityclust.solvers.mip.params import SIZES
 
 MOST_SITES = 20_000_000
 """Of the first level."""
@@ -32,6 +35,10 @@ MOST_LOADS = 50_000_000
 """Periods × facilities."""
 MOST_LEGS = 500_000_000
 """Between the sites of two levels."""
+MOST_KINDS = 10_000
+"""Periods × products of a chain, each of which has its own prices at every site."""
+MOST_LANES = 200_000_000
+"""Those × the pairs of sites between two of its levels."""
 
 _BY_REGION = "Lower k, or plan region by region."
 _SUM_UP = "Sum up the rows that share a place, with a column of weights, or plan region by region."
@@ -62,6 +69,20 @@ def check_size(problem: Problem, subproblem: Subproblem) -> None:
     for index, (below, above) in enumerate(pairwise(problem.levels)):
         ends = [_leg_ends(above, f"of {section_at(index + 1, above.supply)}"), _leg_ends(below, "below")]
         _require(ends, MOST_LEGS, "between two levels", "Give either level fewer sites, or let it stand anywhere.")
+    if level.in_chain:
+        _check_chain(problem, subproblem, facilities)
+
+
+def _check_chain(problem: Problem, subproblem: Subproblem, facilities: _Count) -> None:
+    kinds = [_Count(subproblem.period_count, "periods"), _Count(subproblem.product_count, "products")]
+    cure = "Use longer periods, or group the products into families."
+    _require(kinds, MOST_KINDS, "in a supply chain", cure)
+    if len(problem.levels) > 1 or not takes_nearest([subproblem]):
+        check_routed(len(subproblem.points), facilities.number)
+    for below, above in pairwise(problem.levels):
+        ends = [_leg_ends(above, "above"), _leg_ends(below, "below")]
+        searched = [_Count(min(each.number, SIZES.candidates), each.noun) for each in ends]
+        _require([*kinds, *searched], MOST_LANES, "between two levels of a supply chain", cure)
 
 
 def _check_priced_pairs(problem: Problem, subproblem: Subproblem, rows: _Count, facilities: _Count) -> None:
@@ -111,5 +132,5 @@ def _require(counts: Sequence[_Count], most: int, where: str, cure: str) -> None
         return
     sizes = " and ".join(f"{count.number:,} {count.noun}" for count in counts)
     if len(counts) > 1:
-        sizes += f", or {size:,} pairs"
+        sizes += f", or {size:,} {'pairs' if len(counts) == 2 else 'lanes'}"
     raise InputError(f"This scenario has {sizes}, and the limit {where} is {most:,}. {cure}")

@@ -47,6 +47,7 @@ def test_the_docs_state_every_limit(checkout):
         too_large.MOST_ASSIGNED, too_large.MOST_ASSIGNED_RUGGED,
         too_large.MOST_UNSUMMARISED, pairs.MOST_PAIRS, too_large.MOST_LEGS, too_large.MOST_EXISTING,
         flows.MOST_PLACES, periods.MOST_PERIODS, too_large.MOST_LOADS,
+        too_large.MOST_KINDS, limits.MOST_ROUTED, too_large.MOST_LANES,
         spacing.MOST_POINTS, demand_raster.MOST_CELLS, raster.MOST_CELLS, extract.MOST_NODES,
     ]  # fmt: skip
 
@@ -60,6 +61,7 @@ def test_the_docs_state_every_limit(checkout):
         (30_000, {"k": "auto", "capacity": 1}, "30,000 facilities, and the limit with a capacity"),
         (30_000, {"k": 10_001, "existing": line(10_000)}, "10,000 existing facilities and 10,001 facilities"),
         (400_001, {"k": 5_000, "cost": Rugged()}, "400,001 rows and 5,000 facilities, or 2,000,005,000 pairs"),
+        (30_000, {"k": 2_000, "stock": {"factor": 1}, "rate": 1}, "60,000,000 pairs, and the limit in a supply chain"),
         (150_000, {"k": 2, "sites": "demand", "cost": ById()}, "150,000 sites, or 22,500,000,000 pairs"),
     ],
 )

@@ -15,6 +15,7 @@ from facilityclust.scenario.schema.levels import (
     LevelSection,
     Range,
     SizeSection,
+    StockSection,
 )
 from facilityclust.scenario.schema.locate import Locate
 from facilityclust.scenario.schema.sources import COLUMN_KEYS, Join, Layer, On, Source
@@ -43,6 +44,7 @@ __all__ = [
     "ServiceSection",
     "SizeSection",
     "Source",
+    "StockSection",
     "SupplySection",
     "Text",
     "UnitsSection",

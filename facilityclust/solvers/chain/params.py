@@ -72,8 +72,6 @@ class DoubtParams(NamedTuple):
     """With up to so many, the weight that is left out is made least on its own, before the total."""
     work: float = 6e8
     """For each program."""
-    most_pairs: int = 50_000_000
-    """A documented limit: rows × facilities, which take about 30 bytes each."""
 
 
 class VolumeParams(NamedTuple):

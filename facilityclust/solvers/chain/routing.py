@@ -14,6 +14,7 @@ from facilityclust.constraints.served import Served
 from facilityclust.model.assignment import Assignment
 from facilityclust.model.facilities import Facilities
 from facilityclust.network.lanes import with_every_link
+from facilityclust.network.limits import check_routed
 from facilityclust.network.solution import LevelSolution, subproblem_above
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.objectives import objectives_of
@@ -22,7 +23,6 @@ from facilityclust.objectives.total import Total
 from facilityclust.objectives.unserved import LeftOutCost, LeftOutWeight
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.budget import Budget
-from facilityclust.runtime.errors import InputError
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_nearest
 from facilityclust.solvers.chain.design import design_of
 from facilityclust.solvers.chain.dual import Prices, onward_costs, priced
@@ -91,7 +91,7 @@ class Router:
 
     @classmethod
     def of(cls, subproblems: Sequence[Subproblem], facilities: Sequence[Facilities], budget: Budget) -> "Router":
-        _check_size(len(subproblems[0].points), len(facilities[0]))
+        check_routed(len(subproblems[0].points), len(facilities[0]))
         problem = on_facilities(subproblems, facilities)
         k = len(facilities[0])
         instance, group = instance_of(problem, k)
@@ -224,12 +224,3 @@ class Router:
     def _with_own_facilities(self, network: Network) -> Network:
         pairs = zip(network.levels, self.problem.levels, strict=True)
         return evaluate([replace(solution, facilities=level.sites) for solution, level in pairs])
-
-
-def _check_size(rows: int, facilities: int) -> None:
-    if rows * facilities > ROUTING.most_pairs:
-        raise InputError(
-            f"This scenario has {rows:,} rows and {facilities:,} facilities, or {rows * facilities:,} pairs, and the "
-            f"limit for a supply chain is {ROUTING.most_pairs:,}. Sum up the rows that share a place, or plan region "
-            "by region."
-        )

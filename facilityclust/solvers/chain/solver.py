@@ -79,7 +79,7 @@ def _best_routed(
     """Whole rows may not fit where split ones do, so the next designs are tried while they could still win."""
     lead = None
     for each in found:
-        if each.broken and lead is not None:
+        if each.broken:
             break
         if lead is not None and best.feasible and (budget.out_of_time or each.total + lead > best.score.total):
             break
@@ -95,7 +95,9 @@ def chain_bound(
     subproblems: Sequence[Subproblem], plan: Network, budget: Budget, rng: np.random.Generator
 ) -> float | None:
     """On the total of any plan that serves every row in reach, as this one must. None without all the candidates."""
-    if within_a_table(subproblems, plan.k)[0].aggregated or any(each.level.has_free_positions for each in subproblems):
+    if within_a_table(subproblems, plan.k)[0].aggregated or any(
+        each.level.has_free_positions or each.level.sites_move for each in subproblems
+    ):
         return None
     problem, discrete = discretised(subproblems, plan, rng)
     if not (problem.complete and plan.feasible) or plan.score.unserved_rows > problem.hopeless.sum():
