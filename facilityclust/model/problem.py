@@ -46,6 +46,8 @@ class Demand:
     """Which of the first level's existing facilities serves each row today; -1 for a new customer."""
     product: str | None = None
     """The column of each row's product."""
+    order_doubt: str = ""
+    """Why the periods may not follow one another as they are listed, with the cure."""
     count: Ints | None = None
     """Where the file was streamed: how many of its rows each of these stands for, with their weights and loads."""
 

@@ -1,5 +1,7 @@
 """The links of a chain, where each facility below is a point for each product and period."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from facilityclust.model.assignment import Assignment
@@ -8,6 +10,11 @@ from facilityclust.network.legs import leg_costs
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Floats, sums_by
+
+
+def first_with_all_load(subproblems: Sequence[Subproblem]) -> int:
+    """The lowest level from which every level carries the whole load. Direct lanes pass by all but the last."""
+    return len(subproblems) - 1 if len(subproblems[0].level.direct_sites) else 0
 
 
 def lane_costs(subproblem: Subproblem, hubs: Facilities) -> Floats:

@@ -85,6 +85,8 @@ def chained(levels: Sequence[Level], scenario: Scenario, demand: Demand) -> tupl
                 "[horizon] needs demand for each period. Set demand.weight to a list of columns, such as "
                 '["2027", "2028"], or set demand.period to the column of periods.'
             )
+        if demand.order_doubt:
+            raise InputError(f"[horizon] takes the periods one after another, but {demand.order_doubt}")
         discount = (1 + scenario.horizon.discount) ** -np.arange(len(demand.periods), dtype=float)
     return tuple(replace(level, in_chain=True, discount=discount, figures=listed_figures(level)) for level in levels)
 
@@ -94,7 +96,7 @@ def _makes_a_chain(level: Level) -> bool:
 
 
 def with_direct_lanes(first: Level, plants: Level) -> Level:
-    """The first level with the plants as further sites, which cost nothing and hold anything there."""
+    """The first level with the plants as further sites. There they are free, and hold any amount of their products."""
     assert first.sites is not None and plants.sites is not None
     named = first.named_sites
     if named is not None and (clash := np.isin(plants.sites.ids, named.ids)).any():
@@ -119,6 +121,9 @@ def with_direct_lanes(first: Level, plants: Level) -> Level:
     level.site_costs[direct] = level.figures.unit_cost[direct] = level.figures.opening_cost[direct] = 0
     level.site_capacities[direct] = level.figures.product_capacity[direct] = np.inf
     level.figures.plant[direct] = plants.figures.plant[:-1]
+    if not (makes := plants.figures.product_capacity[:-1] > 0).all():
+        level = replace(level, figures=level.figures.for_products(len(makes.T)))
+        level.figures.product_capacity[direct] = np.where(makes, np.inf, 0)
     if first.schedule is None:
         return replace(level, sites=sites)
     return replace(level, sites=sites, schedule=np.pad(first.schedule, ((0, added), (0, 0)), constant_values=True))

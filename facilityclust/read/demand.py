@@ -63,7 +63,15 @@ def read_demand(table: Table, keys: DemandSection, positions: Positions, column:
         )
     names = periods.names if periods else ()
     product_column = keys.product and table.find(keys.product, "product")
-    return Demand(places, places.loads, positions.crs.name, positions.unplaced, names, product=product_column)
+    return Demand(
+        places,
+        places.loads,
+        positions.crs.name,
+        positions.unplaced,
+        names,
+        product=product_column,
+        order_doubt=periods.doubt if periods else "",
+    )
 
 
 def with_amounts(places: Places, amounts: Amounts | None) -> Places:

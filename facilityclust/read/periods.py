@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -15,7 +15,7 @@ from facilityclust.read.table import Table
 from facilityclust.read.times import DAY, Times, read_times
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.arrow import texts
-from facilityclust.runtime.errors import InputError
+from facilityclust.runtime.errors import InputError, excerpts
 from facilityclust.scenario.duration import MONTHS_A_YEAR, length_of
 from facilityclust.scenario.schema import DemandSection
 
@@ -23,6 +23,7 @@ MOST_PERIODS = 10_000
 _FIRST_MONDAY = 4 * DAY
 _EPOCH_YEAR = 1970
 _MONTHS_A_QUARTER = 3
+_YEAR_DIGITS = 4
 
 
 class Periods(NamedTuple):
@@ -30,6 +31,8 @@ class Periods(NamedTuple):
     of_row: Ints
     """Each row's place among the names."""
     binned: bool
+    doubt: str = ""
+    """As `Demand.order_doubt`."""
 
 
 def read_periods(table: Table, keys: DemandSection) -> Periods | None:
@@ -58,9 +61,13 @@ def period_labels(table: Table, column: str) -> tuple[list[str], NDArray[np.int3
 def labelled_periods(table: Table, column: str, order: str | None) -> Periods:
     labels, codes = period_labels(table, column)
     _limit(table, column, len(set(labels)), 'If it holds timestamps, set demand.period_length, such as "1h".')
-    names = _in_order(set(labels), order)
+    names, sure = _in_order(set(labels), order)
     place = {name: at for at, name in enumerate(names)}
-    return Periods(tuple(names), np.array([place[label] for label in labels])[codes], binned=False)
+    doubt = (
+        f"those of '{column}' in {table.source} show no order: {excerpts(names)}. "
+        "Write the year first, as in 2027-Q4, or give each period a column of its own."
+    )
+    return Periods(tuple(names), np.array([place[label] for label in labels])[codes], False, "" if sure else doubt)
 
 
 def _limit(table: Table, column: str, count: int, cure: str) -> None:
@@ -97,7 +104,8 @@ def _binned(table: Table, column: str, length: str, order: str | None) -> Period
     names = np.datetime_as_string(starts.astype("datetime64[s]"), unit).tolist()
     if not times.dated:
         names = [name.replace("1970-01-01T", "").replace("1970-01-02T00", "24") for name in names]
-    return Periods(tuple(name if unit == "D" else name + zone for name in names), of_row, binned=True)
+    names = [name if unit == "D" else name + zone for name in names]
+    return Periods(tuple(names), of_row, True, _gap(table, names, starts, step))
 
 
 def _by_calendar(table: Table, column: str, times: Times, length: str, step: int) -> Periods:
@@ -109,7 +117,15 @@ def _by_calendar(table: Table, column: str, times: Times, length: str, step: int
     months += _EPOCH_YEAR * MONTHS_A_YEAR
     starts, of_row = np.unique(months - months % step, return_inverse=True)
     _limit(table, column, len(starts), f'Set demand.period_length to more than "{length}".')
-    return Periods(tuple(_calendar_name(start, step) for start in starts.tolist()), of_row, binned=True)
+    names = [_calendar_name(start, step) for start in starts.tolist()]
+    return Periods(tuple(names), of_row, True, _gap(table, names, starts, step))
+
+
+def _gap(table: Table, names: Sequence[str], starts: Ints, step: int) -> str:
+    if not len(gaps := np.flatnonzero(np.diff(starts) > step)):
+        return ""
+    ends = f"'{names[gaps[0]]}' and '{names[gaps[0] + 1]}'"
+    return f"{table.source} has no row between {ends}. Add one for each period, with a weight of 0 if it has no demand."
 
 
 def _calendar_name(start: int, step: int) -> str:
@@ -122,16 +138,22 @@ def _calendar_name(start: int, step: int) -> str:
     return f"{year:04}-{month + 1:02}"
 
 
-def _in_order(labels: Collection[str], order: str | None) -> list[str]:
-    """As numbers, times, weekdays or months, if all are of one kind; else with h2 before h10."""
+def _in_order(labels: Collection[str], order: str | None) -> tuple[list[str], bool]:
+    """As numbers, times, weekdays or months, if all are of one kind; else with h2 before h10.
+
+    And whether that order is sure.
+    """
     names = sorted(labels, key=natural)
     with suppress(ValueError):
-        return sorted(names, key=float)
+        return sorted(names, key=float), True
     for words in (calendar.day_name, calendar.day_abbr, calendar.month_name, calendar.month_abbr):
         place = {word.casefold(): at for at, word in enumerate(words[:])}
         with suppress(KeyError):
-            return sorted(names, key=lambda name: place[name.casefold()])
+            return sorted(names, key=lambda name: place[name.casefold()]), True
     with suppress(InputError):
         alone = Table("", ["period"], len(names), lambda _: pa.chunked_array([texts(names)]))
-        return [names[at] for at in np.argsort(read_times(alone, "period", order).instants, kind="stable")]
-    return names
+        return [names[at] for at in np.argsort(read_times(alone, "period", order).instants, kind="stable")], True
+    numbers = [re.findall(r"\d+", name) for name in names]
+    alike = len({re.sub(r"\d+", "0", name).casefold() for name in names}) == 1
+    changing = [place for place in zip(*numbers, strict=False) if len(set(place)) > 1]
+    return names, alike and (len(changing) < 2 or len(changing[0][0]) == _YEAR_DIGITS)

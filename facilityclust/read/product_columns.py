@@ -10,6 +10,8 @@ from facilityclust.runtime.errors import InputError, did_you_mean, excerpts
 from facilityclust.runtime.spelling import plain_spelling
 
 _OF_A_PRODUCT = re.compile(r"capacity[\s_.-]+(\w.*)", re.IGNORECASE)
+_BESIDE_CAPACITY = re.compile(r"capacity[\s_.(\[-]*(.+?)[)\]]?|(.+?)[\s_.-]*capacity", re.IGNORECASE)
+"""Looser, so it counts only where the rest is just the name of a product."""
 
 
 def product_key(product: str) -> str:
@@ -36,10 +38,10 @@ def product_headers(headers: Iterable[str], products: Sequence[str], source: str
     exact = {_spelling(name): name for name in products}
     found: dict[str, str] = {}
     for header in headers:
-        if not (match := _OF_A_PRODUCT.fullmatch(header)):
+        if not (match := _BESIDE_CAPACITY.fullmatch(header)):
             continue
         with_unit = (name for name in products if has_unit(header, product_key(name)))
-        if (product := exact.get(_spelling(match[1])) or next(with_unit, None)) is None:
+        if (product := exact.get(_spelling(match[1] or match[2])) or next(with_unit, None)) is None:
             continue
         if (other := found.setdefault(product_key(product), header)) != header:
             raise InputError(f"{source}: both '{other}' and '{header}' bound the product '{product}'. Remove one.")

@@ -53,7 +53,7 @@ def described(violation: Violation, subject: str = "This plan") -> str:
     """One sentence, or two."""
     places = violation.places
     shown = np.arange(len(places))
-    if places.product is not None and places.records:
+    if (places.product is not None or places.period is not None) and places.records and places.records.ids:
         shown = np.sort(np.unique(places.ids, return_index=True)[1])
     names = some_of(places, shown)
     section = violation.section

@@ -44,6 +44,8 @@ def baselines(
         found = {"reassigned": _reassigned(problem, level_plugins, sites)}
         if current is not None:
             first, *above = _lines(found["reassigned"])
+            # A chain's links were for other loads, which its plants may not have the room for.
+            above = [] if levels[0].in_chain else above
             # One facility for each row is a single allocation, whatever the plan may do.
             problem = replace(problem, flows=problem.flows and replace(problem.flows, single=True))
             found["today"] = solve_given(problem, level_plugins, sites, [_today(current, first), *above])

@@ -66,6 +66,10 @@ def bound_holds_for(problem: Problem, outcome: Outcome) -> str | None:
                 counts.append(f"{k:,} {'hub' if k == 1 else 'hubs'} in {section_at(index)}")
             else:
                 counts.append(f"{k:,} {'facility' if k == 1 else 'facilities'}")
+    first = problem.levels[0]
+    if len(first.direct_sites) and first.costs_decide_k and first.k_min == 1 and not first.kept:
+        # The plants alone might do better still.
+        counts.insert(0, "at least one facility")
     provisos = [f"with {' and '.join(counts)}"] if counts else []
     if outcome.network.score.unserved_rows:
         provisos.append("that serve as much of the demand")

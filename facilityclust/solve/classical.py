@@ -127,8 +127,5 @@ def unseen_costs(subproblems: Sequence[Subproblem]) -> float | None:
     costs = level.fixed_costs(site) * (1 - LEAST_COST_SHARE)
     closing = level.figures.at(site).closing_cost
     dearer_to_close = float(np.maximum(closing - costs, 0).sum())
-    return (
-        level.closing_total
-        - dearer_to_close
-        + float(level.figures.unit_cost[-1] * first.points.loads.sum()) / first.period_count
-    )
+    handling = float(level.figures.unit_cost[-1] * first.points.loads.sum()) / first.period_count
+    return level.closing_total - dearer_to_close + handling

@@ -16,7 +16,6 @@ import numpy as np
 
 from facilityclust.cluster.method import Method
 from facilityclust.constraints import is_steered
-from facilityclust.network.limits import most_facilities
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.objectives import stated_field
@@ -24,12 +23,17 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_under, report
 from facilityclust.siting.alternate import Convergence, alternate
 from facilityclust.solve.aggregated import coarse, search_aggregated
-from facilityclust.solve.classical import chain_facilities, classical, unseen_costs, with_site_prices
+from facilityclust.solve.chain_start import first_chain
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.general import general_rows, is_capacitated_location, search_generally, suits_general
 from facilityclust.solve.params import DISPATCH
-from facilityclust.solve.start import FirstPlan, first_plan, least_hub_costs
-from facilityclust.solvers.chain.routing import route
+from facilityclust.solve.start import (
+    FirstPlan,
+    first_plan,
+    least_hub_costs,
+    with_a_facility_for_each_hub,
+    with_preferred_k,
+)
 from facilityclust.solvers.covering.served import leaves_out_reachable
 from facilityclust.solvers.mip.discrete import most_pairs
 from facilityclust.solvers.mip.params import SEARCH, SIZES
@@ -102,10 +106,10 @@ def search(
         tuned_share = min(tuned_share, DISPATCH.timed_share)
     tuned = budget.part(tuned_share)
     several = len(subproblems) > 1
-    hierarchy = Hierarchy(remembering(_with_a_facility_for_each_hub(subproblems)) if several else subproblems, rng)
+    hierarchy = Hierarchy(remembering(with_a_facility_for_each_hub(subproblems)) if several else subproblems, rng)
 
     plan = first_plan(hierarchy, methods, tuned.part(DISPATCH.first_plan_share if several and refine else 1))
-    hierarchy = Hierarchy(_with_preferred_k(hierarchy.subproblems, plan), rng)
+    hierarchy = Hierarchy(with_preferred_k(hierarchy.subproblems, plan), rng)
     first = evaluate(_under(hierarchy, plan))
     searched = _first_claims(hierarchy, first, plan.decisions[0])
     if start is not None and (start := evaluate_under(hierarchy.subproblems, start)).score < first.score:
@@ -135,26 +139,8 @@ def _search_chain(
     start: Network | None,
 ) -> Outcome:
     refine = all(subproblem.level.refine for subproblem in subproblems)
-    unseen = unseen_costs(subproblems)
-    eased = classical(subproblems)
-    eased = _with_a_facility_for_each_hub(eased)
-    many_sites = subproblems[0].level.stands_anywhere or len(eased[0].given) > DISPATCH.chain_sites
-    if many_sites and methods[0] is None:
-        eased[0] = with_site_prices(eased[0], subproblems)
-    leads = many_sites or unseen is not None or subproblems[0].level.objective != "total"
-    part = budget.part((DISPATCH.timed_share if budget.timed else 1) if leads else DISPATCH.chain_start_share)
-    plan = first_plan(Hierarchy(eased, rng), methods[: len(eased)], part)
-    plants = subproblems[len(eased) :]
-    hierarchy = Hierarchy([*_with_preferred_k(subproblems[: len(eased)], plan), *plants], rng)
-    clusters = None if refine else plan.levels[0].assignment
-    first = route(hierarchy.subproblems, chain_facilities(subproblems, plan.levels), budget, clusters)
-    bound = plan.decisions[0].result.bound
-    known = (
-        {}
-        if bound is None or unseen is None
-        else _bounds(subproblems, bound + unseen * (hierarchy.objective == "total"))
-    )
-    outcome = Outcome(Searched(first, known), first, plan.decisions, hierarchy.subproblems)
+    hierarchy, first, decisions, bound = first_chain(subproblems, methods, budget, rng)
+    outcome = Outcome(Searched(first, _bounds(subproblems, bound)), first, decisions, hierarchy.subproblems)
     if start is not None:
         outcome = outcome.improved_to(min(first, evaluate_under(hierarchy.subproblems, start), key=by_score))
     report(outcome.network)
@@ -261,34 +247,6 @@ def _tuned_share(subproblems: Sequence[Subproblem], timed: bool) -> float:
     if _is_small_on_sites(subproblems) or (len(subproblems) == 1 and first.level.needs_general_solver):
         return DISPATCH.start_share
     return DISPATCH.timed_share if timed else 1.0
-
-
-def _with_a_facility_for_each_hub(subproblems: Sequence[Subproblem]) -> list[Subproblem]:
-    """An open k is no less than that of the level above, unless those hubs may share a facility."""
-    fitted = list(subproblems)
-    for index in range(len(fitted) - 2, -1, -1):
-        subproblem = fitted[index]
-        level = subproblem.level
-        hubs = fitted[index + 1].level
-        most = (level.k_max or hubs.k_min) if index else most_facilities(subproblem, level.k_max)
-        fewest = min(hubs.k_min - hubs.kept, most)
-        if level.k_is_open and fewest > level.k_min and not hubs.may_share:
-            fitted[index] = replace(subproblem, level=replace(level, k_min=fewest, target=level.share_needed or None))
-    return fitted
-
-
-def _with_preferred_k(subproblems: Sequence[Subproblem], plan: FirstPlan) -> list[Subproblem]:
-    """The first plan settles each open k that neither the costs nor the first level's limit decide."""
-    settled = []
-    for subproblem, solution, decision in zip(subproblems, plan.levels, plan.decisions, strict=True):
-        level = subproblem.level
-        searched = level.costs_decide_k or (level.wants_fewest and not solution.index)
-        if level.k_is_open and not searched and subproblem.preferred_k is None:
-            subproblem = replace(
-                subproblem, preferred_k=decision.choice.k if decision.choice else len(solution.facilities)
-            )
-        settled.append(subproblem)
-    return settled
 
 
 def _under(hierarchy: Hierarchy, plan: FirstPlan) -> list[LevelSolution]:

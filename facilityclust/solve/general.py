@@ -80,12 +80,8 @@ def _on_chain(hierarchy: Hierarchy, searched: Searched, budget: Budget, last_wor
         searched = search_formulation(subproblems, searched, budget, rng, improve=False, last_word=last_word)
     if not (prove and searched.network.feasible):
         return searched
-    bound = chain_bound(
-        subproblems,
-        searched.network,
-        budget.at_least(DISPATCH.bound_work) if not polish else budget.part(DISPATCH.small_chain_share),
-        rng,
-    )
+    bounding = budget.part(DISPATCH.small_chain_share) if polish else budget.at_least(DISPATCH.bound_work)
+    bound = chain_bound(subproblems, searched.network, bounding, rng)
     if bound is not None and bound > 0 and stated_field(subproblems) == "total":
         searched = searched.bounded({"total": bound})
     if not polish:

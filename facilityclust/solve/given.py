@@ -35,7 +35,7 @@ from facilityclust.solve.refusal.searched import given_refusal
 from facilityclust.solve.settled import settled
 from facilityclust.solve.tier import tiers_of
 from facilityclust.solvers.capacitated.solver import CapacitatedSolver
-from facilityclust.solvers.chain.routing import route_what_fits
+from facilityclust.solvers.chain.routing import route, route_what_fits
 from facilityclust.solvers.mip.solver import Searched
 from facilityclust.solvers.multilevel.routing import Hierarchy
 
@@ -63,7 +63,7 @@ def solve_given(
     `violations`. Raises InfeasibleError if the load does not fit, or a facility reaches no hub.
 
     With `assignments` for every level, they are costed afresh as they stand, whatever rule they break. Those of the
-    first level go by the rows of the whole demand.
+    first level go by the rows of the whole demand. A chain may have those alone, and its links are then routed.
 
     With `shedding`, load that does not fit or reaches no hub is left unserved, and is no error.
     """
@@ -87,6 +87,8 @@ def solve_given(
     subproblems = list(map(_pinned, unpinned, problem.levels, facilities))
     doing(f"Assigning {len(first.points):,} rows")
     if assignments:
+        if len(assignments) < len(subproblems):
+            assignments = _with_links(subproblems, assignments[0], rows, problem.effort)
         network = _as_assigned(subproblems, assignments, rows)
     else:
         try:
@@ -133,6 +135,18 @@ def _broken_counts(subproblem: Subproblem) -> tuple[Violation, ...]:
 
 def _is_pinned(subproblem: Subproblem) -> bool:
     return not subproblem.level.anywhere and subproblem.level.kept == len(subproblem.given) > 0
+
+
+def _with_links(
+    subproblems: Sequence[Subproblem], lines: Assignment, rows: Ints | None, effort: float
+) -> list[Assignment]:
+    """The first level's lines as they stand, whatever rule they break, and the best links for their loads."""
+    first = _eased(subproblems[0], WAIVED[-1])
+    figures = first.level.figures._replace(product_capacity=first.level.figures.product_capacity[:, :0])
+    first = replace(first, level=replace(first.level.without_loads(), figures=figures), cost=unrestricted(first.cost))
+    served = LevelSolution.costed(first, first.given, lines.among(rows)).assignment
+    network = route([first, *subproblems[1:]], [each.given for each in subproblems], _budget(effort), served)
+    return [lines, *(each.assignment for each in network.levels[1:])]
 
 
 def _as_assigned(subproblems: Sequence[Subproblem], assignments: Sequence[Assignment], rows: Ints | None) -> Network:

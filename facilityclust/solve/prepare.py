@@ -17,6 +17,7 @@ from facilityclust.network.subproblem import Subproblem, demand_subproblem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.errors import InputError
 from facilityclust.siting.region import with_model_region
+from facilityclust.solve.empty_rows import without_empty_rows
 from facilityclust.solve.too_large import check_size
 from facilityclust.solve.unpaid import with_tie_rate
 
@@ -60,7 +61,7 @@ def first_subproblem(problem: Problem, level_plugins: Sequence[LevelPlugins]) ->
     bare = Places.at(sample.x[:2], sample.y[:2], earth=points.earth, level=points.level + 1)
     subproblem.cost.matrix(bare if level.anywhere else subproblem.given.places.take(slice(2)), sample)
     subproblem = replace(subproblem, promise_costs=dict(_promise_costs(subproblem, plugins)))
-    return rows, with_tie_rate(problem, _under_rules(subproblem, plugins, level.sites))
+    return without_empty_rows(rows, with_tie_rate(problem, _under_rules(subproblem, plugins, level.sites)))
 
 
 def _promise_costs(subproblem: Subproblem, plugins: LevelPlugins) -> Iterator[tuple[str, Cost]]:

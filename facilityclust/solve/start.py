@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facilityclust.cluster.method import Method
+from facilityclust.network.limits import most_facilities
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.budget import Budget
@@ -87,3 +88,31 @@ def _check_count(subproblem: Subproblem) -> None:
             f"hubs[{index - 1}].k = {level.k_min:,} is more than the {below:,} facilities below. "
             "Lower it, or raise the k of the level below."
         )
+
+
+def with_a_facility_for_each_hub(subproblems: Sequence[Subproblem]) -> list[Subproblem]:
+    """An open k is no less than that of the level above, unless those hubs may share a facility."""
+    fitted = list(subproblems)
+    for index in range(len(fitted) - 2, -1, -1):
+        subproblem = fitted[index]
+        level = subproblem.level
+        hubs = fitted[index + 1].level
+        most = (level.k_max or hubs.k_min) if index else most_facilities(subproblem, level.k_max)
+        fewest = min(hubs.k_min - hubs.kept, most)
+        if level.k_is_open and fewest > level.k_min and not hubs.may_share:
+            fitted[index] = replace(subproblem, level=replace(level, k_min=fewest, target=level.share_needed or None))
+    return fitted
+
+
+def with_preferred_k(subproblems: Sequence[Subproblem], plan: FirstPlan) -> list[Subproblem]:
+    """The first plan settles each open k that neither the costs nor the first level's limit decide."""
+    settled = []
+    for subproblem, solution, decision in zip(subproblems, plan.levels, plan.decisions, strict=True):
+        level = subproblem.level
+        searched = level.costs_decide_k or (level.wants_fewest and not solution.index)
+        if level.k_is_open and not searched and subproblem.preferred_k is None:
+            subproblem = replace(
+                subproblem, preferred_k=decision.choice.k if decision.choice else len(solution.facilities)
+            )
+        settled.append(subproblem)
+    return settled

@@ -18,6 +18,7 @@ from facilityclust.network.solution import LevelSolution, subproblem_above
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Ints, sums_by
 from facilityclust.scoring.evaluator import Network
+from facilityclust.solve.empty_rows import with_empty_rows
 from facilityclust.solve.prepare import LevelPlugins
 
 
@@ -35,6 +36,7 @@ def tiers_of(
     first, *hubs = network.levels
     size = len(problem.demand.places)
     tier = _tier(first, problem, rows, size, problem.demand.unplaced, methods[0])
+    tier = with_empty_rows(tier, first, problem.demand)
     tier = replace(tier, nearest=nearest and first.subproblem.cost.by_distance)
     tiers = [tier if clustering is None else _with_clusters(tier, clustering, rows, size)]
     for level, method in zip(hubs, methods[1:], strict=True):

@@ -16,6 +16,7 @@ from facilityclust.network.subproblem import Subproblem
 from facilityclust.rules.values import codes_of
 from facilityclust.runtime.arrays import Ints
 from facilityclust.scoring.evaluator import Network, evaluate
+from facilityclust.siting.anywhere import repositioned
 from facilityclust.siting.locate import projected
 from facilityclust.solve.tier import links_of_tier
 
@@ -70,19 +71,8 @@ def loosely_started(subproblem: Subproblem, places: Places | None) -> Subproblem
 def _allowed(subproblem: Subproblem, tier: Tier, listed: int) -> Facilities:
     level = subproblem.level
     if tier.plant is not None:
-        own = _allowed(
-            subproblem,
-            replace(tier, facilities=tier.facilities.take(slice(tier.k)), site=tier.site[: tier.k], plant=None),
-            listed,
-        )
-        plants = subproblem.given.take(level.direct_sites)
-        both = subproblem.given.take(np.append(own.site, plants.site))
-        return replace(
-            both,
-            places=replace(
-                both.places, x=np.append(own.places.x, plants.places.x), y=np.append(own.places.y, plants.places.y)
-            ),
-        )
+        own = replace(tier, facilities=tier.facilities.take(slice(tier.k)), site=tier.site[: tier.k], plant=None)
+        return _with_plants(subproblem, _allowed(subproblem, own, listed))
     on_site = (tier.site >= 0) & (tier.site < listed)
     site = subproblem.own_sites(np.where(on_site, tier.site, -1))
     if not level.stands_anywhere:
@@ -92,6 +82,12 @@ def _allowed(subproblem: Subproblem, tier: Tier, listed: int) -> Facilities:
     if level.anywhere:
         return inside
     return _on_positions(subproblem, replace(facilities.places, x=inside.places.x, y=inside.places.y), facilities.site)
+
+
+def _with_plants(subproblem: Subproblem, own: Facilities) -> Facilities:
+    """Followed by the scenario's plants with direct lanes. The others may have moved from their sites."""
+    both = subproblem.given.take(np.append(own.site, subproblem.level.direct_sites))
+    return replace(both, places=repositioned(both.places, np.arange(len(own)), own.places.x, own.places.y))
 
 
 def _on_positions(subproblem: Subproblem, places: Places, site: Ints) -> Facilities:

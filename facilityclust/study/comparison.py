@@ -191,7 +191,7 @@ def _trial(job: Job, name: str, variant: str | None) -> tuple[Trial, Plan]:
         value_before_refinement=None if math.isnan(before) else before,
         seconds=round(seconds, 3),
         note=" ".join(summary["remarks"]) or None,
-        facilities=tuple(tier.facilities for tier in plan.solution.tiers),
+        facilities=tuple(tier.facilities.take(slice(tier.k)) for tier in plan.solution.tiers),
         notices=tuple(summary["notices"]),
         unserved=summary["unserved"],
         unserved_weight=_unserved_weight(plan.solution),

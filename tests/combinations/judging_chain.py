@@ -25,7 +25,7 @@ def judge_chain(case, plan):
         usable = sources[sources.id.isin([*opened[0].id, *opened[-1].id])]
         assert served.facility[served.period == period].isin(usable.id).all(), "not open"
         if case.objective != "coverage":
-            left_out = lines.row[lines.facility.isna() & (lines.period == period)]
+            left_out = lines.row[lines.facility.isna() & (lines.period == period) & (lines.weight + lines.load > 0)]
             assert np.isinf(case.levels[0].costs(usable, case.rows.loc[left_out])).all(), "unserved"
         _check_promises(case, served[served.period == period], usable, period)
         paid["serving"] += worth * case.levels[0].keys.get("rate", 1) * (own.weight * own.cost).sum()

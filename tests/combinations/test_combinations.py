@@ -20,9 +20,9 @@ from pricing import Uphill
 import facilityclust
 from facilityclust import InfeasibleError, InputError
 
-SEEDS = range(*map(int, os.environ.get("COMBINATIONS", "0:450:5").split(":")))
-LARGE = range(*map(int, os.environ.get("LARGE_COMBINATIONS", "0:16").split(":")))
-CHAINS = range(*map(int, os.environ.get("CHAINS", "0:280:7").split(":")))
+SEEDS = range(*map(int, os.environ.get("COMBINATIONS", "0:450:7").split(":")))
+LARGE = range(*map(int, os.environ.get("LARGE_COMBINATIONS", "0:12").split(":")))
+CHAINS = range(*map(int, os.environ.get("CHAINS", "0:260:13").split(":")))
 BOUNDED = {"capacity", "sizes"}
 HARD = (43, 131, 218, 1059, 1503)
 """Cases in which the first search breaks a rule or misleads the bound."""

@@ -13,10 +13,10 @@ from manual import ROOT, blocks, every_page, prose, spans
 from pyproj import Transformer
 from typer.main import get_command
 
-from facilityclust import CostModel, Method
 from facilityclust.cli import app
-from facilityclust.registry.hooks import AUTO, Registry
+from facilityclust.registry.hooks import Registry
 from facilityclust.scenario.load import scenario_of
+from facilityclust.study.plugins import level_plugins_of
 
 NOT_RUN = {
     "pip install": "needs pip; .ci/run runs the README's lines",
@@ -131,11 +131,5 @@ def test_the_scenarios_have_only_known_keys(page):
         if not values or "project" in values or block.file:  # A block that is saved is also run.
             continue
         # Many a block shows only the keys of its topic.
-        scenario = scenario_of(values | {"demand": {"file": "d.csv"} | values.get("demand", {})}, page.name).scenario
-        levels, registry = scenario.levels().values(), Registry()
-        costs = [scenario.cost, *(hub.cost for hub in scenario.hubs if hub.cost)]
-        for cost in costs:
-            registry.find(CostModel, cost.model, page.name)(**cost.options())
-        for level in levels:
-            if level.method != AUTO:
-                registry.find(Method, level.method, page.name)(**level.options)
+        file = scenario_of(values | {"demand": {"file": "d.csv"} | values.get("demand", {})}, page.name)
+        assert len(level_plugins_of(file, Registry(), None, {})) == len(file.scenario.levels())

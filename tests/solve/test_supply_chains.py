@@ -39,7 +39,7 @@ def timing(plan):
 
 
 def test_cheap_handling_draws_a_row_past_its_nearest_facility():
-    plan = place(at([3], "c", weight=2), sites=at([0, 10], "s", unit_cost=[6, 1]), k=2)
+    plan = place(at([3, 10], "c", weight=[2, 0]), sites=at([0, 10], "s", unit_cost=[6, 1]), k=2)
     assert paid(plan) == {"serving": 14, "handling": 2}
 
 
@@ -71,10 +71,10 @@ def test_a_facility_that_costs_more_to_close_than_to_keep_stays_idle():
 
 
 def test_each_product_takes_its_own_hub():
-    hubs = [{"k": 2, "sites": at([1, 5], "h", capacity_cold=[0, 9]), "rate": 0.5}]
+    hubs = [{"fixed_cost": 1, "sites": at([1, 5], "h", capacity_cold=[0, 9]), "rate": 0.5}]
     plan = place(basket(0, dry=6, cold=4), sites=at([0], "s"), k=1, hubs=hubs)
     assert plan.links.set_index("product").hub.to_dict() == {"dry": "h0", "cold": "h1"}
-    assert paid(plan) == {"links": 0.5 * (6 + 4 * 5)}
+    assert paid(plan) == {"links": 0.5 * (6 + 4 * 5), "fixed": 2}
 
 
 def test_a_product_named_like_a_unit_does_not_bound_the_others():
@@ -103,6 +103,47 @@ def test_a_closure_waits_until_the_demand_has_left():
     late, later = 1 / 1.5, 1 / 1.5**2
     fixed = 15 * (1 + 2 * late + later)
     assert paid(plan) == {"serving": 10, "fixed": fixed, "opening": 2 * late, "closing": 8 * later}
+
+
+def test_a_product_that_starts_later_opens_its_site_only_then():
+    demand = basket(0, dry=1, cold=1).assign(**{"2027": [5, 0], "2028": [5, 3]})
+    keys = {"existing": at([0], "old", capacity_cold=0, fixed_cost=0), "sites": at([0], "s", fixed_cost=9)}
+    plan = place(demand, weight=YEARS[:2], horizon={}, min_load=2, **keys)
+    assert timing(plan)["s0"] == ("2028", "") and paid(plan) == {"fixed": 9}
+    assert list(plan.assignments.facility.isna()) == [False, True, False, False]
+
+
+def test_today_is_supplied_from_the_plants_as_well_as_its_own_loads_allow():
+    """Today old1 has both rows, and needs 3 more than p1 makes."""
+    demand = at([0, 10], "c", weight=[4, 5], depot="old1")
+    supply = {"file": at([0, 10], "p", capacity=6), "rate": 0.5}
+    today = place(demand, current="depot", existing=at([0, 10], "old"), k=2, supply=supply).summary["baseline"]
+    assert today["today"] == pytest.approx(40 + 0.5 * 3 * 10) and not today["notes"]["today"]
+
+
+def test_a_plant_sends_no_product_that_it_does_not_make_even_with_no_load():
+    demand = basket(0, dry=1, cold=1).assign(load=[1, 0])
+    supply = {"file": at([0], "p", capacity_cold=0), "rate": 0.1, "direct": True}
+    plan = place(demand, load="load", sites=at([7], "s"), k=1, supply=supply)
+    assert list(plan.assignments.facility) == ["p0", "s0"]
+
+
+@pytest.mark.parametrize("header", ["Capacity (cold)", "cold capacity", "CapacityCold", "capacity_cold_kg"])
+def test_the_capacity_for_a_product_is_known_however_it_is_headed(header):
+    plan = place(basket(0, dry=6, cold=4), sites=at([0, 5], "s", **{header: [0, 9]}), fixed_cost=1)
+    assert paid(plan) == {"serving": 20, "fixed": 2}
+
+
+@pytest.mark.parametrize(
+    "when, keys, said",
+    [
+        (["Q4 2027", "Q1 2028"], {}, "show no order"),
+        (["2027-05-01", "2029-05-01"], {"period_length": "1y"}, "no row between '2027' and '2029'"),
+    ],
+)
+def test_a_horizon_needs_periods_that_follow_one_another(when, keys, said):
+    with pytest.raises(InputError, match=said):
+        place(at([0, 1], "c", when=when), period="when", horizon={}, k=1, **keys)
 
 
 def test_an_edited_timing_is_costed_as_it_stands(put):

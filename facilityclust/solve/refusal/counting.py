@@ -92,8 +92,9 @@ def _check_least_load(room: Room) -> None:
         if room.filled >= max(level.kept, 1) and (holds or level.objective == "coverage"):
             cure += f", or set k to {room.filled}"
         raise _refusal(
-            f"The load is {load:,.7g}{_when(room, int(room.most_totals.argmin()))}, but {k:,} facilities with "
-            f"facilities.min_load = {level.min_load:,.7g} need {k * level.min_load:,.7g}. {cure}.",
+            f"The load is {load:,.7g}{_when(room, int(room.most_totals.argmin()))}, but {k:,} "
+            f"{'facility' if k == 1 else 'facilities'} with facilities.min_load = {level.min_load:,.7g} "
+            f"{'needs' if k == 1 else 'need'} {k * level.min_load:,.7g}. {cure}.",
             "min_load",
         )
     smallest = level.rooms(k).min()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from facilityclust.model.problem import LOAD_TOLERANCE, Level, section_at
+from facilityclust.network.lanes import first_with_all_load
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Bools, Floats, sums_by
 from facilityclust.scoring.wording import offered
@@ -15,9 +16,7 @@ def product_shortage(subproblems: Sequence[Subproblem], reached: Bools) -> str |
     first = subproblems[0]
     shape = first.period_count, first.product_count
     loads = sums_by(first.kind, first.points.loads * reached, shape[0] * shape[1]).reshape(shape)
-    # Direct lanes pass by every level but the last.
-    passed = len(subproblems) - 1 if len(first.level.direct_sites) else 0
-    for index, subproblem in list(enumerate(subproblems))[passed:]:
+    for index, subproblem in list(enumerate(subproblems))[first_with_all_load(subproblems) :]:
         level = subproblem.level
         if not level.figures.bounds_products:
             continue

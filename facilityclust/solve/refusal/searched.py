@@ -203,9 +203,16 @@ def _rows(subproblem: Subproblem, rows: np.ndarray, paid: np.ndarray, label: str
     named = []
     for row in rows[: REFUSAL.named_rows]:
         cost = f"{label} {paid[row]:.7g}" if np.isfinite(paid[row]) else "unreachable"
-        named.append(f"{subproblem.points.describe(row)} ({cost})")
+        named.append(f"{subproblem.points.describe(row)} ({_kind(subproblem, row)}{cost})")
     more = f" and {len(rows) - len(named):,} more" if len(rows) > len(named) else ""
     return f"{len(rows):,} {'row' if len(rows) == 1 else 'rows'}: {', '.join(named)}{more}"
+
+
+def _kind(subproblem: Subproblem, row: int) -> str:
+    """In a chain: the row's product and period, as far as it has them, each with a comma after it."""
+    period, product = divmod(int(subproblem.kind[row]), subproblem.product_count)
+    names = (*subproblem.points.products[product : product + 1], *subproblem.periods[period : period + 1])
+    return "".join(f"{name}, " for name in names) if subproblem.level.in_chain else ""
 
 
 def _advice(found: Sequence[Cure], nearest: Network) -> str:
@@ -216,6 +223,10 @@ def _advice(found: Sequence[Cure], nearest: Network) -> str:
         return "Raise k, or add sites." if isinstance(nearest.violations[0].source, Promise) else ""
     if products := [violation.rule for violation in nearest.violations if violation.product]:
         return f"Raise {products[0]} at those sites or near them, or allow rows to be split."
+    if any(violation.supply and violation.rule == "link" for violation in nearest.violations):
+        return (
+            "Give [supply] a cost that reaches them. Without one of its own it has [cost], and any last band of that."
+        )
     if any(violation.supply for violation in nearest.violations):
         return "Raise the capacity of those plants, or give the facilities lanes from others."
     if any(violation.level for violation in nearest.violations):

@@ -12,6 +12,7 @@ import numpy as np
 from facilityclust.formulation.highs import solve_mip
 from facilityclust.formulation.mip import Term
 from facilityclust.model.facilities import Facilities
+from facilityclust.network.lanes import first_with_all_load
 from facilityclust.objectives import objectives_of
 from facilityclust.objectives.count import FacilityCount
 from facilityclust.objectives.standing import StandingCost
@@ -19,8 +20,8 @@ from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.budget import Budget
 from facilityclust.solvers.chain.instance import CLOSED, ChainInstance, period_loads
 from facilityclust.solvers.chain.params import ANNEAL
+from facilityclust.solvers.mip.choices import sites_only
 from facilityclust.solvers.mip.discrete import DiscreteProblem
-from facilityclust.solvers.mip.restricted import sites_only
 
 TOLERANCE = 1e-7
 
@@ -75,22 +76,20 @@ class DesignModel:
         self._open_in = np.hstack([each.open_in for each in model.levels])
         self._open_as = np.concatenate([each.open_as for each in model.levels])
         self.open_as_in = np.hstack([each.open_as_in for each in model.levels])
-        self._require_room(instance)
+        self._require_room(instance, first_with_all_load(problem.subproblems))
         costs = (StandingCost(index, each.level) for index, each in enumerate(problem.subproblems))
         self.matrix = model.program.minimising([term for cost in costs for term in cost.expression(model)])
         counts = (objectives_of(problem.subproblems).get(field) for field in ("facilities", "hubs"))
         self._counts = [each for each in counts if isinstance(each, FacilityCount)]
 
-    def _require_room(self, instance: ChainInstance) -> None:
+    def _require_room(self, instance: ChainInstance, lowest: int) -> None:
         nodes = instance.nodes
         by_product = np.minimum(nodes.capacity[:, :-1], nodes.capacity[:, -1:])
         capacity = np.column_stack([by_product, np.minimum(nodes.capacity[:, -1], by_product.sum(axis=1))])
         level = np.searchsorted(self.start, self.node_of, side="right") - 1
-        # Direct lanes pass by every level but the last.
-        passed = len(self.start) - 2 if self.model.first.is_direct.any() else 0
         for load, is_open in zip(period_loads(instance), self.open_as_in, strict=True):
             share = np.minimum(np.divide(capacity, load, out=np.ones(capacity.shape), where=load > 0), 1)
-            for index in range(passed, len(self.start) - 1):
+            for index in range(lowest, len(self.start) - 1):
                 held = Term(np.arange(len(load)), is_open[level == index, None], share[level == index])
                 flat = Term(*(each.ravel() for each in np.broadcast_arrays(*held)))
                 self.model.program.require(len(load), flat, lower=1.0 * (load > 0))

@@ -152,7 +152,9 @@ def _nodes(problem: DiscreteProblem) -> Nodes:
         level = own.subproblem.level
         assert own.lanes is not None
         money = np.where(own.lanes <= (np.inf if level.limit is None else level.limit), level.rate * own.lanes, np.inf)
-        lanes[:, start[index - 1] : start[index], start[index] - start[1] : start[index + 1] - start[1]] = money.T
+        below = slice(start[index - 1], start[index])
+        hubs = slice(start[index] - start[1], start[index + 1] - start[1])
+        lanes[:, below, hubs] = money.T
     plants = [each.subproblem.level.figures.at(each.sites.site).plant for each in levels]
     for node in np.flatnonzero(plants[0] != NO_PLANT):
         lanes[:, node] = np.inf
@@ -175,6 +177,7 @@ def _nodes(problem: DiscreteProblem) -> Nodes:
 
 
 def _scales(problem: DiscreteProblem, rows: Rows, nodes: Nodes, k: int) -> Scales:
+    """From a rough cost of one unit: a neighbouring facility's leg, a mean lane, and its part of k mean facilities."""
     periods = len(rows.start) - 1
     load = float(rows.load.sum()) or 1.0
     sites = rows.money.shape[1]

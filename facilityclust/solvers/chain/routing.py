@@ -28,9 +28,10 @@ from facilityclust.solvers.chain.design import design_of
 from facilityclust.solvers.chain.dual import Prices, onward_costs, priced
 from facilityclust.solvers.chain.instance import ChainInstance, instance_of
 from facilityclust.solvers.chain.params import DUAL, ROUTING
+from facilityclust.solvers.mip.choices import LevelChoice
 from facilityclust.solvers.mip.discrete import DiscreteProblem, on_facilities
 from facilityclust.solvers.mip.neighbourhoods import cheapest
-from facilityclust.solvers.mip.restricted import Goal, LevelChoice, Restriction
+from facilityclust.solvers.mip.restricted import Goal, Restriction
 from facilityclust.solvers.mip.step import best_assignment
 
 SAME_DIGITS = 6
@@ -47,6 +48,8 @@ def route(
     if first is not None:
         used = np.zeros(router.regret.shape, bool)
         used[first.facility[first.facility >= 0], first.row[first.facility >= 0]] = True
+        if len(subproblems) == 1:
+            return router.greedy(first)
         return min([router.greedy(first), *router.solved(used, budget)], key=by_score)
     best = router.greedy()
     if best.feasible and not router.prices.price.any():

@@ -9,10 +9,11 @@ from facilityclust.formulation.levels import LevelModel
 from facilityclust.formulation.relaxation import Relaxation
 from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.budget import Budget
+from facilityclust.solvers.mip.choices import LevelChoice
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem
 from facilityclust.solvers.mip.neighbourhoods import Guide, Neighbourhoods, cheapest, used_pairs, whole, with_loads
 from facilityclust.solvers.mip.params import NEIGHBOURHOOD, SEARCH
-from facilityclust.solvers.mip.restricted import Goal, LevelChoice, RestrictedModel, Restriction
+from facilityclust.solvers.mip.restricted import Goal, RestrictedModel, Restriction
 
 
 class Relaxed:

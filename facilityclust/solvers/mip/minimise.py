@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from facilityclust.runtime.budget import Budget
+from facilityclust.solvers.mip.choices import single_sourced
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem
 from facilityclust.solvers.mip.kernel import Relaxed
 from facilityclust.solvers.mip.lns import neighbourhood_search
 from facilityclust.solvers.mip.neighbourhoods import Neighbourhoods, whole
 from facilityclust.solvers.mip.params import SEARCH, SIZES
-from facilityclust.solvers.mip.restricted import Goal, Restriction, single_sourced
+from facilityclust.solvers.mip.restricted import Goal, Restriction
 from facilityclust.solvers.mip.step import solve_restricted
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from facilityclust.formulation.data import NOISE
 from facilityclust.runtime.arrays import Bools, Floats, Ints
+from facilityclust.solvers.mip.choices import LevelChoice, single_sourced
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem
 from facilityclust.solvers.mip.params import NEIGHBOURHOOD, SEARCH
-from facilityclust.solvers.mip.restricted import LevelChoice, Restriction, single_sourced
+from facilityclust.solvers.mip.restricted import Restriction
 
 
 def whole(problem: DiscreteProblem, incumbent: DiscretePlan) -> Restriction:

@@ -10,10 +10,11 @@ from facilityclust.formulation.highs import solve_mip
 from facilityclust.formulation.relaxation import Relaxation
 from facilityclust.runtime.arrays import Ints, sums_by
 from facilityclust.runtime.budget import Budget
+from facilityclust.solvers.mip.choices import single_sourced
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem, by_score
 from facilityclust.solvers.mip.neighbourhoods import Neighbourhoods
 from facilityclust.solvers.mip.params import SEARCH
-from facilityclust.solvers.mip.restricted import Goal, RestrictedModel, Restriction, single_sourced
+from facilityclust.solvers.mip.restricted import Goal, RestrictedModel, Restriction
 
 
 class Step(NamedTuple):

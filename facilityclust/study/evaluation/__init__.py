@@ -129,7 +129,8 @@ def _departures(section: str, asked: Level, found: Placed) -> Iterator[str]:
     places, k, listed = found.level.sites.take(found.sites), len(found.sites), found.sites < len(asked.sites or ())
     counts = [k] if found.level.schedule is None else found.level.schedule[found.sites].sum(axis=0).tolist()
     if off := [count for count in counts if not asked.k_min <= count <= (asked.k_max or count)]:
-        yield f"The number of facilities given is {off[0]:,}, so {section}.k does not hold."
+        when = "" if found.level.schedule is None else " in some period"
+        yield f"The number of facilities given is {off[0]:,}{when}, so {section}.k does not hold."
     if not asked.anywhere and not listed.all():
         allowed = "a facility of the level below" if asked.below else f"one of {section}.sites"
         yield f"Not on {allowed}: {some_of(places, np.flatnonzero(~listed))}."

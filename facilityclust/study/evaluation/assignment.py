@@ -128,6 +128,8 @@ class Assigner:
             if self.problem.flows and not self.problem.flows.single:
                 raise InputError('Under flows.allocation = "multiple", each flow takes its own best hubs.')
             served, _ = self._lines
+            if self.problem.levels[0].in_chain and LINKS not in names and self._was_edited(LINKS) is False:
+                served = served[:1]
             solution = solve_given(self.problem, self.job.stages, self.facilities, served)
             self._require_reached(solution, served)
         except InputError as error:
@@ -139,7 +141,7 @@ class Assigner:
 
     def _require_reached(self, solution: Solution, served: Sequence[Assignment]) -> None:
         below = self.problem.demand.places
-        for tier, lines in zip(solution.tiers, served, strict=True):
+        for tier, lines in zip(solution.tiers, served, strict=False):
             if tier.lanes is not None:
                 # Its links go by product, and one that cannot be made is among the violations.
                 break
