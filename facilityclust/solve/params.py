@@ -46,7 +46,7 @@ class DispatchParams(NamedTuple):
     """That of a chain's own search, with few rows and with many. Its bound has the same share again, or the rest."""
     bound_work: float = 3e9
     """But never less than this, since routing may have used all that was left."""
-    polishing_share: float = 0.3
+    polishing_share: float = 0.15
     """Of the work then left, for the general solver on a chain with few rows. It mostly has only packing to mend."""
     chain_start_share: float = 0.05
     chain_sites: int = 400

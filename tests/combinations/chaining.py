@@ -15,7 +15,7 @@ def with_products_and_years(rows, demand, rng):
         later = rows.assign(period="2", weight=rows.weight * growth // 2, load=rows.load * growth // 2)
         rows = pd.concat([rows.assign(period="1"), later])
         demand["period"] = "period"
-    rows = rows.assign(product=PRODUCTS[0])
+    rows = rows.assign(product=PRODUCTS[0], period=rows.period.replace({"day": "1", "night": "2"}))
     if rng.random() < 0.5:
         rows = pd.concat([rows, rows[::3].assign(product=PRODUCTS[1])])
         demand["product"] = "product"
