@@ -46,6 +46,7 @@ def search_generally(
     if not budget.timed:
         alone = len(subproblems[0].points) > DISPATCH.small_rows and subproblems[0].level.needs_general_solver
         multiple = DISPATCH.sole_work if alone else DISPATCH.general_work
+        multiple = DISPATCH.chain_work if alone and as_chain else multiple
         budget = Budget(multiple * budget.size, interrupted=budget.interrupted, effort=budget.effort)
     anywhere = improve and any(subproblem.level.has_free_positions for subproblem in subproblems)
 

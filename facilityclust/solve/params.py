@@ -27,6 +27,8 @@ class DispatchParams(NamedTuple):
     """What the general solver may spend, as a multiple of the tuned solvers' work. It mostly stops far sooner."""
     sole_work: float = 4.0
     """The same for many rows under rules that no tuned solver knows, where it starts far from any good plan."""
+    chain_work: float = 7.0
+    """And for such a chain, whose annealing ends sooner where there are few sites."""
     last_word: float = 6e9
     """The least that it spends on finding any plan before a refusal, however low the effort."""
     general_rows: int = 5000

@@ -12,7 +12,7 @@ from facilityclust.solvers.chain.design import DesignModel
 from facilityclust.solvers.chain.dual import Prices, priced
 from facilityclust.solvers.chain.instance import CLOSED, ChainInstance, period_loads
 from facilityclust.solvers.chain.moves import Moves
-from facilityclust.solvers.chain.params import ANNEAL, DUAL
+from facilityclust.solvers.chain.params import ANNEAL, CLOSE_DUAL, DUAL
 
 KEY_BYTES = 8
 REMEMBERED = 100_000
@@ -56,11 +56,8 @@ class Annealer(NamedTuple):
     def usual_work(self, design: Ints) -> float:
         """Of a run at an effort of 1, among designs of this size."""
         pairs = len(self.instance.rows.load) * int((design[-1] != CLOSED).sum())
-        return (
-            ANNEAL.moves_per_choice
-            * len(self.model.node_of)
-            * (ANNEAL.passes_per_move * DUAL.work_per_pair * pairs + ANNEAL.work_per_change)
-        )
+        per_move = ANNEAL.passes_per_move * DUAL.work_per_pair * pairs + ANNEAL.work_per_change
+        return ANNEAL.moves_per_choice * len(self.model.node_of) * per_move
 
     def run(self, now: Valued, moves: Moves, first_heat: float, share: float, budget: Budget) -> list[Valued]:
         """The best few designs met. It cools over its `share` of the moves, or over the budget if that ends first."""
@@ -118,6 +115,11 @@ class Annealer(NamedTuple):
         # The prices of a design that falls short are far from any other's.
         prices.price[prices.short > 0] = 0
         passed, work = priced(self.instance, design, changed, self.worth, prices, most_short, most - cost)
+        if passed and cost + float(self.worth @ prices.value) < now.total and not prices.short.any():
+            passed, more = priced(
+                self.instance, design, changed, self.worth, prices, most_short, most - cost, CLOSE_DUAL
+            )
+            work += more
         budget.spend(work)
         if not passed:
             if len(rejected) > REMEMBERED:

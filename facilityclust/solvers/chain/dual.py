@@ -16,6 +16,8 @@ from facilityclust.solvers.chain.instance import CLOSED, ChainInstance
 from facilityclust.solvers.chain.params import DUAL, DualParams
 from facilityclust.solvers.chain.tangents import take_tangents, total_of, whole_load
 
+SAME_SHORT = DUAL.tolerance
+"""Two designs that fall short by shares this close are compared by their values."""
 TANGENTS = 4
 """The most rounds of new tangents to the stock."""
 
@@ -51,9 +53,10 @@ def priced(
     prices: Prices,
     most_short: float = np.inf,
     most_value: float = np.inf,
+    params: DualParams = DUAL,
 ) -> tuple[bool, float]:
     """Bring the prices of these periods up to date, unless the design proves worse than is allowed; and the work."""
-    passed, pairs = _priced(instance, design, periods, worth, prices, most_short, most_value, DUAL)
+    passed, pairs = _priced(instance, design, periods, worth, prices, most_short, most_value, params)
     return passed, pairs * DUAL.work_per_pair
 
 
@@ -87,7 +90,7 @@ def _priced(
     short = total_of(prices.short)
     if short > most_short:
         return False, pairs
-    if short < most_short - params.tolerance:
+    if short < most_short - SAME_SHORT:
         most_value = np.inf
     # A first step in each period shows how much is left for the others.
     for steps in (0, params.steps):

@@ -27,9 +27,11 @@ class Moves:
         for level, start in zip(problem.levels, model.start, strict=False):
             for node, order in enumerate(_by_nearness(level) + start, start):
                 self.nearest.append(order[self.free[order] & (order != node)])
-        kinds = [self._move, self._move, self._move, self._open, self._close]
-        kinds += [self._resize] * bool(len(model.node_of) > model.start[-1]) + [self._retime] * self.staged
-        self._kinds = kinds
+        self._kinds = [*[self._move] * ANNEAL.moves_in_a_draw, self._open, self._close]
+        if len(model.node_of) > model.start[-1]:
+            self._kinds.append(self._resize)
+        if self.staged:
+            self._kinds.append(self._retime)
 
     def change(self, design: Ints, loads: np.ndarray, near: int | None) -> int:
         """Change the design at some open node, which is `near` another if one is given; and return that node.
@@ -60,7 +62,7 @@ class Moves:
     def _size(self, node: int, like: int = CLOSED) -> int:
         """Mostly the one in the same place among its node's sizes."""
         first, end = self.first_size[node : node + 2]
-        if like == CLOSED or self.rng.random() < ANNEAL.second_chance / 2:
+        if like == CLOSED or self.rng.random() < ANNEAL.other_size_chance:
             return int(first + self.rng.random() * (end - first))
         return self._same_size(node, like)
 
@@ -77,8 +79,9 @@ class Moves:
         return changed
 
     def _change_at(self, design: Ints) -> int:
-        """The period of an opening or a closure. Most pay best at once."""
-        return int(self.rng.random() * len(design)) if self.staged and self.rng.random() < 1 / 2 else 0
+        """The period of an opening or a closure."""
+        later = self.staged and self.rng.random() < 1 - ANNEAL.at_once_chance
+        return int(self.rng.random() * len(design)) if later else 0
 
     def _set(self, design: Ints, node: int, size: int, period: int) -> None:
         """Open from that period on or, if it stands today, until then; at 0, throughout."""

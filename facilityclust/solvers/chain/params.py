@@ -27,9 +27,9 @@ class AnnealParams(NamedTuple):
     timed_moves_per_choice: float = 3000.0
     """The moves of one run, for each size of each candidate: at an effort of 1, and at most under a time limit."""
     first_heats: tuple[float, float] = (0.3, 0.15)
-    last_heat: float = 0.005
+    last_heat: float = 0.012
     """Of the two runs, as shares of what a facility costs with its rows, beyond what those would in any design."""
-    cool_heat: float = 0.02
+    cool_heat: float = 0.06
     cool_share: float = 0.2
     """Each then goes on from the best design so far, from this heat and for this share of the search."""
     near_rank: float = 4.0
@@ -38,6 +38,12 @@ class AnnealParams(NamedTuple):
     """How often it is any site instead."""
     second_chance: float = 0.4
     """How often a move has a second change near its first, such as a larger size beside a closure."""
+    other_size_chance: float = 0.2
+    """How often a facility that moves draws its size afresh."""
+    at_once_chance: float = 0.5
+    """How often an opening or a closure is in the first period, where most pay best."""
+    moves_in_a_draw: int = 3
+    """A move to another site is drawn this many times as often as each other kind of change."""
     most_changes: int = 4
     """Further changes are added, up to this many, while the design breaks a rule."""
     work_per_change: float = 6e4
@@ -65,9 +71,13 @@ class DoubtParams(NamedTuple):
     close_rows: int = 400
     choices: int = 3
     """So many rows with the least to lose may take any of their best few too."""
+    doubtful_rows: int = 6000
+    """At the first try, no more rows of a period than this have a choice."""
     wide_pairs: float = 1e5
     wide_choices: int = 6
     """If those pairs hold no plan, all are offered; or, past this many, each row's best few."""
+    wide_rows: int = 12_000
+    """But not with more rows than this: the prices are then seldom wrong, and the program takes minutes."""
     exact_pairs: int = 1000
     """With up to so many, the weight that is left out is made least on its own, before the total."""
     work: float = 6e8
@@ -98,6 +108,10 @@ class VolumeParams(NamedTuple):
 
 
 DUAL = DualParams()
+EXACT_DUAL = DualParams(tolerance=1e-9, steps=400)
+"""For routing, where a price that is a little off leaves too few rows in doubt to keep the rules."""
+CLOSE_DUAL = DualParams(tolerance=5e-8, steps=300)
+"""For a design that seems a gain. One that barely breaks a rule has prices that rise too slowly for the usual."""
 ANNEAL = AnnealParams()
 ROUTING = DoubtParams()
 VOLUME = VolumeParams()

@@ -27,7 +27,7 @@ from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluat
 from facilityclust.solvers.chain.design import design_of
 from facilityclust.solvers.chain.dual import Prices, onward_costs, priced
 from facilityclust.solvers.chain.instance import ChainInstance, instance_of
-from facilityclust.solvers.chain.params import DUAL, ROUTING
+from facilityclust.solvers.chain.params import DUAL, EXACT_DUAL, ROUTING
 from facilityclust.solvers.mip.choices import LevelChoice
 from facilityclust.solvers.mip.discrete import DiscreteProblem, on_facilities
 from facilityclust.solvers.mip.neighbourhoods import cheapest
@@ -57,11 +57,12 @@ def route(
     if router.prices.short.sum() > DUAL.tolerance and router.wide.sum() > ROUTING.wide_pairs / ROUTING.wide_choices:
         # No plan is likely, and a large program would take long to say so.
         return best
-    for pairs in router.narrow, router.wide:
+    for pairs in router.ever_more_pairs():
         best = min([best, *router.solved(pairs, budget)], key=by_score)
         if best.feasible or budget.interrupted.is_set():
             return best
-    return min([best, *router.solved(router.wide, budget, [None])], key=by_score)
+    *_, most = router.ever_more_pairs()
+    return min([best, *router.solved(most, budget, [None])], key=by_score)
 
 
 def route_what_fits(subproblems: Sequence[Subproblem], facilities: Sequence[Facilities], budget: Budget) -> Network:
@@ -103,7 +104,9 @@ class Router:
         scales = instance.scales
         for factor in ROUTING.sharpening:
             instance = instance._replace(scales=scales._replace(smoothing=factor * scales.smoothing))
-            budget.spend(priced(instance, design, np.arange(len(design)), subproblems[0].worth, prices)[1])
+            budget.spend(
+                priced(instance, design, np.arange(len(design)), subproblems[0].worth, prices, params=EXACT_DUAL)[1]
+            )
         return cls(problem, instance, group, design, prices)
 
     @cached_property
@@ -142,16 +145,28 @@ class Router:
         regret[broken] = regret.max(initial=0, where=np.isfinite(regret)) + scales.ceiling + first.costs[broken]
         return regret
 
-    @property
+    @cached_property
+    def _closest_first(self) -> Ints:
+        """The rows, by how little they lose at their second facility."""
+        second = min(1, len(self.regret) - 1)
+        return np.argsort(np.partition(self.regret, second, axis=0)[second], kind="stable")
+
+    @cached_property
     def narrow(self) -> Bools:
-        regret = self.regret
-        pairs = cheapest(regret, 1) | (regret <= ROUTING.doubt * self.instance.scales.smoothing)
-        if len(regret) > 1:
-            close = np.argsort(np.partition(regret, 1, axis=0)[1], kind="stable")[
-                : ROUTING.close_rows * len(self.design)
-            ]
-            pairs[:, close] |= cheapest(regret[:, close], ROUTING.choices)
+        pairs = cheapest(self.regret, 1) | (self.regret <= ROUTING.doubt * self.instance.scales.smoothing)
+        close = self._closest_first[: ROUTING.close_rows * len(self.design)]
+        pairs[:, close] |= cheapest(self.regret[:, close], ROUTING.choices)
         return pairs
+
+    def ever_more_pairs(self) -> Iterator[Bools]:
+        clear = self._closest_first[ROUTING.doubtful_rows * len(self.design) :]
+        if (self.narrow[:, clear].sum(axis=0) > 1).any():
+            pairs = self.narrow.copy()
+            pairs[:, clear] = cheapest(self.regret[:, clear], 1)
+            yield pairs
+        yield self.narrow
+        if len(self.group) <= ROUTING.wide_rows:
+            yield self.wide
 
     @cached_property
     def wide(self) -> Bools:

@@ -11,7 +11,7 @@ class ProgramSizes(NamedTuple):
 
     table_pairs: float = 2e6
     """The most entries in a level's table of costs, which each step looks through in part."""
-    chain_table_pairs: float = 1e7
+    chain_table_pairs: float = 2e7
     """The same in a chain, whose own search works on aggregated rows."""
     rugged_table_pairs: float = 1e5
     """The same under a rugged model, whose pairs cost about a hundred times a formula's."""
@@ -98,10 +98,12 @@ class GeneralSearchParams(NamedTuple):
     lumpy_share: float = 0.1
     lumpy_rows: int = 30
     """Under sizes, rows with over this share of the smallest capacity stay whole; but only the heaviest so many."""
-    rounding_work: float = 1e10
-    """The most for that linear program, where there is no plan without it. It mostly needs a small part."""
+    rounding_work: float = 1e11
+    """The most for the linear program that is rounded, where there is no plan without it. It mostly needs far less."""
     rounding_pairs: tuple[int, ...] = (150, 600)
     """Where many rows are made whole: the pairs that are offered beside the linear program's, at each try."""
+    arc_pairs: tuple[int, ...] = (4, 20)
+    """In a chain, also so many for each kind of load from each facility to each other."""
 
 
 SIZES = ProgramSizes()

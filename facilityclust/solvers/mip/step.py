@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.formulation.data import NOISE
+from facilityclust.formulation.data import NOISE, Pairs
 from facilityclust.formulation.highs import solve_mip
 from facilityclust.formulation.relaxation import Relaxation
-from facilityclust.runtime.arrays import Ints, sums_by
+from facilityclust.network.subproblem import Subproblem
+from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 from facilityclust.runtime.budget import Budget
 from facilityclust.solvers.mip.choices import single_sourced
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem, by_score
@@ -109,17 +110,32 @@ def _near_relaxation(
     used = model.row_shares(relaxation.values) > NOISE
     is_split = sums_by(row, used.astype(float))[row] > 1
     reduced_cost = np.where(used, np.inf, relaxation.reduced_cost[model.row_variables])
+    ranked = np.argsort(reduced_cost, kind="stable")
     subproblem = problem.subproblems[0]
-    rankings = [reduced_cost]
-    if subproblem.level.in_chain:
-        # The cheapest moves are those of the smallest rows, which make no room for a large one.
-        rankings.append(reduced_cost / np.maximum(subproblem.points.loads[row], NOISE * subproblem.load_unit))
-    ranked = np.argsort(rankings, axis=1, kind="stable")
+    rank_on_arc = _rank_on_arc(subproblem, model.row_pairs, used, reduced_cost) if subproblem.level.in_chain else np.inf
     first = restriction.offers[0]
     cores = []
-    for count in SEARCH.rounding_pairs:
-        offered = np.append(np.flatnonzero(used | is_split), ranked[:, : count * len(subproblem.level.stage_worth)])
+    for count, on_each_arc in zip(SEARCH.rounding_pairs, SEARCH.arc_pairs, strict=True):
+        offered = np.append(np.flatnonzero(used | is_split | (rank_on_arc < on_each_arc)), ranked[:count])
         pairs = np.zeros_like(first.pairs)
         pairs[site[offered], row[offered]] = True
         cores.append(replace(restriction, offers=[first._replace(pairs=pairs), *restriction.offers[1:]]))
     return cores
+
+
+def _rank_on_arc(subproblem: Subproblem, pairs: Pairs, used: Bools, reduced_cost: Floats) -> Ints:
+    """Each pair's place among those that would move a row of its kind between the same two facilities.
+
+    To make room for a split row, load may have to pass along any such arc. The cheapest pairs of all lie on only a
+    few, and are those of the smallest rows.
+    """
+    site, row, _ = pairs
+    now = np.zeros(len(subproblem.points), np.int64)
+    now[row[used]] = site[used]
+    sites = site.max() + 1
+    arc = (subproblem.kind[row] * sites + now[row]) * sites + site
+    for_a_unit = reduced_cost / np.maximum(subproblem.points.loads[row], NOISE * subproblem.load_unit)
+    order = np.lexsort((for_a_unit, arc))
+    rank = np.empty(len(order), np.int64)
+    rank[order] = np.arange(len(order)) - np.searchsorted(arc[order], arc[order])
+    return rank
