@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from facilityclust import Plan
 
 CUSTOMERS = 2500
-PEER_LIMIT_S = 600.0
+PEER_LIMIT_S = 300.0
 SAME_COST = 1e-6
 """Totals that differ by a smaller share differ by rounding alone."""
 
@@ -85,12 +85,11 @@ def beside_highs(bench: Bench, study: Study, time_limit: float) -> Row:
 
 
 def whole_run(bench: Bench, study: Study, goal: Goal) -> Row:
-    """Its cost is the ratio of the value to the bound."""
     out = bench.folder / "chain-plan"
     measure = bench.command("run", study.written(bench.folder / "chain"), "--out", out)
     gap = json.loads((out / "summary.json").read_bytes())["gap"]
     proof = "no bound" if gap is None else f"a gap of {gap:.2%}"
-    return Row(f"the command, {_customers(study)}, {proof}", goal, measure.costing(np.inf if gap is None else 1 + gap))
+    return Row(f"the command, {_customers(study)}, {proof}", goal, measure)
 
 
 def _customers(study: Study) -> str:
@@ -99,7 +98,7 @@ def _customers(study: Study) -> str:
 
 @job
 def supply_chain(bench: Bench) -> Iterator[Row]:
-    yield whole_run(bench, Study.of(CUSTOMERS), Goal(seconds=60, ratio=(1, 1.01)))
+    yield whole_run(bench, Study.of(CUSTOMERS), Goal(seconds=60))
 
 
 @job

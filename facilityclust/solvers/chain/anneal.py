@@ -41,6 +41,17 @@ def by_rank(valued: Valued) -> tuple[float, float, tuple[int, ...], float]:
     return valued.rank
 
 
+class Terms(NamedTuple):
+    """On which a move is accepted."""
+
+    most: float
+    """Of the total with the penalty."""
+    penalty: float
+    """For each share by which a design falls short. Passing through such designs joins the feasible ones."""
+    record: float
+    """A total under this is priced again, more closely."""
+
+
 class Annealer(NamedTuple):
     instance: ChainInstance
     model: DesignModel
@@ -66,15 +77,24 @@ class Annealer(NamedTuple):
         count = share * per_choice * len(self.model.node_of)
         allowance = budget.left
         unavoidable = self.instance.scales.unavoidable * float(self.worth @ period_loads(self.instance)[:, -1])
+        scale = self.instance.scales.ceiling / DUAL.ceiling * float(period_loads(self.instance)[:, -1].mean())
         best = {now.design.tobytes(): now}
-        rejected: dict[bytes, float] = {}
+        rejected: dict[bytes, tuple[float, float]] = {}
+        penalty = ANNEAL.penalties[0]
         for move in range(math.ceil(count)):
             if budget.over:
                 break
             progress = max(move / count, 1 - budget.left / allowance)
             facility = abs(now.total - unavoidable) / max(int((now.design[-1] != CLOSED).sum()), 1)
             heat = facility * first_heat * (ANNEAL.last_heat / first_heat) ** progress
-            found = self._tried(now, moves, now.total + heat * rng.exponential(), rejected, budget)
+            leader = min(best.values(), key=by_rank)
+            penalty *= ANNEAL.penalty_step if now.short else 1 / ANNEAL.penalty_step
+            penalty = min(max(penalty, ANNEAL.penalties[0]), ANNEAL.penalties[1])
+            money = (ANNEAL.strict_penalty if now.k_off or leader.short else penalty) * scale
+            most = now.total + money * now.short + heat * rng.exponential()
+            found = self._tried(
+                now, moves, Terms(most, money, np.inf if leader.short else leader.total), rejected, budget
+            )
             if found is not None:
                 now = best[found.design.tobytes()] = found
                 if len(best) > ANNEAL.kept:
@@ -82,9 +102,10 @@ class Annealer(NamedTuple):
         return sorted(best.values(), key=by_rank)
 
     def _tried(
-        self, now: Valued, moves: Moves, most: float, rejected: dict[bytes, float], budget: Budget
+        self, now: Valued, moves: Moves, terms: Terms, rejected: dict[bytes, tuple[float, float]], budget: Budget
     ) -> Valued | None:
-        """A design near this one, if it is better in what comes before the total, or else costs no more than `most`."""
+        """A design near this one, if it breaks the rules on sites less, or else is within the terms."""
+        most, penalty, record = terms
         design = now.design.copy()
         loads = now.prices.load.copy()
         node = moves.change(design, loads, None)
@@ -100,39 +121,29 @@ class Annealer(NamedTuple):
             moves.change(design, loads, node)
         changed = np.flatnonzero((design != now.design).any(axis=1))
         count = self.model.count(design)
-        most_short = now.short + DUAL.tolerance / 2
         if broken < now.broken:
-            most_short = np.inf
-        elif count < now.k_off:
             most = np.inf
-        elif count > now.k_off:
-            most = -np.inf
+        elif count != now.k_off:
+            # Only falling short, or no longer doing so, outweighs k.
+            most += penalty * DUAL.tolerance * (1 if count < now.k_off else -1)
         key = blake2b(design.tobytes(), digest_size=KEY_BYTES).digest()
-        settled = not now.broken and not now.short
-        if not len(changed) or (settled and rejected.get(key, -np.inf) >= most):
+        total, short = rejected.get(key, (-np.inf, 0.0))
+        if not len(changed) or total + penalty * short > most:
             return None
         prices = now.prices.copy()._replace(load=loads)
         # The prices of a design that falls short are far from any other's.
         prices.price[prices.short > 0] = 0
-        passed, work = priced(self.instance, design, changed, self.worth, prices, most_short, most - cost)
-        if passed and cost + float(self.worth @ prices.value) < now.total and not prices.short.any():
-            passed, more = priced(
-                self.instance, design, changed, self.worth, prices, most_short, most - cost, CLOSE_DUAL
-            )
-            work += more
-        budget.spend(work)
-        if not passed:
-            if len(rejected) > REMEMBERED:
-                rejected.clear()
-            # The value that it had reached is one that it cannot beat.
-            fell_short = prices.short.sum() > most_short
-            rejected[key] = (
-                np.inf
-                if fell_short and settled
-                else most
-                if fell_short
-                else max(most, cost + float(self.worth @ prices.value))
-            )
-            return None
-        total = cost + float(self.worth @ prices.value)
-        return Valued(broken, float(prices.short.sum()), count, total, design, prices)
+        for params in DUAL, CLOSE_DUAL:
+            passed, work = priced(self.instance, design, changed, self.worth, prices, penalty, most - cost, params)
+            budget.spend(work)
+            total = cost + float(self.worth @ prices.value)
+            short = float(prices.short.sum())
+            if not passed:
+                if len(rejected) > REMEMBERED:
+                    rejected.clear()
+                # The value that it had reached is one that it cannot beat.
+                rejected[key] = total, short
+                return None
+            if short or total > record:
+                break
+        return Valued(broken, short, count, total, design, prices)

@@ -16,8 +16,6 @@ from facilityclust.solvers.chain.instance import CLOSED, ChainInstance
 from facilityclust.solvers.chain.params import DUAL, DualParams
 from facilityclust.solvers.chain.tangents import take_tangents, total_of, whole_load
 
-SAME_SHORT = DUAL.tolerance
-"""Two designs that fall short by shares this close are compared by their values."""
 TANGENTS = 4
 """The most rounds of new tangents to the stock."""
 
@@ -51,12 +49,15 @@ def priced(
     periods: Ints,
     worth: Floats,
     prices: Prices,
-    most_short: float = np.inf,
+    penalty: float = 0.0,
     most_value: float = np.inf,
     params: DualParams = DUAL,
 ) -> tuple[bool, float]:
-    """Bring the prices of these periods up to date, unless the design proves worse than is allowed; and the work."""
-    passed, pairs = _priced(instance, design, periods, worth, prices, most_short, most_value, params)
+    """Bring the prices of these periods up to date, and say whether the design is within `most_value`; and the work.
+
+    That is with the `penalty` for each share by which it falls short. One that is not is left half priced.
+    """
+    passed, pairs = _priced(instance, design, periods, worth, prices, penalty, most_value, params)
     return passed, pairs * DUAL.work_per_pair
 
 
@@ -77,7 +78,7 @@ def _priced(
     periods: Ints,
     worth: Floats,
     prices: Prices,
-    most_short: float,
+    penalty: float,
     most_value: float,
     params: DualParams,
 ) -> tuple[bool, float]:
@@ -87,21 +88,17 @@ def _priced(
         flows = _flows_of(instance, period, design[period], prices)
         prices.short[period] = shortfall(instance, period, flows, needed[period])
         pairs += _pairs(instance, period, flows) / 2
-    short = total_of(prices.short)
-    if short > most_short:
-        return False, pairs
-    if short < most_short - SAME_SHORT:
-        most_value = np.inf
+    allowed = most_value - penalty * total_of(prices.short)
     # A first step in each period shows how much is left for the others.
     for steps in (0, params.steps):
         for period in periods:
             if steps or (len(periods) > 1 and most_value < np.inf):
                 prices.value[period] = 0.0
-                left = (most_value - dot(worth, prices.value)) / worth[period] if steps else np.inf
+                left = (allowed - dot(worth, prices.value)) / worth[period] if steps else np.inf
                 pairs += _in_period(instance, period, design[period], needed[period], prices, left, steps, params)
                 if prices.value[period] > left:
                     return False, pairs
-    return total_of(prices.short) <= most_short, pairs
+    return dot(worth, prices.value) + penalty * total_of(prices.short) <= most_value, pairs
 
 
 @kernel

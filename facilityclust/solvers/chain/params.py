@@ -32,6 +32,12 @@ class AnnealParams(NamedTuple):
     cool_heat: float = 0.06
     cool_share: float = 0.2
     """Each then goes on from the best design so far, from this heat and for this share of the search."""
+    penalties: tuple[float, float] = (0.2, 50.0)
+    penalty_step: float = 1.005
+    """What falling wholly short costs, in totals of one period. It rises by this factor at each move from a design that
+    does, and falls at any other, so that the search keeps to the edge of the feasible ones."""
+    strict_penalty: float = 1e7
+    """In its place until a design is feasible, and where a k comes before the total."""
     near_rank: float = 4.0
     """The mean rank, by nearness, of the site that takes a facility's place."""
     far_chance: float = 0.1
