@@ -35,7 +35,7 @@ def paid(plan):
 
 
 def timing(plan):
-    return {each.id: (each.opens, each.closes) for each in plan.facilities.fillna("").itertuples()}
+    return {each.id: (each.opens, each.closes) for each in plan.facilities.astype(object).fillna("").itertuples()}
 
 
 def test_cheap_handling_draws_a_row_past_its_nearest_facility():
