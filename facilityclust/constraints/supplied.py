@@ -13,6 +13,7 @@ from facilityclust.formulation.levels import LevelModel
 from facilityclust.formulation.mip import Term
 from facilityclust.model.assignment import Assignment
 from facilityclust.model.violation import Easing, Violation
+from facilityclust.network.lanes import cheapest_lines
 from facilityclust.network.solution import LevelSolution
 from facilityclust.runtime.arrays import sums_by
 
@@ -50,8 +51,6 @@ class Supplied(Linked):
         below = row // subproblem.kinds
         needed = load > 0
         if not self.by_plants:
-            order = np.lexsort((cost, below))
-            cheapest = order[np.diff(below[order], prepend=-1) != 0]
             idle = (sums_by(below, load) == 0) & ~subproblem.direct_below
-            needed[cheapest[idle]] = True
+            needed[cheapest_lines(below, cost)[idle]] = True
         return replace(solution, assignment=Assignment._make(each[needed] for each in solution.assignment))

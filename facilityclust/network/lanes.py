@@ -9,12 +9,18 @@ from facilityclust.model.facilities import Facilities
 from facilityclust.network.legs import leg_costs
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
-from facilityclust.runtime.arrays import Floats, sums_by
+from facilityclust.runtime.arrays import Floats, Ints, sums_by
 
 
 def first_with_all_load(subproblems: Sequence[Subproblem]) -> int:
     """The lowest level from which every level carries the whole load. Direct lanes pass by all but the last."""
     return len(subproblems) - 1 if len(subproblems[0].level.direct_sites) else 0
+
+
+def cheapest_lines(below: Ints, cost: Floats) -> Ints:
+    """For each facility below, in their order: its cheapest line."""
+    order = np.lexsort((cost, below))
+    return order[np.diff(below[order], prepend=-1) != 0]
 
 
 def lane_costs(subproblem: Subproblem, hubs: Facilities) -> Floats:

@@ -12,7 +12,7 @@ from facilityclust.model.facilities import Facilities
 from facilityclust.model.join import renumbered
 from facilityclust.model.problem import Demand, Problem
 from facilityclust.model.solution import NO_ROOM, Lanes, Solution, Tier
-from facilityclust.network.lanes import costed
+from facilityclust.network.lanes import cheapest_lines, costed
 from facilityclust.network.nearest import reasons
 from facilityclust.network.solution import LevelSolution, subproblem_above
 from facilityclust.network.subproblem import Subproblem
@@ -60,8 +60,7 @@ def _with_lanes(tier: Tier, level: LevelSolution) -> Tier:
     row, kind = np.divmod(point, subproblem.kinds)
     load = subproblem.points.loads[point] * share
     whole = sums_by(row, load)[row]
-    order = np.lexsort((cost, row))
-    cheapest = np.isin(np.arange(len(row)), order[np.diff(row[order], prepend=-1) != 0])
+    cheapest = np.isin(np.arange(len(row)), cheapest_lines(row, cost))
     kept = (hub >= 0) & ((load > 0) | (cheapest & (whole == 0)))
     period, product = np.divmod(kind[kept], subproblem.product_count)
     return replace(

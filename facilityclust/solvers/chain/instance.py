@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from facilityclust.constraints.promise import KeepPromise
 from facilityclust.constraints.within_limit import WithinLimit
@@ -69,6 +68,8 @@ class ChainInstance(NamedTuple):
 
 def instance_of(problem: DiscreteProblem, k: int, *, aggregate: bool = False) -> tuple[ChainInstance, Ints]:
     """For plans of about k facilities; and which of its rows each of the demand's is in, or -1 if none reaches it."""
+    from scipy.sparse import csr_array
+
     first = problem.levels[0]
     subproblem = first.subproblem
     points = subproblem.points
@@ -167,12 +168,9 @@ def _nodes(problem: DiscreteProblem) -> Nodes:
         factors.append(factor * ~level.is_direct(own.sites.site))
         powers.append(np.full(len(own.sites), power))
         site = own.every_size.site
-        figures = level.figures.at(site)
-        by_product = (
-            figures.product_capacity if figures.product_capacity.size else np.full((len(site), products), np.inf)
-        )
+        figures = level.figures.at(site).for_products(products)
         unit_costs.append(figures.unit_cost)
-        capacities.append(np.column_stack([by_product, level.capacities(site)]))
+        capacities.append(np.column_stack([figures.product_capacity, level.capacities(site)]))
     return Nodes(start, lanes, *map(np.concatenate, (factors, powers, unit_costs, capacities)))
 
 
