@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     from facilityclust.geometry.tree import Tree as Tree
     from facilityclust.geometry.tree import build_tree as build_tree
     from facilityclust.model.backdrop import Backdrop as Backdrop
+    from facilityclust.model.cost_map import CostMap as CostMap
+    from facilityclust.model.link import Link as Link
+    from facilityclust.model.link import Profile as Profile
     from facilityclust.model.places import Places as Places
     from facilityclust.model.rule import Count as Count
     from facilityclust.model.rule import Rule as Rule
@@ -62,6 +65,7 @@ _HOMES = {
     "Backdrop": "model.backdrop",
     "Clustering": "cluster.method",
     "Cost": "cost.checked",
+    "CostMap": "model.cost_map",
     "CostModel": "cost.model",
     "CostOver": "cost.over",
     "Count": "model.rule",
@@ -71,10 +75,12 @@ _HOMES = {
     "InfeasibleError": "runtime.errors",
     "InputError": "runtime.errors",
     "Interrupted": "study.plan",
+    "Link": "model.link",
     "Method": "cluster.method",
     "Norm": "geometry.norms",
     "Places": "model.places",
     "Plan": "study.plan",
+    "Profile": "model.link",
     "Rule": "model.rule",
     "Service": "model.service",
     "Shared": "runtime.parallel",

@@ -8,9 +8,12 @@ from numpy.typing import ArrayLike
 from facilityclust.geometry.norms import Norm
 from facilityclust.model.backdrop import Backdrop
 from facilityclust.model.calibration import Calibration
+from facilityclust.model.cost_map import CostMap
+from facilityclust.model.link import Link
 from facilityclust.model.options import Plugin
 from facilityclust.model.places import Places
 from facilityclust.model.service import Service
+from facilityclust.runtime.arrays import Floats
 
 if TYPE_CHECKING:
     from shapely import Geometry
@@ -57,6 +60,16 @@ class CostModel(Plugin):
     def note_existing(self, existing: Places) -> None:
         """Called after `prepare` if facilities may go anywhere and some exist, whose columns the search drops."""
 
+    def note_below(self, model: "CostModel") -> None:
+        """Called before `prepare` for links between facilities, with the prepared model of the level that they serve.
+
+        Places of the `level` that `prepare` gets as its demand are that model's sites.
+        """
+
+    def roofs(self) -> Places | None:
+        """A place on each roof that the model knows, for sites = "roofs". Called before `prepare`."""
+        return None
+
     def site_ids(self) -> Sequence[str] | None:
         """The sites of a scenario that names none, for a model that uses no positions. Called before `prepare`."""
         return None
@@ -85,6 +98,18 @@ class CostModel(Plugin):
         """For each of these points, why no facility reaches it."""
         return None
 
+    def figures(self, sites: Places, points: Places, costs: Floats) -> Mapping[str, ArrayLike]:
+        """Further columns for pairs that are in the plan: each site with the point and the plan's cost at its index."""
+        return {}
+
+    def heights_needed(self, sites: Places, points: Places) -> ArrayLike | None:
+        """For each site with the point at its index: the least height of the site's mast, in metres, that links them."""
+        return None
+
+    def link(self, site: Places, point: Places) -> Link | None:
+        """How the cost of one pair comes about."""
+        return None
+
     def norm(self) -> Norm | None:
         """The same cost as a formula of distance, if it is one. The core then never calls `matrix`."""
         return None
@@ -109,6 +134,10 @@ class CostModel(Plugin):
 
         The core mends the shapes, so that they hold the points that they serve and none that is not served.
         """
+        return None
+
+    def cost_map(self, service: Service) -> CostMap | None:
+        """The cost over the ground, for the maps."""
         return None
 
     def backdrop(self) -> Backdrop | None:

@@ -18,3 +18,5 @@ class Backdrop:
     """Of each piece, in any unit. The slowest are drawn thinnest, and left out first."""
     heights: Callable[[Floats, Floats], Floats] | None = None
     """From x and y to the height of the ground, NaN where it is unknown."""
+    buildings: Callable[[Floats, Floats], Floats] | None = None
+    """From x and y to the height of the building that stands there, 0 for none."""

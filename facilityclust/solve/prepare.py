@@ -86,6 +86,8 @@ def hub_subproblems(problem: Problem, level_plugins: Sequence[LevelPlugins], fir
         sites = replace(below, level=index + 1) if level.below else level.sites
         subproblem = Subproblem(level, Cost(plugins.model, earth), below)
         with _under_own_keys(plugins.model):
+            with subproblem.cost.blamed():
+                plugins.model.note_below(level_plugins[index - 1].model)
             plugins.prepare(subproblem.cost, below, replace(level, sites=sites))
         subproblems.append(with_tie_rate(problem, _under_rules(subproblem, plugins, sites)))
         below = below if level.stands_anywhere or sites is None else sites
