@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from facilityclust.model.rule import Count as Count
     from facilityclust.model.rule import Rule as Rule
     from facilityclust.model.service import Service as Service
+    from facilityclust.read import highways as highways
     from facilityclust.read.for_plugins import read_polygons as read_polygons
     from facilityclust.read.for_plugins import read_table as read_table
     from facilityclust.read.table import Table as Table
@@ -95,6 +96,7 @@ _HOMES = {
     "evaluate": "study.api",
     "farm": "runtime.parallel",
     "filled": "cluster.checked",
+    "highways": "read",
     "hookimpl": "registry.hooks",
     "in_turn": "runtime.parallel",
     "kernel": "runtime.compiled",
@@ -120,7 +122,8 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'facilityclust' has no attribute {name!r}")
-    return getattr(import_module(f"facilityclust.{_HOMES[name]}"), name)
+    home = import_module(f"facilityclust.{_HOMES[name]}")
+    return getattr(home, name) if hasattr(home, name) else import_module(f"{home.__name__}.{name}")
 
 
 def __dir__() -> list[str]:

@@ -25,12 +25,12 @@ from scipy.sparse.csgraph import dijkstra
 
 from benchmarks.harness import Bench, Goal, Measure, Row, job
 from facilityclust import Places
+from facilityclust.read.highways.vehicles import RoutingProfile
 from facilityclust_plugins.road import Road
 from facilityclust_plugins.road.extract import Extract, Segments, Ways, read_extract
 from facilityclust_plugins.road.joins import Atlas, Joins
 from facilityclust_plugins.road.network import Roads, contracted, roads_of
 from facilityclust_plugins.road.router import Router, doors
-from facilityclust_plugins.road.vehicles import Profile
 
 SITES, CUSTOMERS = 200, 5000
 TABLE_SITES, TABLE_CUSTOMERS = 1000, 10_000
@@ -43,7 +43,7 @@ SHORTEST_TRIP_MINUTES = 1.0
 
 def _tiled(one: Extract, tiles: int) -> Extract:
     """Tiles × tiles copies, each joined to the next by main roads. Only the first has its signals and restrictions."""
-    pieces = roads_of(one, Profile()).pieces
+    pieces = roads_of(one, RoutingProfile()).pieces
     old = one.segments
     joined = np.flatnonzero(np.isin(old.lon[:, 0] + 1j * old.lat[:, 0], pieces.lon + 1j * pieces.lat))
     tile = np.arange(tiles**2).reshape(tiles, tiles)
@@ -84,8 +84,8 @@ def _on_roads(lon: np.ndarray, lat: np.ndarray, count: int, rng: np.random.Gener
 
 def _inputs(file: Path, tiles: int) -> tuple[Roads, Joins, Joins]:
     """No site shares a link with a customer, and local roads are open to all, since the peers know of neither."""
-    extract = read_extract(file, Profile())
-    roads = roads_of(_tiled(extract, tiles) if tiles > 1 else extract, Profile())
+    extract = read_extract(file, RoutingProfile())
+    roads = roads_of(_tiled(extract, tiles) if tiles > 1 else extract, RoutingProfile())
     roads = roads._replace(arcs=roads.arcs._replace(weight=roads.arcs.weight % roads.scale.span))
     pieces = roads.pieces
     atlas = Atlas(pieces, roads.links.km, roads.shores, reach_km=0)
@@ -200,7 +200,7 @@ def _median_ratio(ours: np.ndarray, theirs: np.ndarray) -> float:
 
 def build(file: Path) -> Callable[[], None]:
     def work() -> None:
-        contracted(roads_of(read_extract(file, Profile()), Profile()))
+        contracted(roads_of(read_extract(file, RoutingProfile()), RoutingProfile()))
 
     work()
     return work
@@ -232,7 +232,7 @@ def road_osrm(bench: Bench) -> Iterator[Row]:
     """The cost of a table is its median time as a share of OSRM's."""
     if not (file := _extract(bench, "malta")) or not (python := _osrm_python()):
         return
-    pieces = roads_of(read_extract(file, Profile()), Profile()).pieces
+    pieces = roads_of(read_extract(file, RoutingProfile()), RoutingProfile()).pieces
     rng = np.random.default_rng(0)
     spots = {}
     for name, count in ("sites.json", TABLE_SITES), ("customers.json", TABLE_CUSTOMERS):

@@ -61,7 +61,7 @@ class Files:
         return replace(stream, folder=self.file.folder.absolute(), prepare=prepare)
 
     def land(self, within: str | Layer, crs: Crs, section: str) -> Land:
-        keys = Source(file=within) if isinstance(within, str) else Source(**within.model_dump())
+        keys = Source(file=within) if isinstance(within, str) else Source(**within.model_dump(exclude={"buffer_m"}))
         table = open_table(self.origin(keys.file), keys, section, USUAL_NAMES, areas=True)
         return read_land(self.prepared(table, keys), keys, crs, section)
 

@@ -13,6 +13,7 @@ from facilityclust.model.problem import SUPPLY, Demand, Level, Problem
 from facilityclust.model.promise import Promise
 from facilityclust.model.reading import Reading
 from facilityclust.model.rule import Rule
+from facilityclust.read.candidates import candidate_table
 from facilityclust.read.chain import COSTS, chained, with_direct_lanes
 from facilityclust.read.current import read_current
 from facilityclust.read.demand import DemandRead, demand_roles, read_demand, require_something_to_serve
@@ -162,8 +163,9 @@ class _LevelReader:
             }
         elif keys.sites and keys.sites != "below":
             own_key = section if section == SUPPLY else f"{section}.sites"
-            tables.append(self.files.table(source_of(keys.sites), own_key))
-            sites = self._sites(tables[-1], source_of(keys.sites), keys, optional)
+            table, source = candidate_table(self.files, keys.sites, own_key, self.read.positions.crs, model)
+            tables.append(table)
+            sites = self._sites(table, source, keys, optional)
         elif model and optional and not keys.sites:
             sites = Sites.of(own_sites(model, self.read.demand.places.earth, section, self._own_columns(model)), None)
         if sites and tables:

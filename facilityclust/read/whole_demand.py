@@ -20,6 +20,7 @@ from facilityclust.read.table import Table
 from facilityclust.read.wide_periods import period_names, stacked
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.scenario.schema import (
+    Along,
     DemandSection,
     Scenario,
 )
@@ -33,7 +34,7 @@ def whole_demand(files: Files, keys: DemandSection, model: CostModel | None, rul
     if optional and np.isnan(positions.x).all() and not keys.crs:
         # With no positions of its own, the demand takes the CRS of the first sites that have any.
         for section, _, wanted in site_files(files.file.scenario):
-            if wanted != "demand" and positions.crs == PLANAR:
+            if wanted != "demand" and not isinstance(wanted, Along) and positions.crs == PLANAR:
                 own = source_of(wanted)
                 found = read_positions(files.table(own, section), own, optional=True)
                 positions = replace(positions, crs=found.crs)

@@ -18,8 +18,16 @@ NOT_STREAMED = (*WORKBOOKS, *LAYERS, *ARCHIVES, *GEOJSON, *EXTRACTS, ".kml")
 _GRID_START = b"ncols"
 
 
+class ShapeKeys(Source):
+    """The keys of a file of shapes that facilities stand on or near. Of an extract, those are a van's roads."""
+
+    geometries: tuple[str, ...]
+
+
 def wanted_geometries(keys: Source, areas: bool) -> tuple[str, ...]:
     """Those of a layer that can be meant, by the names that GeoJSON, KML and GDAL share."""
+    if isinstance(keys, ShapeKeys):
+        return keys.geometries
     if areas:
         return ("Polygon",)
     if getattr(keys, "spacing_m", None):
@@ -55,8 +63,18 @@ def is_raster(path: Path) -> bool:
 
 
 def refuse_demand_only(path: Path, keys: Source, section: str) -> None:
-    """Raise for a raster or an OpenStreetMap extract, unless the keys are those of demand."""
-    if not isinstance(keys, DemandSection) and (is_raster(path) or suffix_of(path) in EXTRACTS):
+    """Raise for a raster or an OpenStreetMap extract, unless the keys are of a kind that can take it."""
+    is_extract = suffix_of(path) in EXTRACTS
+    if isinstance(keys, DemandSection) or (is_extract and isinstance(keys, ShapeKeys)):
+        return
+    if is_extract and section.endswith(".sites"):
+        raise InputError(
+            f"{path} is no table, but roads. For sites along them, set "
+            f'{section} = {{ along = "{keys.file}", spacing_m = 250 }}.'
+        )
+    if is_extract and section.endswith(".within"):
+        raise InputError(f"{path} gives roads, which are lines. Set {section}.buffer_m to the metres beside them.")
+    if is_extract or is_raster(path):
         raise InputError(
             f"{path} is no table: only demand can be a raster or an OpenStreetMap extract. "
             f"Name a table or a layer for {section}."

@@ -20,8 +20,7 @@ def read_land(table: Table, keys: Layer, demand_crs: Crs, section: str) -> Land:
     path = table.source
     layer = shapes_of(table)
     shapes = polygons_of(layer, table)[0]
-    crs = layer_crs(table, layer.crs, layer.lonlat and demand_crs != PLANAR, told_crs(table, keys)) or demand_crs
-    same_world(path, section, crs, demand_crs)
+    crs = crs_of_shapes(layer, table, keys, demand_crs)
     x, y = shapely.get_coordinates(shapes).T
     if crs != PLANAR and len(x) and (outside := to_lonlat(x, y, crs)[2]).any():
         at = outside.argmax()
@@ -39,7 +38,14 @@ def read_land(table: Table, keys: Layer, demand_crs: Crs, section: str) -> Land:
     return Land(shape, True, path, Transformer.from_crs(WGS84.name, crs.name, always_xy=True))
 
 
-def shapes_of(table: Table) -> Shapes:
+def crs_of_shapes(layer: Shapes, table: Table, keys: Layer, demand_crs: Crs) -> Crs:
+    """Shapes that state none are in the demand's."""
+    crs = layer_crs(table, layer.crs, layer.lonlat and demand_crs != PLANAR, told_crs(table, keys)) or demand_crs
+    same_world(table.source, table.section, crs, demand_crs)
+    return crs
+
+
+def shapes_of(table: Table, needed: str = "polygons") -> Shapes:
     """A layer's own shapes, or those in a table's one column of WKT."""
     if table.shapes:
         return table.shapes()
@@ -47,7 +53,7 @@ def shapes_of(table: Table) -> Shapes:
     if len(columns) != 1:
         has = f"shapes in {len(columns)} columns" if columns else "no geometry"
         raise InputError(
-            f"{table.source} has {has}, but polygons are needed. "
+            f"{table.source} has {has}, but {needed} are needed. "
             "Give a layer of them, or a table with one column of WKT."
         )
     return read_wkt(table, columns[0])

@@ -1,6 +1,7 @@
 """A layer's shapes as single polygons, lines and points, each with its size."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
@@ -63,9 +64,7 @@ class ShapeParts:
 
     def spacing_for(self, most_points: float, least_m: float) -> float:
         """The smallest round spacing that gives no more points. There must be fewer parts than that."""
-        powers = count(math.floor(math.log10(least_m)))
-        spacings = (float(f"{digits}e{power}") for power in powers for digits in _ROUND_DIGITS)
-        return next(each for each in spacings if self.count_at(each) <= most_points)
+        return next(each for each in round_spacings(least_m) if self.count_at(each) <= most_points)
 
     def points(self, spacing_m: float) -> SpacedPoints:
         dots, lines, polygons = (np.flatnonzero(self.dimension == each) for each in (POINT, LINE, POLYGON))
@@ -77,6 +76,12 @@ class ShapeParts:
             ]
         )
         return points._replace(x=wrapped(points.x)) if self.surface.earth else points
+
+
+def round_spacings(least_m: float) -> Iterator[float]:
+    """Upward without end, from the power of ten at or below this one."""
+    powers = count(math.floor(math.log10(least_m)))
+    return (float(f"{digits}e{power}") for power in powers for digits in _ROUND_DIGITS)
 
 
 def _singles(shapes: np.ndarray) -> tuple[np.ndarray, Ints]:

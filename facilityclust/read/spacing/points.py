@@ -42,9 +42,29 @@ class _Edges(NamedTuple):
         return cls(corners[first], corners[first + 1], line[first])
 
 
+class MeasuredLines:
+    """Lines on which a point is found by its metres from the start."""
+
+    def __init__(self, lines: np.ndarray, surface: Surface) -> None:
+        self.edges = _Edges.of(lines)
+        self.edge_m = surface.lengths_m(self.edges.start, self.edges.end)
+        self.line_m = sums_by(self.edges.line, self.edge_m, len(lines))
+        self.first_edge = np.searchsorted(self.edges.line, np.arange(len(lines) + 1))
+
+    def points(self, line: Ints, along_m: Floats) -> SpacedPoints:
+        edges = self.edges
+        edge_m = self.edge_m
+        edge_start_m = edge_m.cumsum() - edge_m
+        at_m = edge_start_m[self.first_edge[line]] + along_m
+        edge = np.searchsorted(edge_start_m, at_m, "right") - 1
+        edge = np.clip(edge, self.first_edge[line], self.first_edge[line + 1] - 1)
+        part = np.divide(at_m - edge_start_m[edge], edge_m[edge], out=np.zeros(len(edge)), where=edge_m[edge] > 0)
+        x, y = (edges.start[edge] + part[:, None] * (edges.end - edges.start)[edge]).T
+        return SpacedPoints(x, y, line)
+
+
 def lengths_m(lines: np.ndarray, surface: Surface) -> Floats:
-    edges = _Edges.of(lines)
-    return sums_by(edges.line, surface.lengths_m(edges.start, edges.end), len(lines))
+    return MeasuredLines(lines, surface).line_m
 
 
 def one_on_each(shapes: np.ndarray) -> SpacedPoints:
@@ -54,18 +74,15 @@ def one_on_each(shapes: np.ndarray) -> SpacedPoints:
 
 def along_lines(lines: np.ndarray, spacing_m: float, surface: Surface) -> SpacedPoints:
     """Each line is cut into equal pieces, at least one, and has a point in the middle of each."""
-    edges = _Edges.of(lines)
-    edge_m = surface.lengths_m(edges.start, edges.end)
-    line_m = sums_by(edges.line, edge_m, len(lines))
-    counts = np.maximum(np.round(line_m / spacing_m), 1).astype(np.int64)
-    owner, number = _counted(counts)
-    edge_start_m = edge_m.cumsum() - edge_m
-    first_edge = np.searchsorted(edges.line, np.arange(len(lines) + 1))
-    at_m = edge_start_m[first_edge[owner]] + (number + 0.5) * (line_m / counts)[owner]
-    edge = np.clip(np.searchsorted(edge_start_m, at_m, "right") - 1, first_edge[owner], first_edge[owner + 1] - 1)
-    part = np.divide(at_m - edge_start_m[edge], edge_m[edge], out=np.zeros(len(edge)), where=edge_m[edge] > 0)
-    x, y = (edges.start[edge] + part[:, None] * (edges.end - edges.start)[edge]).T
-    return SpacedPoints(x, y, owner)
+    measured = MeasuredLines(lines, surface)
+    counts = np.maximum(np.round(measured.line_m / spacing_m), 1)
+    return measured.points(*middles(measured.line_m, counts))
+
+
+def middles(lengths: Floats, counts: Floats) -> tuple[Ints, Floats]:
+    """Each length is cut into so many equal pieces. For each piece: which it is of, and how far along its middle is."""
+    owner, number = _counted(counts.astype(np.int64))
+    return owner, (number + 0.5) * (lengths / counts)[owner]
 
 
 def within_polygons(polygons: np.ndarray, areas_m2: Floats, spacing_m: float, surface: Surface) -> SpacedPoints:

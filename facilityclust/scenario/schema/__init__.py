@@ -18,12 +18,13 @@ from facilityclust.scenario.schema.levels import (
     StockSection,
 )
 from facilityclust.scenario.schema.locate import Locate
-from facilityclust.scenario.schema.sources import COLUMN_KEYS, Join, Layer, On, Source
+from facilityclust.scenario.schema.sources import COLUMN_KEYS, Along, Join, Layer, On, Source, Within
 from facilityclust.scenario.schema.units import UnitsSection
 from facilityclust.scenario.schema.whole import RuleSection, Scenario, ServiceSection
 
 __all__ = [
     "COLUMN_KEYS",
+    "Along",
     "CalibrationSection",
     "CostSection",
     "DemandSection",
@@ -48,4 +49,5 @@ __all__ = [
     "SupplySection",
     "Text",
     "UnitsSection",
+    "Within",
 ]

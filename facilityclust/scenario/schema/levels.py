@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from facilityclust.scenario.schema.fields import Amount, Off, Positive, Section, Text, Texts, require_distinct
-from facilityclust.scenario.schema.sources import Layer, Source
+from facilityclust.scenario.schema.sources import CandidateSites, Source, Within
 
 MISSPELT = 0.85
 """How like a key another must be to pass for a slip of the hand: about one letter in seven."""
@@ -95,11 +95,14 @@ class LevelSection(Section):
     choose: Literal["auto", "variance_ratio", "silhouette", "bic", "gap", "elbow"] = Field(
         default="auto", description="The rule that reads k from the data."
     )
-    sites: Text | Source | None = Field(
-        default=None, description='A file of candidate sites, or "demand" for its own rows. Left out, anywhere will do.'
+    sites: CandidateSites = Field(
+        default=None,
+        description='A file of candidate sites, "demand" for its own rows, "roofs", or { along = "roads.osm.pbf", '
+        "spacing_m = 250 }. Left out, anywhere will do.",
     )
-    within: Text | Layer | None = Field(
-        default=None, description="A file of the polygons that new facilities must stand in."
+    within: Text | Within | None = Field(
+        default=None,
+        description="A file of the polygons that new facilities must stand in, or of any shapes with buffer_m.",
     )
     existing: Text | Source | None = Field(
         default=None, description="A file of the facilities open today, which count toward k."

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from facilityclust.scenario.schema.fields import Cells, Section, Text, Texts
+from facilityclust.scenario.schema.fields import Cells, Positive, Section, Text, Texts
 from facilityclust.scenario.schema.locate import Locate
 
 
@@ -16,6 +16,15 @@ def _known_encoding(encoding: str | None) -> str | None:
     return encoding
 
 
+def _as_epsg_code(crs: Any) -> Any:
+    return f"EPSG:{crs}" if type(crs) is int else crs
+
+
+CrsName = Annotated[
+    Text | None,
+    BeforeValidator(_as_epsg_code),
+    Field(description='A code such as "EPSG:25832", or "planar". Left out, the file says; lon and lat mean WGS 84.'),
+]
 Encoding = Annotated[
     Text | None,
     AfterValidator(_known_encoding),
@@ -97,10 +106,7 @@ class Layer(Section):
     """A file of shapes, and how to read it."""
 
     file: Text = Field(description='The data file, such as "customers.csv".')
-    crs: Text | None = Field(
-        default=None,
-        description='A code such as "EPSG:25832", or "planar". Left out, the file says; lon and lat mean WGS 84.',
-    )
+    crs: CrsName = None
     encoding: Encoding = None
     header: Header = None
     layer: LayerName = None
@@ -117,10 +123,27 @@ class Layer(Section):
         numbered = {key: str(keys[key]) for key in COLUMN_KEYS if type(keys.get(key)) is int}
         return keys | numbered
 
-    @field_validator("crs", mode="before")
-    @classmethod
-    def _a_number_is_an_epsg_code(cls, crs: Any) -> Any:
-        return f"EPSG:{crs}" if type(crs) is int else crs
+
+class Within(Layer):
+    """The land that new facilities must stand on."""
+
+    buffer_m: Positive | None = Field(
+        default=None,
+        description="The metres round the shapes that count too. They may then be lines, points or an extract's roads.",
+    )
+
+
+class Along(Section):
+    """Candidate sites that are made along lines."""
+
+    along: Text = Field(description='An OpenStreetMap extract, such as "roads.osm.pbf", or a layer of lines.')
+    spacing_m: Positive = Field(description="The metres from one site to the next, as in spacing_m = 250.")
+    where: Where = None
+    crs: CrsName = None
+    encoding: Encoding = None
+    layer: LayerName = None
+    sheet: Sheet = None
+    join: Joins = None
 
 
 class Source(Layer):
@@ -156,3 +179,15 @@ class Source(Layer):
             given, lacking = ("x", "y") if self.x else ("y", "x")
             raise ValueError(f"{given} names a column, but {lacking} is missing. Set both, or neither.")
         return self
+
+
+def _as_sites(sites: Any) -> Any:
+    """A table is checked as the kind that it is meant for, so that the other kind adds no complaints."""
+    if not isinstance(sites, dict):
+        return sites
+    if "file" in sites and ("spacing_m" in sites or "along" in sites):
+        raise ValueError('to make sites along lines, write { along = "roads.osm.pbf", spacing_m = 250 }, with no file.')
+    return (Along if "along" in sites or "spacing_m" in sites else Source).model_validate(sites)
+
+
+CandidateSites = Annotated[Text | Along | Source | None, BeforeValidator(_as_sites)]

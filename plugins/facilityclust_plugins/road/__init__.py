@@ -8,13 +8,12 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from facilityclust import Backdrop, CostModel, InputError, Places, hookimpl, tell
+from facilityclust import Backdrop, CostModel, InputError, Places, highways, hookimpl, tell
 from facilityclust_plugins.road.arrays import Bools, Floats
 from facilityclust_plugins.road.cache import network_in
 from facilityclust_plugins.road.ferries import BOARDING_MINUTES
 from facilityclust_plugins.road.joins import Atlas, Joins, Register
 from facilityclust_plugins.road.router import Router
-from facilityclust_plugins.road.vehicles import VEHICLES, WALKING_KMH, Profile
 
 CREDIT = "© OpenStreetMap contributors, ODbL"
 SNAP_KMH = 15.0
@@ -154,7 +153,7 @@ class Road(CostModel):
                 "The cost model 'road' needs positions on the Earth, but demand.crs is 'planar'. Set demand.crs to "
                 "the file's real CRS, such as EPSG:25832, or use the model 'delivery'."
             )
-        vehicle = VEHICLES[self.vehicle]
+        vehicle = highways.VEHICLES[self.vehicle]
         classes = [*vehicle.class_kmh, *vehicle.by_permission_kmh]
         for kind, speed in self.speeds.items():
             if kind not in classes:
@@ -180,12 +179,12 @@ class Road(CostModel):
                     "Remove one of the two."
                 )
 
-    def _profile(self) -> Profile:
-        vehicle = VEHICLES[self.vehicle]
+    def _profile(self) -> highways.RoutingProfile:
+        vehicle = highways.VEHICLES[self.vehicle]
         size = vehicle.size
         if size:
             size = replace(size, tonnes=self.tonnes or size.tonnes, height_m=self.height_m or size.height_m)
-        return Profile(
+        return highways.RoutingProfile(
             vehicle=replace(vehicle, size=size, top_kmh=self.top_speed_kmh or vehicle.top_kmh),
             speeds=dict(self.speeds),
             speed_factor=self.speed_factor,
@@ -198,7 +197,7 @@ class Road(CostModel):
         """The cost of a km between a place and its road."""
         if self.measure == "distance":
             return 1.0
-        usual_kmh = WALKING_KMH if self.vehicle == "foot" else SNAP_KMH
+        usual_kmh = highways.WALKING_KMH if self.vehicle == "foot" else SNAP_KMH
         return 60 / (self.snap_speed_kmh or usual_kmh) / self.speed_factor
 
     def _traveller(self) -> str:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facilityclust import highways
 from facilityclust_plugins.road.arrays import Bools, Floats, Ints
 from facilityclust_plugins.road.graph import Graph
 from facilityclust_plugins.road.turns import Turns
-from facilityclust_plugins.road.vehicles import Profile
 from facilityclust_plugins.road.weights import Scale, scale_for, weigh
 
 
@@ -71,7 +71,7 @@ class _Builder:
         return Arcs(tail, head, weight, self._vertices, position)
 
 
-def node_based(graph: Graph, profile: Profile) -> tuple[Links, Arcs, Scale]:
+def node_based(graph: Graph, profile: highways.RoutingProfile) -> tuple[Links, Arcs, Scale]:
     """For a walker, who turns freely and is no through traffic. The vertices are the junctions."""
     scale, link_weight = _link_weights(graph, profile, turn_minutes=0.0)
     builder = _Builder(len(graph.junction_node))
@@ -81,7 +81,9 @@ def node_based(graph: Graph, profile: Profile) -> tuple[Links, Arcs, Scale]:
     return links, builder.arcs(graph.position), scale
 
 
-def edge_based(graph: Graph, turns: Turns, local_link: Bools, profile: Profile) -> tuple[Links, Arcs, Scale]:
+def edge_based(
+    graph: Graph, turns: Turns, local_link: Bools, profile: highways.RoutingProfile
+) -> tuple[Links, Arcs, Scale]:
     """The first vertices are the states, each at the start of its link.
 
     A route enters local roads as seldom as it can, so it takes no short cut through them. Local states stand twice:
@@ -144,7 +146,7 @@ def edge_based(graph: Graph, turns: Turns, local_link: Bools, profile: Profile) 
     return links, builder.arcs(position), scale
 
 
-def _link_weights(graph: Graph, profile: Profile, turn_minutes: float) -> tuple[Scale, Floats]:
+def _link_weights(graph: Graph, profile: highways.RoutingProfile, turn_minutes: float) -> tuple[Scale, Floats]:
     """The scale, given the time of all turns together; and the weight of each directed link that is allowed."""
     km = graph.km.repeat(2)
     minutes = km * np.where(graph.allowed, graph.pace, 0).ravel()

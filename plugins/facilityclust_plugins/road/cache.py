@@ -14,10 +14,9 @@ from zipfile import BadZipFile
 import numpy as np
 from platformdirs import user_cache_path
 
-from facilityclust import opened, tell
+from facilityclust import highways, opened, tell
 from facilityclust_plugins.road.extract import read_extract
 from facilityclust_plugins.road.network import Network, contracted, roads_of
-from facilityclust_plugins.road.vehicles import Profile
 
 KEPT = 12
 """How many networks the cache holds. The one that was used longest ago goes first."""
@@ -26,7 +25,7 @@ SLOW_BYTES = 3_000_000
 _NAME_DIGITS = 32
 
 
-def network_in(path: Path, profile: Profile, section: str) -> Network:
+def network_in(path: Path, profile: highways.RoutingProfile, section: str) -> Network:
     """From the cache if it is there and sound; else built, and cached if possible."""
     file = _cache_file(path, profile)
     # Damage raises one of many kinds of error, from the archive or from numpy. All have one cure.
@@ -40,13 +39,14 @@ def network_in(path: Path, profile: Profile, section: str) -> Network:
     return network
 
 
-def _cache_file(path: Path, profile: Profile) -> Path:
-    """Named for the extract, the profile and this package's code, so that no version reads another's file."""
+def _cache_file(path: Path, profile: highways.RoutingProfile) -> Path:
+    """Named for the extract, the profile and the code that builds it, so that no version reads another's file."""
     with opened(path) as stream:
         digest = hashlib.file_digest(cast(BufferedReader, stream), "sha256")
     digest.update(json.dumps(asdict(profile), sort_keys=True, default=sorted).encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
+    for module in __file__, highways.__file__:
+        for source in sorted(Path(module).parent.glob("*.py")):
+            digest.update(source.read_bytes())
     root = os.environ.get("FACILITYCLUST_CACHE_DIR") or user_cache_path("facilityclust")
     return Path(root) / "roads" / f"{digest.hexdigest()[:_NAME_DIGITS]}.npz"
 

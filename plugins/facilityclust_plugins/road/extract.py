@@ -8,14 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facilityclust import InputError, Places
-from facilityclust_plugins.road.access import Tags, blocks
+from facilityclust import InputError, Places, highways
 from facilityclust_plugins.road.arrays import Bools, Floats, Ints
 from facilityclust_plugins.road.ferries import Leg, crossing_kmh, sailing
-from facilityclust_plugins.road.quantities import duration_minutes
 from facilityclust_plugins.road.relations import WATER, Relations, Restriction, is_water, read_relations
-from facilityclust_plugins.road.tags import SIGN_DELAY_S, Driving, bears_on_travel, delay_s, driving
-from facilityclust_plugins.road.vehicles import Profile
 
 MOST_NODES = 100_000_000
 """Along the drivable ways, where a junction counts once for each of its ways."""
@@ -58,7 +54,7 @@ class Extract(NamedTuple):
     untimed_ferries: int
 
 
-def read_extract(path: Path, profile: Profile, section: str = "cost") -> Extract:
+def read_extract(path: Path, profile: highways.RoutingProfile, section: str = "cost") -> Extract:
     """A way is broken where a node of it is absent, and at a barrier. Messages name the keys under `section`."""
     import osmium
 
@@ -112,7 +108,7 @@ class _Lines:
 class _Reader:
     """Relations, nodes and ways each get a pass of their own, since files hold them in any order."""
 
-    def __init__(self, path: Path, profile: Profile, section: str) -> None:
+    def __init__(self, path: Path, profile: highways.RoutingProfile, section: str) -> None:
         import osmium
 
         self._path = path
@@ -121,11 +117,11 @@ class _Reader:
         self._store = osmium.index.create_map("flex_mem")
         self._locator = osmium.NodeLocationsForWays(self._store)
         self._locator.ignore_errors()
-        self._driving = lru_cache(_REMEMBERED_TAGS)(lambda tags: driving(dict(tags), profile))
+        self._driving = lru_cache(_REMEMBERED_TAGS)(lambda tags: highways.driving(dict(tags), profile))
         self._roads = _Lines()
         self._shores = _Lines()
         self._coastline: list[bool] = []
-        self._rules: list[Driving] = []
+        self._rules: list[highways.Driving] = []
         self._legs: list[Leg] = []
 
     def read(self) -> Extract:
@@ -167,12 +163,12 @@ class _Reader:
         barriers = []
         delays_s = {}
         for node in self._each(NODE, self._locator, KeyFilter("barrier", "highway")):
-            if "barrier" not in node.tags and node.tags["highway"] not in SIGN_DELAY_S:
+            if "barrier" not in node.tags and node.tags["highway"] not in highways.SIGN_DELAY_S:
                 continue
             tags = dict(node.tags)
-            if "barrier" in tags and blocks(tags, self._profile.vehicle):
+            if "barrier" in tags and highways.blocks(tags, self._profile.vehicle):
                 barriers.append(node.id)
-            elif any(delay := delay_s(tags, self._profile.vehicle)):
+            elif any(delay := highways.delay_s(tags, self._profile.vehicle)):
                 delays_s[node.id] = delay
         return barriers, delays_s
 
@@ -205,7 +201,7 @@ class _Reader:
         if tags.get("route") == "ferry" or (way.id in relations.ferry_routes and "highway" not in tags):
             rule = self._ferry(way.id, tags, relations)
         else:
-            rule = self._driving(tuple(tag for tag in tags.items() if bears_on_travel(tag[0])))
+            rule = self._driving(tuple(tag for tag in tags.items() if highways.bears_on_travel(tag[0])))
         if rule is None:
             return
         self._roads.add(way)
@@ -216,20 +212,20 @@ class _Reader:
                 "to the region of the plan, as with `osmium extract`."
             )
 
-    def _ferry(self, osm_id: int, tags: Tags, relations: Relations) -> Driving | None:
+    def _ferry(self, osm_id: int, tags: highways.Tags, relations: Relations) -> highways.Driving | None:
         """Note the way as a leg, if it is sailed. A route's relation supplies the tags that its way lacks."""
         route_id, route_tags = relations.ferry_routes.get(osm_id, (None, {}))
         rule = sailing({**route_tags, **tags}, self._profile.vehicle)
         if rule is None or not self._profile.ferries:
             return None
-        leg = Leg(len(self._rules), f"way {osm_id}", duration_minutes(tags.get("duration", "")))
+        leg = Leg(len(self._rules), f"way {osm_id}", highways.duration_minutes(tags.get("duration", "")))
         if leg.minutes is None and route_id is not None:
-            leg = Leg(leg.way, f"relation {route_id}", duration_minutes(route_tags.get("duration", "")))
+            leg = Leg(leg.way, f"relation {route_id}", highways.duration_minutes(route_tags.get("duration", "")))
         self._legs.append(leg)
         return rule
 
     def _ways(self, segments: Segments) -> Ways:
-        table = np.array(self._rules, float).reshape(-1, len(Driving._fields))
+        table = np.array(self._rules, float).reshape(-1, len(highways.Driving._fields))
         kmh = table[:, :2].copy()
         local, joinable, bridge = table[:, 2:].T > 0
         ferry = np.zeros(len(table), bool)

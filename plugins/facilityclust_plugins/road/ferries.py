@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from facilityclust_plugins.road.access import Access, Tags, permission
+from facilityclust import highways
 from facilityclust_plugins.road.arrays import Floats
-from facilityclust_plugins.road.tags import Driving, as_permitted
-from facilityclust_plugins.road.vehicles import Vehicle
 
 BOARDING_MINUTES = 5.0
 """For getting on and off, half at either quay. The wait for a sailing is not counted."""
@@ -24,14 +22,14 @@ class Leg(NamedTuple):
     minutes: float | None
 
 
-def sailing(tags: Tags, vehicle: Vehicle) -> Driving | None:
+def sailing(tags: highways.Tags, vehicle: highways.Vehicle) -> highways.Driving | None:
     """A ferry at 1 km/h in each direction in which it takes the vehicle, or None."""
-    if vehicle.motor and permission(tags, (*vehicle.modes, "access")) is None:
+    if vehicle.motor and highways.permission(tags, (*vehicle.modes, "access")) is None:
         # One that names only walkers or cyclists as its passengers takes no others.
-        named = Access.OPEN in (permission(tags, ["foot"]), permission(tags, ["bicycle"]))
+        named = highways.Access.OPEN in (highways.permission(tags, ["foot"]), highways.permission(tags, ["bicycle"]))
         if named or tags.get("ferry") in ("footway", "path", "cycleway"):
             return None
-    return as_permitted(Driving(1.0, 1.0, local=False, joinable=False), tags, vehicle)
+    return highways.as_permitted(highways.Driving(1.0, 1.0, local=False, joinable=False), tags, vehicle)
 
 
 def crossing_kmh(legs: Sequence[Leg], way_km: Floats) -> list[float]:

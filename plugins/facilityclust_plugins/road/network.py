@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from facilityclust import highways
 from facilityclust_plugins.road.arcs import Arcs, Links, edge_based, node_based
 from facilityclust_plugins.road.bans import Bans
 from facilityclust_plugins.road.extract import Extract
@@ -10,7 +11,6 @@ from facilityclust_plugins.road.hierarchy import Ladder, contract
 from facilityclust_plugins.road.scraps import Groups
 from facilityclust_plugins.road.shores import Shores, shores_of
 from facilityclust_plugins.road.turns import turns_of
-from facilityclust_plugins.road.vehicles import Profile
 from facilityclust_plugins.road.weights import Scale
 
 
@@ -43,7 +43,7 @@ class Network(NamedTuple):
     ferries: Ferries
 
 
-def roads_of(extract: Extract, profile: Profile) -> Roads:
+def roads_of(extract: Extract, profile: highways.RoutingProfile) -> Roads:
     graph, pieces = graph_of(extract)
     ways = extract.ways
     ferry = ways.ferry[graph.way]

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from facilityclust_plugins.road.access import Tags, first_of
-from facilityclust_plugins.road.vehicles import Vehicle
+from facilityclust import highways
 
 WATER = {"natural": ("coastline", "water"), "waterway": ("riverbank",), "landuse": ("reservoir",)}
 """The tags of a shore, or of an area whose outline is one."""
@@ -26,16 +25,16 @@ class Restriction(NamedTuple):
 @dataclass
 class Relations:
     restrictions: list[Restriction] = field(default_factory=list)
-    ferry_routes: dict[int, tuple[int, Tags]] = field(default_factory=dict)
+    ferry_routes: dict[int, tuple[int, highways.Tags]] = field(default_factory=dict)
     """For a way that is a member of a ferry's route: the id and the tags of that relation."""
     shore_ways: set[int] = field(default_factory=set)
 
 
-def is_water(tags: Tags) -> bool:
+def is_water(tags: highways.Tags) -> bool:
     return any(tags.get(key) in values for key, values in WATER.items()) and tags.get("intermittent") != "yes"
 
 
-def read_relations(relations: Iterable[Any], vehicle: Vehicle) -> Relations:
+def read_relations(relations: Iterable[Any], vehicle: highways.Vehicle) -> Relations:
     """From osmium's objects."""
     found = Relations()
     for relation in relations:
@@ -59,7 +58,7 @@ def read_relations(relations: Iterable[Any], vehicle: Vehicle) -> Relations:
     return found
 
 
-def restriction_on(tags: Tags, vehicle: Vehicle) -> str | None:
+def restriction_on(tags: highways.Tags, vehicle: highways.Vehicle) -> str | None:
     """The value, such as "no_left_turn", with which a relation binds the vehicle at all hours."""
     # An exception for cars is none for lorries.
     modes = [mode for mode in vehicle.modes if not (mode == "motorcar" and vehicle.name == "lorry")]
@@ -67,7 +66,7 @@ def restriction_on(tags: Tags, vehicle: Vehicle) -> str | None:
     exempt = {mode.strip() for mode in tags.get("except", "").split(";")}
     if tags.get("type") not in keys or exempt.intersection(modes):
         return None
-    value = first_of(tags, keys) or ""
+    value = highways.first_of(tags, keys) or ""
     if value.startswith(("no_", "only_")) and not value.endswith("_on_red"):
         return value
     return None

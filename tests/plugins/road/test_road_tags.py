@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 from streets import tags_of
 
-from facilityclust_plugins.road.quantities import duration_minutes, limit_kmh, metres, tonnes
-from facilityclust_plugins.road.tags import bears_on_travel, driving
-from facilityclust_plugins.road.vehicles import VAN, VEHICLES, Profile
+from facilityclust.read.highways.quantities import duration_minutes, limit_kmh, metres, tonnes
+from facilityclust.read.highways.tags import bears_on_travel, driving
+from facilityclust.read.highways.vehicles import VAN, VEHICLES, RoutingProfile
 
 
 def way(text, profile):
@@ -67,7 +67,7 @@ def way(text, profile):
     ],
 )
 def test_a_van_drives_a_way_as_its_tags_say(tags, expected):
-    assert way(tags, Profile()) == expected
+    assert way(tags, RoutingProfile()) == expected
 
 
 @pytest.mark.parametrize(
@@ -106,11 +106,11 @@ def test_a_van_drives_a_way_as_its_tags_say(tags, expected):
     ],
 )
 def test_other_vehicles_have_their_own_rules(vehicle, tags, expected):
-    assert way(tags, Profile(VEHICLES[vehicle])) == expected
+    assert way(tags, RoutingProfile(VEHICLES[vehicle])) == expected
 
 
 def test_class_speeds_apply_where_no_limit_is_mapped_and_open_or_close_a_class():
-    profile = Profile(replace(VAN, top_kmh=70), speeds={"primary": 45, "track": 12, "service": 0})
+    profile = RoutingProfile(replace(VAN, top_kmh=70), speeds={"primary": 45, "track": 12, "service": 0})
     assert way("", profile) == (45, 45, False)
     assert way("maxspeed=100", profile) == (70, 70, False)
     assert way("highway=track", profile) == (12, 12, False)

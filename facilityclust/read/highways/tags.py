@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from facilityclust_plugins.road.access import SIDES, Access, Tags, access, directions, permission
-from facilityclust_plugins.road.quantities import limit_kmh
-from facilityclust_plugins.road.vehicles import CYCLING_KMH, FOOTWAYS, PUSHING_KMH, Profile, Vehicle
+from facilityclust.read.highways.access import SIDES, Access, Tags, access, directions, permission
+from facilityclust.read.highways.quantities import limit_kmh
+from facilityclust.read.highways.vehicles import CYCLING_KMH, FOOTWAYS, PUSHING_KMH, RoutingProfile, Vehicle
 
 SHARE_OF_LIMIT = 0.8
 """The average speed on a road with a mapped limit, as in OSRM."""
@@ -38,7 +38,7 @@ def bears_on_travel(key: str) -> bool:
     return key.partition(":")[0] in KEYS or key in _IMPLICIT_LIMITS
 
 
-def driving(tags: Tags, profile: Profile) -> Driving | None:
+def driving(tags: Tags, profile: RoutingProfile) -> Driving | None:
     """None for a way that the vehicle cannot use."""
     kind = tags.get("highway", "pier" if tags.get("man_made") == "pier" else "")
     usual_kmh = _class_kmh(tags, kind, profile)
@@ -89,7 +89,7 @@ def _invited(tags: Tags, vehicle: Vehicle) -> bool:
     return any(permission(tags, vehicle.modes, side) in (Access.OPEN, Access.LOCAL) for side in SIDES)
 
 
-def _class_kmh(tags: Tags, kind: str, profile: Profile) -> float | None:
+def _class_kmh(tags: Tags, kind: str, profile: RoutingProfile) -> float | None:
     vehicle = profile.vehicle
     if kind in profile.speeds:
         return profile.speeds[kind]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
 
-from facilityclust_plugins.road.quantities import metres, tonnes
-from facilityclust_plugins.road.vehicles import Vehicle
+from facilityclust.read.highways.quantities import metres, tonnes
+from facilityclust.read.highways.vehicles import Vehicle
 
 Tags = Mapping[str, str]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
-class Size:
+class VehicleSize:
     tonnes: float
     height_m: float
     width_m: float
@@ -29,7 +29,7 @@ class Vehicle:
     """Those that stop it, unless a tag lets it through."""
     surface_kmh: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """The most that each value of a key such as `surface` allows."""
-    size: Size | None = None
+    size: VehicleSize | None = None
     """None for what has no motor, and fits anywhere."""
 
     @property
@@ -93,10 +93,10 @@ CAR = Vehicle(
     top_kmh=130.0,
     barriers=_BOLLARDS,
     surface_kmh=_MOTOR_SURFACES,
-    size=Size(tonnes=2.0, height_m=2.0, width_m=1.9, length_m=4.8),
+    size=VehicleSize(tonnes=2.0, height_m=2.0, width_m=1.9, length_m=4.8),
 )
 VAN = replace(
-    CAR, name="van", modes=("goods", *CAR.modes), size=Size(tonnes=3.5, height_m=2.4, width_m=2.0, length_m=5.5)
+    CAR, name="van", modes=("goods", *CAR.modes), size=VehicleSize(tonnes=3.5, height_m=2.4, width_m=2.0, length_m=5.5)
 )
 # A road that is closed to cars is closed to lorries too, unless `hgv` says otherwise.
 LORRY = replace(
@@ -104,7 +104,7 @@ LORRY = replace(
     name="lorry",
     modes=("hgv", *CAR.modes),
     top_kmh=80.0,
-    size=Size(tonnes=18.0, height_m=4.0, width_m=2.5, length_m=10.0),
+    size=VehicleSize(tonnes=18.0, height_m=4.0, width_m=2.5, length_m=10.0),
 )
 BICYCLE = Vehicle(
     name="bicycle",
@@ -133,7 +133,7 @@ VEHICLES = {vehicle.name: vehicle for vehicle in (VAN, CAR, LORRY, BICYCLE, FOOT
 
 
 @dataclass(frozen=True)
-class Profile:
+class RoutingProfile:
     """A vehicle, with all of a scenario's options that shape its network."""
 
     vehicle: Vehicle = VAN
