@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from facilityclust.geometry.earth import to_space
-from facilityclust.runtime.arrays import Bools, Floats
+from facilityclust.runtime.arrays import Bools, Floats, Ints
 
 # GEOS builds a prepared shape's index on first use, which is not safe from several threads.
 _GEOS = threading.Lock()
@@ -22,6 +22,20 @@ class FeasibleRegion(Protocol):
     def contains(self, x: Floats, y: Floats) -> Bools: ...
 
     def snapped(self, x: Floats, y: Floats) -> tuple[Floats, Floats]: ...
+
+
+def nearest_on_chords(space: Floats, near: Ints, origin: Floats, chord: Floats) -> tuple[Ints, Floats]:
+    """For each position, the nearest of the chords in its row of `near`; and as a column, the share along that."""
+    offset = space[:, None] - origin[near]
+    chords = chord[near]
+    shares = np.clip((offset * chords).sum(axis=2) / _squares(chords), 0, 1)
+    best = np.arange(len(space)), ((offset - shares[..., None] * chords) ** 2).sum(axis=2).argmin(axis=1)
+    return near[best], shares[best][:, None]
+
+
+def _squares(chords: Floats) -> Floats:
+    """Never zero, so that they may divide."""
+    return np.maximum((chords * chords).sum(axis=-1), 1e-300)
 
 
 class _Shore(NamedTuple):
@@ -87,14 +101,13 @@ class Land:
         """The nearest points of the outline, in its own CRS."""
         shore = self._shore
         near = shore.middles.query(space, range(1, min(12, len(shore.start)) + 1))[1]
-        offset, chord = space[:, None] - shore.origin[near], shore.chord[near]
-        square = np.maximum((chord * chord).sum(axis=2), 1e-300)
-        shares = np.clip((offset * chord).sum(axis=2) / square, 0, 1)
-        best = np.arange(len(space)), ((offset - shares[..., None] * chord) ** 2).sum(axis=2).argmin(axis=1)
-        share, start, along = shares[best][:, None], shore.start[near[best]], shore.along[near[best]]
+        edge, share = nearest_on_chords(space, near, shore.origin, shore.chord)
+        start = shore.start[edge]
+        along = shore.along[edge]
         if self.earth:
             # An edge is not quite its chord, and a search along the shore would stall on the difference.
-            rest = ((space - self._in_space(start + share * along)) * chord[best]).sum(axis=1) / square[best]
+            chord = shore.chord[edge]
+            rest = ((space - self._in_space(start + share * along)) * chord).sum(axis=1) / _squares(chord)
             share = share + rest[:, None]
         inland = nudge * np.abs(self.shape.bounds).max() / np.linalg.norm(along, axis=1, keepdims=True)
         margin = np.minimum(30 * inland, 0.5)

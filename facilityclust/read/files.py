@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from facilityclust.model.land import Land
 from facilityclust.read.formats.expected import USUAL_NAMES, expected_names
+from facilityclust.read.formats.kinds import GEOMETRIES, ShapeKeys
 from facilityclust.read.formats.opening import files_behind, open_table
 from facilityclust.read.geometry.crs import Crs
 from facilityclust.read.geometry.land import read_land
@@ -17,7 +18,7 @@ from facilityclust.read.prepared import open_joins, prepared
 from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Ints
 from facilityclust.scenario.load import ScenarioFile
-from facilityclust.scenario.schema import Layer, Source
+from facilityclust.scenario.schema import Layer, Source, Within
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,10 +61,17 @@ class Files:
         prepare = partial(_prepared_part, self._joined_origins(keys), stream.memo) if keys.where or keys.join else None
         return replace(stream, folder=self.file.folder.absolute(), prepare=prepare)
 
-    def land(self, within: str | Layer, crs: Crs, section: str) -> Land:
-        keys = Source(file=within) if isinstance(within, str) else Source(**within.model_dump(exclude={"buffer_m"}))
-        table = open_table(self.origin(keys.file), keys, section, USUAL_NAMES, areas=True)
-        return read_land(self.prepared(table, keys), keys, crs, section)
+    def land(self, within: str | Within, crs: Crs, section: str) -> Land:
+        if isinstance(within, str):
+            within = Within(file=within)
+        reading = within.model_dump(exclude={"buffer_m"})
+        keys = ShapeKeys(**reading, geometries=GEOMETRIES) if within.buffer_m else Source(**reading)
+        table = self.prepared(open_table(self.origin(keys.file), keys, section, USUAL_NAMES, areas=True), keys)
+        if not within.buffer_m:
+            return read_land(table, keys, crs, section)
+        from facilityclust.read.geometry.vicinity import read_vicinity
+
+        return read_vicinity(table, keys, crs, within.buffer_m)
 
     def _count_gazetteers(self, keys: Source) -> None:
         if keys.locate:

@@ -15,6 +15,7 @@ GEOJSON = (".geojson", ".json", ".geojsonl", ".geojsons", ".geojsonseq", ".jsonl
 RASTER_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".img": "HFA", ".asc": "AAIGrid"}
 EXTRACTS = (".pbf", ".osm")
 NOT_STREAMED = (*WORKBOOKS, *LAYERS, *ARCHIVES, *GEOJSON, *EXTRACTS, ".kml")
+GEOMETRIES = ("Point", "LineString", "Polygon")
 _GRID_START = b"ncols"
 
 

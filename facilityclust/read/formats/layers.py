@@ -10,7 +10,7 @@ import pyogrio
 from pyogrio.errors import CRSError, DataLayerError, DataSourceError
 
 from facilityclust.read.formats.header import best_fitting, only_part, part_named, refuse_encoding, wants_positions
-from facilityclust.read.formats.kinds import wanted_geometries
+from facilityclust.read.formats.kinds import GEOMETRIES, wanted_geometries
 from facilityclust.read.formats.shapefile import check_shapefile, stated_encoding
 from facilityclust.read.geometry.shapes import from_wkb, with_shapes
 from facilityclust.read.table import Shapes, Table
@@ -20,7 +20,6 @@ from facilityclust.scenario.schema import Source
 _GPX_POINTS = (("waypoints",), ("track_points", "route_points"))
 _GPX_LINES = (("tracks", "routes"),)
 """The layers that GDAL makes of a GPX file, in order of preference."""
-_GEOMETRIES = ("Point", "LineString", "Polygon")
 
 
 class _Layer(NamedTuple):
@@ -81,14 +80,15 @@ def _filled(layers: dict[str, _Layer], wanted: Collection[str]) -> dict[str, _La
     """Those that have features. GDAL shows a GPX track both as a line and as points, of which one kind is `wanted`."""
     filled = {name: layer for name, layer in layers.items() if layer.about["features"]}
     if any(layer.about["driver"] == "GPX" for layer in filled.values()):
-        for names in _GPX_POINTS if "Point" in wanted else _GPX_LINES:
+        lines = _GPX_LINES if "LineString" in wanted or "Point" not in wanted else ()
+        for names in (*lines, *(_GPX_POINTS if "Point" in wanted else ())):
             if preferred := {name: filled[name] for name in names if name in filled}:
                 return preferred
     return filled
 
 
 def _fitting(layers: dict[str, _Layer], keys: Source, expected: Collection[str], areas: bool) -> list[str]:
-    unwanted = set(_GEOMETRIES).difference(wanted_geometries(keys, areas))
+    unwanted = set(GEOMETRIES).difference(wanted_geometries(keys, areas))
     fields = {}
     drawn = []
     for name, layer in layers.items():

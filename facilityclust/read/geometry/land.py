@@ -1,5 +1,7 @@
 """The polygons that new facilities must stand in."""
 
+from typing import Any
+
 import numpy as np
 
 from facilityclust.model.land import Land
@@ -31,11 +33,16 @@ def read_land(table: Table, keys: Layer, demand_crs: Crs, section: str) -> Land:
     shape = shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
     if not shape.area:
         raise InputError(f"{path} has no polygon with an area. Add one, or remove {section}.")
+    return Land(shape, crs != PLANAR, path, grid_of(crs))
+
+
+def grid_of(crs: Crs) -> Any:
+    """As `Land.grid`."""
     if crs in (PLANAR, WGS84):
-        return Land(shape, crs != PLANAR, path)
+        return None
     from pyproj import Transformer
 
-    return Land(shape, True, path, Transformer.from_crs(WGS84.name, crs.name, always_xy=True))
+    return Transformer.from_crs(WGS84.name, crs.name, always_xy=True)
 
 
 def crs_of_shapes(layer: Shapes, table: Table, keys: Layer, demand_crs: Crs) -> Crs:
@@ -68,8 +75,11 @@ def polygons_of(layer: Shapes, table: Table) -> tuple[np.ndarray, Ints]:
     parts, member = shapely.get_parts(members, return_index=True)
     if (wrong := (shapely.get_type_id(parts) != shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)).any():
         at = wrong.argmax()
+        cure = "buffer it into an area"
+        if table.section.endswith(".within"):
+            cure = f"set {table.section}.buffer_m to the metres round it"
         raise InputError(
             f"{table.source}, {table.locate(int(row[member[at]]))}: the geometry is a {parts[at].geom_type}, but "
-            "only polygons can be used here. Remove it, or buffer it into an area."
+            f"only polygons can be used here. Remove it, or {cure}."
         )
     return shapely.force_2d(parts), row[member]

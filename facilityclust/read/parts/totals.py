@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from facilityclust.read.formats.totals import NOTES, Profile, checked_profile, find_totals
+from facilityclust.read.formats.totals import NOTES, ColumnProfile, checked_profile, find_totals
 from facilityclust.read.numbers import SAMPLE
 from facilityclust.read.parts.memo import Memo
 from facilityclust.read.parts.piece import SCAN_ROWS, File, Locate
@@ -40,7 +40,7 @@ class FileTotals:
         kept[rows] = [content not in totals.contents for content in profile.contents(table.take(rows))]
         return np.flatnonzero(kept)
 
-    def _profile(self) -> Profile:
+    def _profile(self) -> ColumnProfile:
         return checked_profile(self.table_of(*next(self.file.pieces(SAMPLE)).read()), self.keys)
 
     def _parts(self) -> Iterator[Table]:

@@ -40,7 +40,7 @@ class ShapeParts:
     @classmethod
     def of(cls, layer: Shapes, table: Table, crs: Crs) -> "ShapeParts":
         require_finite(layer, table, np.arange(table.length))
-        shapes, row = _singles(shapely.make_valid(shapely.force_2d(layer.shapes), method="structure"))
+        shapes, row = singles(shapely.make_valid(shapely.force_2d(layer.shapes), method="structure"))
         dimension = shapely.get_dimensions(shapes).astype(np.int64)
         highest = np.zeros(table.length, np.int64)
         np.maximum.at(highest, row, dimension)
@@ -48,7 +48,7 @@ class ShapeParts:
         shapes, row, dimension = (each[kept] for each in (shapes, row, dimension))
         surface = Surface(earth=crs != PLANAR)
         if surface.earth:
-            shapes = _in_degrees(shapes, row, table, crs)
+            shapes = in_degrees(shapes, row, table, crs)
         size = np.ones(len(shapes))
         size[dimension == LINE] = lengths_m(shapes[dimension == LINE], surface)
         size[dimension == POLYGON] = surface.areas_m2(shapes[dimension == POLYGON])
@@ -84,7 +84,7 @@ def round_spacings(least_m: float) -> Iterator[float]:
     return (float(f"{digits}e{power}") for power in powers for digits in _ROUND_DIGITS)
 
 
-def _singles(shapes: np.ndarray) -> tuple[np.ndarray, Ints]:
+def singles(shapes: np.ndarray) -> tuple[np.ndarray, Ints]:
     """Collections may hold collections."""
     row = np.arange(len(shapes))
     while True:
@@ -95,7 +95,7 @@ def _singles(shapes: np.ndarray) -> tuple[np.ndarray, Ints]:
             return shapes[drawn], row[drawn]
 
 
-def _in_degrees(shapes: np.ndarray, row: Ints, table: Table, crs: Crs) -> np.ndarray:
+def in_degrees(shapes: np.ndarray, row: Ints, table: Table, crs: Crs) -> np.ndarray:
     corners, part = shapely.get_coordinates(shapes, return_index=True)
     if (outside := to_lonlat(corners[:, 0], corners[:, 1], crs)[2]).any():
         x, y = corners[outside.argmax()]

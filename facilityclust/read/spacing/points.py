@@ -82,7 +82,7 @@ def along_lines(lines: np.ndarray, spacing_m: float, surface: Surface) -> Spaced
 def middles(lengths: Floats, counts: Floats) -> tuple[Ints, Floats]:
     """Each length is cut into so many equal pieces. For each piece: which it is of, and how far along its middle is."""
     owner, number = _counted(counts.astype(np.int64))
-    return owner, (number + 0.5) * (lengths / counts)[owner]
+    return owner, (number + 0.5) * (lengths[owner] / counts[owner])
 
 
 def within_polygons(polygons: np.ndarray, areas_m2: Floats, spacing_m: float, surface: Surface) -> SpacedPoints:

@@ -32,6 +32,10 @@ class Strokes(NamedTuple):
         line, backward = np.divmod(entered[order], 2)
         return cls(length_m[longest_first], stroke[order], line, backward == 1, line_m[order])
 
+    def of_lines(self) -> Ints:
+        """The stroke that each line is in."""
+        return self.stroke[np.argsort(self.line)]
+
     def on_lines(self, stroke: Ints, along_m: Floats) -> tuple[Ints, Floats]:
         """Places along strokes, as lines and the metres along those."""
         start_m = self.line_m.cumsum() - self.line_m

@@ -4,6 +4,6 @@ A row is a suspect by its label or its shape (`labels`, `suspects`), and a total
 """
 
 from facilityclust.read.formats.totals.search import NOTES, checked_profile, find_totals, without_totals
-from facilityclust.read.formats.totals.suspects import Profile
+from facilityclust.read.formats.totals.suspects import ColumnProfile
 
-__all__ = ["NOTES", "Profile", "checked_profile", "find_totals", "without_totals"]
+__all__ = ["NOTES", "ColumnProfile", "checked_profile", "find_totals", "without_totals"]

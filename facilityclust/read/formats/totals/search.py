@@ -8,7 +8,7 @@ import numpy as np
 
 from facilityclust.read.formats.totals.labels import Label, labels_in
 from facilityclust.read.formats.totals.sums import Column, Finding, totals_in
-from facilityclust.read.formats.totals.suspects import Profile
+from facilityclust.read.formats.totals.suspects import ColumnProfile
 from facilityclust.read.formats.totals.unlabelled import check_unlabelled_subtotals
 from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Bools, Floats, Ints
@@ -53,9 +53,9 @@ class _Survey:
     """The rows at the end that fill one cell each."""
 
 
-def checked_profile(head: Table, keys: Source) -> Profile:
+def checked_profile(head: Table, keys: Source) -> ColumnProfile:
     """`head` is a table, or its first rows."""
-    profile = Profile.of(head, keys)
+    profile = ColumnProfile.of(head, keys)
     check_unlabelled_subtotals(head, profile)
     return profile
 
@@ -69,7 +69,7 @@ def without_totals(table: Table, keys: Source) -> Table:
     return table if kept.all() else table.take(kept)
 
 
-def find_totals(parts: Parts, profile: Profile) -> Totals:
+def find_totals(parts: Parts, profile: ColumnProfile) -> Totals:
     """The totals, and the notes under the last. They are named in a notice, and so is a doubtful row that stays.
 
     A row that can only be a total, but does not add up, is an error.
@@ -120,14 +120,14 @@ def find_totals(parts: Parts, profile: Profile) -> Totals:
     return Totals(left_out, frozenset(contents))
 
 
-def _shows_where_it_tells(suspect: int, findings: list[Finding], profile: Profile) -> bool:
+def _shows_where_it_tells(suspect: int, findings: list[Finding], profile: ColumnProfile) -> bool:
     """Whether it is a total in most of the telling columns. Among many columns, one may hold a sum by chance."""
     pairs = zip(profile.measures, findings, strict=True)
     columns = {measure.column for measure, finding in pairs if suspect in finding.totals}
     return 2 * len(columns & profile.telling) > len(profile.telling)
 
 
-def _refuse_if_named(parts: Parts, profile: Profile, survey: _Survey, suspect: int) -> None:
+def _refuse_if_named(parts: Parts, profile: ColumnProfile, survey: _Survey, suspect: int) -> None:
     """Raise InputError for a sum of a few rows that has an id of its own, as a petrol station of Total's has."""
     if survey.length - 1 > _FEW_ROWS or not survey.labels[suspect]:
         return
@@ -140,7 +140,7 @@ def _refuse_if_named(parts: Parts, profile: Profile, survey: _Survey, suspect: i
         )
 
 
-def _nearly_the_rest(survey: _Survey, profile: Profile) -> Bools:
+def _nearly_the_rest(survey: _Survey, profile: ColumnProfile) -> Bools:
     """Which suspects come near the sum of the ordinary rows, in a telling column."""
     near = np.zeros(len(survey.rows), bool)
     for measure, column in zip(profile.measures, survey.columns, strict=True):
@@ -149,7 +149,7 @@ def _nearly_the_rest(survey: _Survey, profile: Profile) -> Bools:
     return near
 
 
-def _survey(parts: Parts, profile: Profile) -> _Survey | None:
+def _survey(parts: Parts, profile: ColumnProfile) -> _Survey | None:
     """One pass over the table. None if there are no suspects, or too many."""
     measures = profile.measures
     length = 0
@@ -190,7 +190,7 @@ def _survey(parts: Parts, profile: Profile) -> _Survey | None:
     return _Survey(table.source, length, np.concatenate(each_rows), columns, labels, gaps, outsized, notes)
 
 
-def _notes_at_end(table: Table, profile: Profile) -> int:
+def _notes_at_end(table: Table, profile: ColumnProfile) -> int:
     """Only text and sheets have notes."""
     if not table.form:
         return 0
@@ -214,7 +214,7 @@ def _taken(parts: Parts, rows: Ints) -> Iterable[Table]:
             break
 
 
-def _named(parts: Parts, profile: Profile, rows: Ints) -> str:
+def _named(parts: Parts, profile: ColumnProfile, rows: Ints) -> str:
     """The first of these rows by their places and labels, as in: line 4 ('North Total')."""
     names = []
     for table in _taken(parts, rows[:_ROWS_NAMED]):

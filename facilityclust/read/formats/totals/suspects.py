@@ -43,7 +43,7 @@ class Figures(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Profile:
+class ColumnProfile:
     """What the first rows show of a table's ordinary rows. It holds for all parts of the table."""
 
     columns: tuple[str, ...]
@@ -60,7 +60,7 @@ class Profile:
     """The measures in which a total must show: the demand's weight and load, or else all."""
 
     @classmethod
-    def of(cls, table: Table, keys: Source) -> "Profile":
+    def of(cls, table: Table, keys: Source) -> "ColumnProfile":
         head = table.head(numbers.SAMPLE)
         first_columns = {name: head.cells(name) for name in head.names[:_MOST_COLUMNS]}
         columns = tuple(name for name, cells in first_columns.items() if holds_text(cells) or holds_numbers(cells))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facilityclust.read.formats.totals.suspects import VARIED, Profile
+from facilityclust.read.formats.totals.suspects import VARIED, ColumnProfile
 from facilityclust.read.numbers import SAMPLE
 from facilityclust.read.table import Table
 from facilityclust.runtime.arrays import Floats
@@ -14,7 +14,7 @@ _SURE_ROWS = 20
 """A few rows of small counts fall into such groups by chance, about once in 200 tables."""
 
 
-def check_unlabelled_subtotals(table: Table, profile: Profile) -> None:
+def check_unlabelled_subtotals(table: Table, profile: ColumnProfile) -> None:
     """Refuse, or for a few rows name, demand that all falls into groups, each with its sum over or under it.
 
     Only a table of fewer than `SAMPLE` rows is searched, since no more are at hand when a file is read in parts.
