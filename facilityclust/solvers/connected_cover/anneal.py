@@ -216,7 +216,7 @@ def _close_idle_relays(plan: Plan) -> None:
 
 @tight_kernel
 def _is_bypassed(plan: Plan, entering: int, enough: int) -> bool:
-    """Whether a short search joins all the neighbours of the changed sites, with the help of `entering` if there is one.
+    """Whether a short search joins all the neighbours of the changed sites, through `entering` if there is one.
 
     With no hop limit the network is then still linked. It may be so by a longer way round, which this does not see.
     """

@@ -18,7 +18,7 @@ SCANNED_ROW_WORK = 1.0
 FLIPPED_ROW_WORK = 5.0
 """What the budget is charged."""
 PENALTY_RANGE = 1e6
-"""Penalties stay within this factor of where they began, times the spread of the prices. Sums then keep their digits."""
+"""Penalties stay within this factor of the prices, so that they can come back from a long rise or fall."""
 
 
 class Coverage(NamedTuple):
@@ -39,7 +39,7 @@ class Coverage(NamedTuple):
 
 
 def empty_coverage(reduced: Presolved) -> Coverage:
-    """Penalties start where a site of the mean price and the mean cover just pays for itself."""
+    """A row that must be covered starts worth a site. Other rows just pay for a site of the mean price and cover."""
     count = len(reduced.weight)
     prices = np.concatenate([reduced.facility_price, reduced.relay_price])
     prices = prices[np.isfinite(prices) & (prices > 0)]
@@ -60,7 +60,8 @@ def empty_coverage(reduced: Presolved) -> Coverage:
     # Masses have a mean of one in each requirement, so that all penalties are in one unit.
     mean_weight = np.ones(len(members))
     mean_weight[1:] = sums_by(reduced.requirement, reduced.weight, len(members))[1:] / members[1:]
-    rows.mass = np.where(reduced.requirement == EVERY_ROW, row_penalty, reduced.weight / mean_weight[rows.requirement])
+    mass = reduced.weight / mean_weight[reduced.requirement]
+    rows.mass = np.where(reduced.requirement == EVERY_ROW, prices.mean(), mass)
     requirements.spare = reduced.spare / mean_weight
     requirements.rate = row_penalty
     requirements.rate[EVERY_ROW] = 1
@@ -164,7 +165,7 @@ def penalty_with(requirements: Records, worth: Floats, rows: Indices) -> float:
 
 @tight_kernel
 def revise_penalties(coverage: Coverage, rise: float, row_rise: float, fall: float) -> float:
-    """Raise those of what is unmet and lower the others. It sums afresh, so rounding never builds up. Returns the work."""
+    """Raise those of what is unmet, and lower the rest. Sums afresh, so rounding cannot build up. Returns the work."""
     requirements = coverage.requirements
     totals = coverage.totals[0]
     every_row_met = is_met(requirements[EVERY_ROW])

@@ -28,9 +28,9 @@ class MoveParams(NamedTuple):
     """With no hop limit, most steps look for a way round a closed site among only so many, whatever the plan's size."""
     sweep_steps: int = 10
     """Penalties are revised after a step for each built site, and so many more."""
-    rise: float = 1.02
-    row_rise: float = 1.1
-    fall: float = 0.97
+    rise: float = 1.03
+    row_rise: float = 1.03
+    fall: float = 0.99
     """What a revision multiplies by: the penalty of an unmet share, that of an uncovered row where all are needed, and
     those of a requirement that is met. So the search keeps crossing the edge of what is feasible."""
     urgent_rise: float = 1.5
@@ -43,7 +43,7 @@ class SearchParams(NamedTuple):
     moves: MoveParams = MoveParams()
     lanes: int = 2
     """Runs side by side. It is fixed, so that the plan does not depend on the threads."""
-    hot: float = 0.4
+    hot: float = 0.15
     cold: float = 0.03
     quench_share: float = 0.05
     """The end of a run cools on to the scale of the cheapest built site, which may be a relay that is almost free."""
