@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from facilityclust.cost.distance import Distance
 from facilityclust.cost.model import MONEY, CostModel
@@ -173,6 +174,18 @@ class Cost:
         )
         return costs
 
+    def figures(self, sites: Places, points: Places, costs: Floats) -> dict[str, Floats]:
+        """The model's further columns, for each site with the point and the plan's cost at its index. NaN is blank."""
+        with self.blamed(" to give its figures"), np.errstate(all="ignore"):
+            figures = self.model.figures(sites, points, costs)
+            return {str(name): _one_each(values, len(sites), f"'{name}'") for name, values in figures.items()}
+
+    def heights_needed(self, sites: Places, points: Places) -> Floats | None:
+        """For each site with the point at its index: the metres of mast that link them, if heights count."""
+        with self.blamed(" to give the heights that are needed"), np.errstate(all="ignore"):
+            heights = self.model.heights_needed(sites, points)
+            return None if heights is None else _one_each(heights, len(sites), "the result")
+
     def describe(self) -> str | None:
         """What a cost counts: the prepared model's sentence if it has one, and any calibration."""
         with self.blamed():
@@ -243,6 +256,13 @@ class Cost:
             except Exception:
                 sites, points = first
         return _pair(sites, 0, points, 0)
+
+
+def _one_each(values: ArrayLike, pairs: int, what: str) -> Floats:
+    numbers = np.asarray(values, float)
+    if numbers.shape != (pairs,):
+        raise ValueError(f"{what} has the shape {numbers.shape}, and not one number for each of the {pairs} pairs")
+    return numbers
 
 
 def _same_rows(one: Places, other: Places) -> bool:

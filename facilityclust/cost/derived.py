@@ -24,6 +24,16 @@ class Derived(CostModel):
     def describe(self) -> str | None:
         return self.cost.describe()
 
+    def figures(self, sites: Places, points: Places, costs: Floats) -> dict[str, Floats]:
+        return self.cost.figures(self.as_asked(sites), points, costs)
+
+    def heights_needed(self, sites: Places, points: Places) -> Floats | None:
+        return self.cost.heights_needed(self.as_asked(sites), points)
+
+    def as_asked(self, sites: Places) -> Places:
+        """The sites as the other cost gets them."""
+        return sites
+
 
 class AsSite(Derived):
     """The cost from any position, with the id and the columns of one site."""
@@ -32,9 +42,11 @@ class AsSite(Derived):
         super().__init__(cost)
         self.site = site
 
+    def as_asked(self, sites: Places) -> Places:
+        return replace(sites, records=self.site.records, rows=np.full(len(sites), self.site.row_numbers[0]))
+
     def matrix(self, sites: Places, points: Places) -> Floats:
-        rows = np.full(len(sites), self.site.row_numbers[0])
-        return self.cost.matrix(replace(sites, records=self.site.records, rows=rows), points)
+        return self.cost.matrix(self.as_asked(sites), points)
 
 
 class Remembered(Derived):

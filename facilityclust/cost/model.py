@@ -57,6 +57,13 @@ class CostModel(Plugin):
     def prepare(self, demand: Places, sites: Places | None) -> None:
         """Called once before any cost is asked for. `sites` is None if facilities may go anywhere."""
 
+    def note_sites(self, sites: Places, anywhere: bool, given: Places | None) -> None:
+        """Called before `prepare` with the level's sites and existing facilities, which may be none.
+
+        `anywhere` says that new ones may stand beside them. To evaluate a plan it is called again, with the plan's
+        facilities among the sites, and as `given`.
+        """
+
     def note_existing(self, existing: Places) -> None:
         """Called after `prepare` if facilities may go anywhere and some exist, whose columns the search drops."""
 
@@ -103,7 +110,7 @@ class CostModel(Plugin):
         return {}
 
     def heights_needed(self, sites: Places, points: Places) -> ArrayLike | None:
-        """For each site with the point at its index: the least height of the site's mast, in metres, that links them."""
+        """For each site with the point at its index: the least height of the site's mast, in m, that links them."""
         return None
 
     def link(self, site: Places, point: Places) -> Link | None:
@@ -119,7 +126,10 @@ class CostModel(Plugin):
         return None
 
     def own_limit(self) -> float | None:
-        """The limit that the model's options imply, in place of facilities.limit. Called before `prepare`."""
+        """The limit that the model's options imply, in place of facilities.limit.
+
+        Called before `note_sites`, when it may be infinite if it depends on the sites, and again afterwards.
+        """
         return None
 
     def outputs(self) -> Mapping[str, Callable[[Service], bytes]]:

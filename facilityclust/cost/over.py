@@ -1,16 +1,19 @@
 """The base of a cost model that takes another as its option."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field, WithJsonSchema
 
 from facilityclust.cost.checked import Cost
 from facilityclust.cost.distance import Distance
 from facilityclust.cost.model import CostModel
 from facilityclust.model.backdrop import Backdrop
+from facilityclust.model.link import Link
 from facilityclust.model.places import Places
 from facilityclust.runtime.arrays import Floats
 
@@ -44,6 +47,11 @@ class CostOver(CostModel):
     def options(self) -> dict[str, Any]:
         return super().options() | {OVER: {"model": self._inner.name} | self._inner.options()}
 
+    @property
+    def inner(self) -> CostModel:
+        """The other model, which is prepared once this one is."""
+        return self._inner
+
     def measure(self, earth: bool) -> Cost:
         """The other model as the scenario has it, with its calibration and in its units."""
         return Cost(self._inner, earth)
@@ -61,6 +69,38 @@ class CostOver(CostModel):
 
     def note_existing(self, existing: Places) -> None:
         self._inner.note_existing(existing)
+
+    def note_sites(self, sites: Places, anywhere: bool, given: Places | None) -> None:
+        self._inner.note_sites(sites, anywhere, given)
+
+    def note_below(self, model: CostModel) -> None:
+        self._inner.note_below(model)
+
+    def roofs(self) -> Places | None:
+        return self._inner.roofs()
+
+    def figures(self, sites: Places, points: Places, costs: Floats) -> Mapping[str, ArrayLike]:
+        """The other model's, at its own costs."""
+        if type(self._inner).figures is CostModel.figures:
+            return {}
+        cost = self.measure(points.earth)
+        keys = np.nan_to_num(np.column_stack([sites.x, sites.y, sites.row_numbers * (sites.records is not None)]))
+        _, first, site = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        return cost.figures(sites, points, cost.paired(sites, first[:, None], points, site.ravel())[:, 0])
+
+    def heights_needed(self, sites: Places, points: Places) -> ArrayLike | None:
+        return self._inner.heights_needed(sites, points)
+
+    def link(self, site: Places, point: Places) -> Link | None:
+        """The other model's path and facts. Its terms are no parts of this cost, so their sum is one more fact."""
+        link = self._inner.link(site, point)
+        if link is None:
+            return None
+        own = float(np.asarray(self.matrix(site, point))[0, 0])
+        measure = self.measure(point.earth)
+        facts = {f"{self._inner.name} ({measure.unit})": float(measure.matrix(site, point)[0, 0]), **link.facts}
+        finite = {name: value for name, value in facts.items() if np.isfinite(value)}
+        return replace(link, terms={self.name: own} if np.isfinite(own) else {}, facts=finite)
 
     def site_ids(self) -> Sequence[str] | None:
         return self._inner.site_ids()

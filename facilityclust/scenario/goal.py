@@ -1,5 +1,6 @@
 """The limit and the objective, which a cost model may supply where the scenario does not."""
 
+import math
 from dataclasses import replace
 from typing import Any, Self
 
@@ -9,6 +10,9 @@ from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.validation import validate
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.scenario.schema import FacilitiesSection, HubSection
+
+_PENDING = 1.0
+"""Stands for a limit that a model cannot tell before it has seen the sites. Till then, any figure will do."""
 
 
 class _Settled(FacilitiesSection):
@@ -31,9 +35,10 @@ def with_goal(file: ScenarioFile, model: str, limit: float | None, objective: st
         if given.limit is not None:
             raise InputError(
                 f"{file.source}: facilities.limit = {given.limit:g} is set, but the options of the cost model "
-                f"'{model}' give a limit too, of {limit:g}. Remove facilities.limit, or those options from [cost]."
+                f"'{model}' give a limit too{_of(limit)}. Remove facilities.limit, or those options from [cost]."
             )
-        keys["limit"] = limit
+        keys["limit"] = limit if math.isfinite(limit) else _PENDING
+        file = replace(file, limited_by_model=(0,))
     if objective is not None and keys.get("limit") is not None:
         keys.setdefault("objective", objective)
     facilities = validate(_Settled, keys, file.source, "facilities")
@@ -49,8 +54,21 @@ def with_hub_limit(file: ScenarioFile, index: int, model: str, limit: float | No
     if given.limit is not None:
         raise InputError(
             f"{file.source}: hubs[{index}].limit = {given.limit:g} is set, but the options of the cost model "
-            f"'{model}' give a limit too, of {limit:g}. Remove the limit, or those options from hubs[{index}].cost."
+            f"'{model}' give a limit too{_of(limit)}. Remove the limit, or those options from hubs[{index}].cost."
         )
     keys = {key: getattr(given, key) for key in given.model_fields_set}
-    hubs[index] = validate(HubSection, keys | {"limit": limit}, file.source, f"hubs[{index}]")
-    return replace(file, scenario=file.scenario.model_copy(update={"hubs": hubs}))
+    keys["limit"] = limit if math.isfinite(limit) else _PENDING
+    hubs[index] = validate(HubSection, keys, file.source, f"hubs[{index}]")
+    scenario = file.scenario.model_copy(update={"hubs": hubs})
+    return replace(file, scenario=scenario, limited_by_model=(*file.limited_by_model, index + 1))
+
+
+def with_limit_of_level(file: ScenarioFile, index: int, limit: float) -> ScenarioFile:
+    """Another figure for the limit of a level, counted from 0."""
+    levels = [file.scenario.facilities, *file.scenario.hubs]
+    levels[index] = levels[index].model_copy(update={"limit": limit})
+    return replace(file, scenario=file.scenario.model_copy(update={"facilities": levels[0], "hubs": levels[1:]}))
+
+
+def _of(limit: float) -> str:
+    return f", of {limit:g}" if math.isfinite(limit) else ""

@@ -28,6 +28,8 @@ class ScenarioFile:
     """The names of the file's variants."""
     applied: tuple[str, ...] = ()
     """Those that this scenario has taken on, in order."""
+    limited_by_model: tuple[int, ...] = ()
+    """The levels, from 0, whose limit is their cost model's own."""
 
 
 def load_scenario(target: Path, overrides: Mapping[str, Any], variants: Sequence[str] = ()) -> ScenarioFile:

@@ -45,7 +45,7 @@ def assign_all(source: DemandSource, assigner: RowAssigner, objective: str, spil
         if keeps_lines:
             problem = Problem(demand, (assigner.level,), readings=assigner.readings)
             part = Solution(problem, (tier,), objective, value=0.0, k_reason="", curve=())
-            lines = assignment_rows(part)(slice(0, len(rows)))
+            lines = assignment_rows(part, assigner.cost)(slice(0, len(rows)))
             pieces = compressed((lines, demand.places.x, demand.places.y))
         assigned = _with_assignment(rows, tier, assigner.cost)
         return assigned.aggregated(size // SUMMARY.part_assigned_divisor, unmerged, points), pieces

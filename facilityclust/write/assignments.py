@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
+from facilityclust.cost.checked import Cost
+from facilityclust.cost.model import CostModel
 from facilityclust.model.columns import LazyColumns
 from facilityclust.model.places import LOCATED_BY, Places
 from facilityclust.model.problem import Problem
@@ -36,8 +38,11 @@ _OWN = [
 """Every column that assignments can have. One of the demand's never takes such a name, since `evaluate` reads them."""
 
 
-def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
-    """A function that gives any stretch of the assignments, so that they need never be held whole."""
+def assignment_rows(solution: Solution, cost: Cost | None = None) -> Callable[[slice], pa.Table]:
+    """A function that gives any stretch of the assignments, so that they need never be held whole.
+
+    The model of the prepared `cost` may add figures of its own.
+    """
     tier = solution.tiers[0]
     demand = solution.problem.demand
     places = demand.places
@@ -83,6 +88,14 @@ def assignment_rows(solution: Solution) -> Callable[[slice], pa.Table]:
         columns["x"] = from_numpy(x[rows], unplaced)
         columns["y"] = from_numpy(y[rows], unplaced)
         columns |= {name: cells.take(records) for name, cells in labels.items()}
+        if cost is not None and type(cost.model).figures is not CostModel.figures:
+            served = ~unserved
+            pairs = tier.facilities.take(facility[served]), places.take(rows[served])
+            for name, figures in cost.figures(*pairs, tier.cost[lines][served]).items():
+                values = np.full(len(rows), np.nan)
+                values[served] = figures
+                taken = name.casefold() in _OWN or name in columns
+                columns[f"{cost.model.name}_{name}" if taken else name] = from_numpy(values, ~np.isfinite(values))
         return pa.Table.from_arrays(list(columns.values()), names=list(columns))
 
     return stretch

@@ -10,6 +10,7 @@ from facilityclust.cost.checked import Cost
 from facilityclust.cost.model import CostModel
 from facilityclust.model.backdrop import Backdrop
 from facilityclust.model.calibration import Calibration
+from facilityclust.model.cost_map import CostMap
 from facilityclust.model.service import Service
 from facilityclust.model.solution import Solution
 from facilityclust.runtime.errors import InputError
@@ -39,7 +40,7 @@ class ByModel:
 
     def __init__(self, model: CostModel, solution: Solution) -> None:
         self._model, self._solution = model, solution
-        self._cost = Cost(model, solution.problem.demand.places.earth)
+        self.cost = Cost(model, solution.problem.demand.places.earth)
 
     @cached_property
     def _service(self) -> Service:
@@ -49,28 +50,36 @@ class ByModel:
         if not points.located:
             placed = ~np.isnan(points.x)
             points, facility = points.take(placed), facility[placed]
-        calibration = self._cost.calibration or Calibration()
+        calibration = self.cost.calibration or Calibration()
         return Service(tier.facilities, points, facility, problem.levels[0].limit, calibration)
 
     def files(self) -> dict[str, bytes]:
         """The contents of each of its files, by name."""
         contents = {}
         for name, make in model_outputs(self._model, self._solution.problem.demand.places.earth).items():
-            with self._cost.blamed(f" to make {name}"):
+            with self.cost.blamed(f" to make {name}"):
                 contents[name] = bytes(memoryview(make(self._service)))
         return contents
 
     def backdrop(self, draw: Callable[[Backdrop], T]) -> T | None:
         """What `draw` makes of its backdrop, if it has one."""
-        with self._cost.blamed(" to draw its backdrop"):
+        with self.cost.blamed(" to draw its backdrop"):
             backdrop = self._model.backdrop()
             return None if backdrop is None else draw(backdrop)
+
+    def cost_map(self, draw: Callable[[CostMap], T]) -> T | None:
+        """What `draw` makes of its cost over the ground, if it has that."""
+        if type(self._model).cost_map is CostModel.cost_map:
+            return None
+        with self.cost.blamed(" to map its cost"):
+            cost_map = self._model.cost_map(self._service)
+            return None if cost_map is None else draw(cost_map)
 
     def areas(self) -> Shapes | None:
         """Its service areas, made to agree with the assignment; None if it leaves them to the core."""
         if type(self._model).areas is CostModel.areas:
             return None
-        with self._cost.blamed(" to draw the service areas"):
+        with self.cost.blamed(" to draw the service areas"):
             drawn, count = self._model.areas(self._service), len(self._service.facilities)
             if drawn is None:
                 return None

@@ -38,6 +38,11 @@ class Buildings:
     def locate(self, lon: Floats, lat: Floats) -> Standing:
         return Standing(*np.zeros((len(Standing._fields), len(lon))))
 
+    def heights(self, lon: Floats, lat: Floats) -> Floats:
+        """Of whatever stands at these positions, or 0."""
+        standing = self.locate(lon, lat)
+        return np.maximum(standing.roof, standing.trees)
+
     def tops(self) -> Floats:
         """Three rows: the longitude, latitude and height of points on roofs."""
         return np.zeros((3, 0))

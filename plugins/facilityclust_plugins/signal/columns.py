@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,40 +23,83 @@ NO = ("no", "n", "false", "f", "0", "0.0", "", "nan", "outdoor", "outdoors", "ou
 
 
 @dataclass(frozen=True)
-class Height:
-    """The height of antennas. Left out, it is a column with the option's name, and `usual_m` where that is blank."""
+class Figure:
+    """An option that is a number or names a column. Unless it names one, the column is that with the option's name."""
 
     key: str
     given: float | str | None
-    usual_m: float
+    usual: float
+    """For a place without a value, where the option is left out. NaN if there is no such figure."""
     section: str
+    bounds: tuple[float, float] = LOWEST_M, HIGHEST_M
+    cure: str = HEIGHT_CURE
+    by_own_name: bool = True
+    """False if only a column that is named counts."""
 
-    def of(self, places: Places) -> Floats | float:
-        if isinstance(self.given, float):
-            if not LOWEST_M <= self.given <= HIGHEST_M:
-                raise InputError(f"{self.section}.{self.key} = {self.given:g} is out of range. {HEIGHT_CURE}")
-            return self.given
-        column = self.given or column_named(self.key, places)
+    @property
+    def number(self) -> float | None:
+        return None if isinstance(self.given, str) else self.given
+
+    @property
+    def named(self) -> str | None:
+        return self.given if isinstance(self.given, str) else None
+
+    @property
+    def default(self) -> float:
+        """For a place without a value. A column that is named must have one, so that is NaN."""
+        if self.number is not None:
+            return self.number
+        return np.nan if self.named else self.usual
+
+    def column(self, places: Places | None) -> str | None:
+        """The one that counts, if these places have it."""
+        if self.named is None:
+            return column_named(self.key, places) if self.by_own_name else None
+        return self.named if places and places.records and self.named in places.records.columns else None
+
+    def stated(self, places: Places) -> Floats:
+        """NaN for a place without a value, and infinite for one that is no number or is out of range."""
+        column = self.column(places)
         if column is None:
-            return self.usual_m
-        values = places[column]
-        heights = _as_numbers(values)
+            return np.full(len(places), np.nan)
+        cells = places[column]
+        values = _as_numbers(cells)
         if IN_FEET.search(column):
-            heights *= FOOT_M
-        if self.given is None:
-            heights[_blank(values)] = self.usual_m
-        _require((heights >= LOWEST_M) & (heights <= HIGHEST_M), places, column, HEIGHT_CURE)
-        return heights
+            values *= FOOT_M
+        low, high = self.bounds
+        return np.where(((values >= low) & (values <= high)) | _blank(cells), values, np.inf)
+
+    def values(self, places: Places) -> Floats:
+        """As `stated`, with the `default` for a place without a value."""
+        stated = self.stated(places)
+        return np.where(np.isnan(stated), self.default, stated)
+
+    def check(self, places: Places, *, blanks: bool = False) -> None:
+        """Raise for a value that is wrong, or missing unless `blanks` are allowed."""
+        if column := self.named or self.column(places):
+            values = self.values(places)
+            require(~np.isinf(values) if blanks else np.isfinite(values), places, column, self.cure)
+
+    def check_number(self) -> None:
+        low, high = self.bounds
+        if self.number is not None and not low <= self.number <= high:
+            raise InputError(f"{self.section}.{self.key} = {self.number:g} is out of range. {self.cure}")
+
+    def of(self, places: Places) -> Floats:
+        """Checked values."""
+        values = self.values(places)
+        if not np.isfinite(values).all():
+            self.check(places)
+        return values
 
     def said(self, places: Places | None) -> str:
         """The heights of these places in words."""
-        column = column_named(self.key, places)
-        if isinstance(self.given, str):
-            return f"as high as the column '{self.given}'"
-        if self.given is not None or places is None or column is None:
-            return f"at {self.given or self.usual_m:g} m"
-        blanks = np.count_nonzero(_blank(places[column]))
-        rest = f" ({self.usual_m:g} m for the {blanks:,} where it is blank)" if blanks else ""
+        column = self.named or self.column(places)
+        otherwise = self.number or self.usual
+        if column is None:
+            return f"at {otherwise:g} m"
+        blanks = np.count_nonzero(np.isnan(self.stated(places))) if places and self.column(places) else 0
+        rest = f" ({otherwise:g} m for the {blanks:,} where it is blank)" if blanks else ""
         return f"as high as the column '{column}'{rest}"
 
 
@@ -82,7 +126,7 @@ class Indoor:
             words = np.strings.lower(np.strings.strip(values.astype(str)))
             yes = np.isin(words, YES)
             no = np.isin(words, NO)
-        _require(yes | no, places, column, "Write yes or no, true or false, or 1 or 0.")
+        require(yes | no, places, column, "Write yes or no, true or false, or 1 or 0.")
         return yes
 
 
@@ -107,6 +151,7 @@ def tell_if_overruled(section: str, key: str, given: float | bool | str | None, 
     )
 
 
+@cache
 def _plain(header: str) -> str:
     return re.sub(r"[\W_]", "", header.casefold())
 
@@ -125,11 +170,12 @@ def _blank(values: NDArray[Any]) -> NDArray[np.bool_]:
     return np.isin(np.strings.strip(values.astype(str)), ("", "nan"))
 
 
-def _require(sound: NDArray[np.bool_], places: Places, column: str, cure: str) -> None:
+def require(sound: NDArray[np.bool_], places: Places, column: str, cure: str) -> None:
+    """Raise unless the places have the column, and all its cells are `sound`."""
+    values = places[column]
     if sound.all():
         return
     assert places.records is not None
     index = int(sound.argmin())
-    values = places[column]
     shown = "blank" if _blank(values)[index] else f"'{values[index]}'"
     raise InputError(f"{places.records.source}: {column} is {shown} for {places.describe(index)}. {cure}")

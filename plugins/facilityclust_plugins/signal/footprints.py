@@ -2,15 +2,16 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facilityclust import InputError, Table, tell
+from facilityclust import InputError, Places, Table, tell
 from facilityclust_plugins.signal.buildings import WIDEST_BUILDING_M, Buildings, Standing, elsewhere
 from facilityclust_plugins.signal.obstacles import Ints, Walls, bucketed
-from facilityclust_plugins.signal.raster import Grid, outline
+from facilityclust_plugins.signal.raster import Grid, Tiles, outline
 from facilityclust_plugins.signal.sampling import Floats
 from facilityclust_plugins.signal.units import FOOT_M
 
@@ -34,12 +35,30 @@ IMPERIAL = re.compile(
 BLANKS = ("", "nan", "na", "n/a", "null", "none", "unknown")
 INCHES_IN_FOOT = 12
 TALLEST_M = 1000
+DEGREE_M = 111_200
 MOST_BUCKETS = 4096
 """Along a side."""
 
 
 def holds_footprints(file: Path) -> bool:
     return file.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+
+
+def places_on_roofs(file: Path, table: Table, shapes: Shapes, tiles: Tiles) -> Places:
+    """One inside each footprint that is on the terrain and is no wood. Each is numbered as its row of the file."""
+    import shapely
+
+    rows = np.flatnonzero(shapely.area(shapes) > 0)
+    lon, lat = shapely.get_coordinates(shapely.point_on_surface(shapes[rows])).T
+    kept = tiles.hold(*tiles.lattice.cells(lon, lat))
+    if kept.any():
+        kept[kept] = ~(_tagged_as_wood(table, rows[kept]) | _wider_than_buildings(shapes[rows[kept]]))
+    if not kept.any():
+        raise InputError(
+            f"{file} has no buildings on the terrain {tiles.name}, which lies within "
+            f"{tiles.lattice.extent(tiles.box)}. Check the CRS of both files."
+        )
+    return replace(Places.at(lon[kept], lat[kept], earth=True, level=1), rows=rows[kept])
 
 
 class Footprints(Buildings):
@@ -72,7 +91,7 @@ class Footprints(Buildings):
         self._terrain = terrain
         self._shapes = shapes[rows]
         self._tree = shapely.STRtree(self._shapes)
-        self._wood = _tagged_as_wood(table, rows) | _wider_than_buildings(self._shapes, terrain)
+        self._wood = _tagged_as_wood(table, rows) | _wider_than_buildings(self._shapes)
         self._build_walls()
 
     def _build_walls(self) -> None:
@@ -170,11 +189,12 @@ def _tagged_as_wood(table: Table, rows: Ints) -> NDArray[np.bool_]:
     return tagged
 
 
-def _wider_than_buildings(shapes: Shapes, terrain: Grid) -> NDArray[np.bool_]:
+def _wider_than_buildings(shapes: Shapes) -> NDArray[np.bool_]:
     import shapely
 
-    cell_m = terrain.cell_m()
-    in_metres = shapely.transform(shapes, lambda corners: np.column_stack(terrain.cells(*corners.T)) * cell_m)
+    _, south, _, north = shapely.total_bounds(shapes)
+    degree_m = DEGREE_M * np.array([math.cos(math.radians((south + north) / 2)), 1])
+    in_metres = shapely.transform(shapes, lambda corners: corners * degree_m)
     radius = WIDEST_BUILDING_M / 2
     wide = shapely.area(in_metres) > math.pi * radius**2
     wide[wide] = ~shapely.is_empty(shapely.buffer(in_metres[wide], -radius))

@@ -105,7 +105,7 @@ def delta_bullington(line: tuple[float, float], profile: Profile, path: Path, ra
         return Horizons(0.0, 0.0, np.inf), 0.0
     share = profile.share[: profile.bare]
     height = profile.height[: profile.bare]
-    bulge = _bulge(km, radio)
+    bulge = earth_bulge(km, radio)
     horizons, highest, from_start, from_end = _scan(share, height, 1.0, path.start, path.end, bulge, 0.0)
     if profile.total > profile.bare:
         tops = slice(profile.bare, profile.total)
@@ -127,14 +127,14 @@ def delta_bullington(line: tuple[float, float], profile: Profile, path: Path, ra
 @tight_kernel
 def horizons_over(share: Singles, height: Singles, lift: float, gap: float, path: Path, radio: Radio) -> Horizons:
     """Of samples raised by `lift` metres, without those that are within the share `gap` of an end."""
-    return _scan(share, height, 1.0, path.start - lift, path.end - lift, _bulge(path.km, radio), gap)[0]
+    return _scan(share, height, 1.0, path.start - lift, path.end - lift, earth_bulge(path.km, radio), gap)[0]
 
 
 @tight_kernel
 def with_edge(horizons: Horizons, share: float, top: float, path: Path, radio: Radio) -> Horizons:
     """The horizons with one more obstacle, whose top is this high above sea level."""
     left = 1 - share
-    rise = top + _bulge(path.km, radio) * share * left - path.start * left - path.end * share
+    rise = top + earth_bulge(path.km, radio) * share * left - path.start * left - path.end * share
     return merged(horizons, Horizons(rise / share, rise / left, rise * rise / (share * left)))
 
 
@@ -144,7 +144,7 @@ def merged(one: Horizons, other: Horizons) -> Horizons:
 
 
 @tight_kernel
-def _bulge(km: float, radio: Radio) -> float:
+def earth_bulge(km: float, radio: Radio) -> float:
     """At the share s of a path, the earth stands this × s × (1 - s) metres above the chord."""
     return 500 * km * km / radio.earth_km
 

@@ -51,9 +51,14 @@ class Surface(NamedTuple):
     """Else the height of the clutter everywhere."""
 
 
+def most_obstacles(surface: Surface) -> int:
+    """How many samples of the ground and the buildings a path can have."""
+    return most_samples(surface.ground.heights) + most_samples(surface.roofs.heights) + len(surface.walls.lines)
+
+
 def losses(surface: Surface, masts: Floats, ends: Floats, km: Floats, radio: Radio) -> Floats:
-    """Masts × ends, in dB, written over `km`. NaN where a path has no terrain."""
-    room = most_samples(surface.ground.heights) + most_samples(surface.roofs.heights) + len(surface.walls.lines)
+    """Masts × ends, in dB, written over `km`. NaN where a path has no terrain. An infinite `km` is skipped."""
+    room = most_obstacles(surface)
     _fill(surface, masts, ends, km, radio, np.empty(room, np.float32), np.empty(room, np.float32))
     return km
 
@@ -64,7 +69,8 @@ def _fill(
 ) -> None:
     for i in range(len(masts)):
         for j in range(len(ends)):
-            out[i, j] = _loss(surface, masts[i], ends[j], out[i, j], radio, share, height)
+            if out[i, j] != np.inf:
+                out[i, j] = _loss(surface, masts[i], ends[j], out[i, j], radio, share, height)
 
 
 @tight_kernel
@@ -80,7 +86,7 @@ def _loss(
     ordered, _, _, bare = sample(surface.ground, (mast[COLUMN], mast[ROW]), (far[COLUMN], far[ROW]), share, height)
     total = bare
     if surface.roofs.heights.size or surface.walls.columns:
-        total += _buildings(surface, mast, far, km, share[bare:], height[bare:])
+        total += buildings_met(surface, mast, far, km, share[bare:], height[bare:])
     unknown = False
     for i in range(total):
         unknown |= np.isnan(height[i])
@@ -98,7 +104,7 @@ def _loss(
 
 
 @tight_kernel
-def _buildings(surface: Surface, mast: Floats, far: Floats, km: float, share: Singles, height: Singles) -> int:
+def buildings_met(surface: Surface, mast: Floats, far: Floats, km: float, share: Singles, height: Singles) -> int:
     """Fill in the tops of the buildings on a path, above sea level; count them."""
     near = mast[BUILT_X], mast[BUILT_Y]
     away = far[BUILT_X], far[BUILT_Y]

@@ -52,11 +52,17 @@ class Roofs(Buildings):
             self.said += f" (with {beyond:,} of the rows beyond it, taken as in the open)"
 
     def locate(self, lon: Floats, lat: Floats) -> Standing:
-        column, row = np.nan_to_num(self._grid.cells(lon, lat), posinf=-1, neginf=-1)
+        column, row = self._cells(lon, lat)
         height = np.nan_to_num(nearest_at(self.roofs, column, row))
         trees = height * (self._canopy or _in_wood(self.roofs, column, row, self._cell_m))
         roof = height - trees
         return Standing(column, row, roof, roof, trees)
+
+    def heights(self, lon: Floats, lat: Floats) -> Floats:
+        return np.nan_to_num(nearest_at(self.roofs, *self._cells(lon, lat)))
+
+    def _cells(self, lon: Floats, lat: Floats) -> Floats:
+        return np.nan_to_num(self._grid.cells(lon, lat), posinf=-1, neginf=-1)
 
     def tops(self) -> Floats:
         if self._canopy:

@@ -37,6 +37,9 @@ class Sheet(NamedTuple):
     first: int
     """The terrain's column and row under the first cell."""
     step: int
+    heard: NDArray[np.int32]
+    """How many masts are within the `limit`. With a limit of minus infinity, none is counted."""
+    limit: float
 
 
 class Phone(NamedTuple):
@@ -58,8 +61,13 @@ class _Fan(NamedTuple):
     stop_ray: int
 
 
-def sweep(ground: Relief, sheet: Sheet, server: int, mast: Floats, km: Floats, phone: Phone, radio: Radio) -> None:
-    """Enter a mast wherever it betters the sheet. `mast` is a row of ends, and `km` its distance to each cell."""
+def sweep(
+    ground: Relief, sheet: Sheet, server: int, mast: Floats, km: Floats, added: Floats, phone: Phone, radio: Radio
+) -> None:
+    """Enter a mast wherever it betters the sheet. `mast` is a row of ends.
+
+    For each cell, `km` is the distance, and `added` the dB that the mast's power and antenna add to the path's loss.
+    """
     jobs = []
     for axis, coordinate in enumerate((COLUMN, ROW)):
         behind = (mast[coordinate] - sheet.first) / sheet.step
@@ -71,13 +79,13 @@ def sweep(ground: Relief, sheet: Sheet, server: int, mast: Floats, km: Floats, p
                 jobs.append(_Fan(axis, sign, fan, rays.start - fan, rays.stop - fan))
     room = 2 * most_samples(ground.heights)
     # Each cell belongs to one ray, so threads never write to the same one.
-    spread(lambda job: _rays(ground, sheet, server, mast, km, phone, radio, room, job), jobs)
+    spread(lambda job: _rays(ground, sheet, server, mast, km, added, phone, radio, room, job), jobs)
 
 
 @kernel
 def _rays(
-    ground: Relief, sheet: Sheet, server: int, mast: Floats, km: Floats, phone: Phone, radio: Radio, room: int,
-    fan: _Fan,
+    ground: Relief, sheet: Sheet, server: int, mast: Floats, km: Floats, added: Floats, phone: Phone, radio: Radio,
+    room: int, fan: _Fan,
 ) -> None:  # fmt: skip
     """Follow each ray outward, and enter the mast in the cells that are nearest to it."""
     axis = fan.axis
@@ -121,8 +129,9 @@ def _rays(
             y = sheet.first + step * row
             cell_ground = np.float64(ground.heights[y, x])
             path = Path(km[row, column], mast[GROUND], cell_ground, mast[ANTENNA], cell_ground + phone.height_m, 0.0)
-            loss = free_space(path, radio)
-            if not loss + max(phone.extra_db, 0.0) < sheet.loss[row, column]:
+            loss = free_space(path, radio) + added[row, column]
+            at_best = loss + max(phone.extra_db, 0.0)
+            if not (at_best < sheet.loss[row, column] or at_best <= sheet.limit):
                 continue
             if count < 0:
                 count, reach = trace(ground, start, axis, sign, slope, ray, heads, share, height)
@@ -150,6 +159,7 @@ def _rays(
             )
             excess += cluttered_loss(horizons, cluttered, path.km, radio)
             loss += max(excess + phone.extra_db, 0.0)
+            sheet.heard[row, column] += loss <= sheet.limit
             if np.float32(loss) < sheet.loss[row, column]:
                 sheet.loss[row, column] = loss
                 sheet.server[row, column] = server

@@ -1,10 +1,13 @@
 """What the model assumed, in words."""
 
+import math
+
 import numpy as np
 
 from facilityclust import Places, tell
 from facilityclust_plugins.signal.columns import Indoor
 from facilityclust_plugins.signal.ends import ROOF, TREES
+from facilityclust_plugins.signal.masts import Masts
 from facilityclust_plugins.signal.roofs import Roofs
 from facilityclust_plugins.signal.scene import Phones, Scene
 
@@ -43,3 +46,39 @@ def tell_of_trees(scene: Scene, places: Places, file_name: str, section: str) ->
             f"{np.count_nonzero(roofs):,} of the masts stand on roofs of {file_name}, up to {roofs.max():g} m high. If "
             f'that raster holds trees, give it as {section}.clutter instead, with heights = "values".'
         )
+
+
+def said_of_heights(masts: Masts, places: Places | None) -> str:
+    said = masts.height.said(places)
+    if masts.anywhere and masts.height.column(places):
+        said += f", or at {masts.height.number or masts.height.usual:g} m if new,"
+    return said
+
+
+def said_of_powers(masts: Masts) -> list[str]:
+    """A sentence, if masts may differ in power or gain."""
+    figures = masts.power, masts.gain
+    columns = [f"'{column}'" for figure in figures if (column := figure.column(masts.listed))]
+    if not columns:
+        return []
+    strongest = "" if masts.strongest_dbm is None else f" {masts.strongest_dbm:g} dBm"
+    said = f"A mast's cost adds what it lacks of the strongest one's{strongest} in {' plus '.join(columns)}."
+    if (masts.anywhere or masts.hops) and any(each.column(masts.listed) and np.isnan(each.default) for each in figures):
+        said += f" {'One without a value' if masts.hops else 'A new one'} is as strong as that."
+    return [said]
+
+
+def said_of_clearance(clearance: float, wanted: float, needed_m: float, *, required: bool) -> tuple[str, ...]:
+    """Remarks on one path. `needed_m` is the height of the site's mast that gives the `wanted` clearance."""
+    if not clearance < wanted:
+        return ()
+    state = (
+        "The line of sight is blocked" if clearance < 0 else f"Only {clearance:.2f} of the first Fresnel zone is clear"
+    )
+    result = ", so the pair is unreachable" if required else ""
+    # Rounded up, so that the height which is named does clear the path.
+    metres = math.ceil(10 * needed_m) / 10
+    return (
+        f"{state}{result}.",
+        f"A mast of {metres:,.1f} m at the site would clear {wanted:g} of the first Fresnel zone.",
+    )

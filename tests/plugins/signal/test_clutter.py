@@ -89,7 +89,8 @@ def test_a_link_is_spared_only_if_both_masts_stand_above_the_clutter(rng):
     terrain = raster("hills.tif", hills(rng))
     spots = rng.uniform(0, 2370, (2, 8, 2))
     ends = places(spots[0], "h", 2), places(spots[1], "m", 1, mast_height=[4] * 4 + [25] * 4)
-    extra = loss(*ends, terrain=terrain, locations=0.9, indoor=True) - loss(*ends, terrain=terrain, clutter="open")
+    options = {"terrain": terrain, "fresnel": "none"}
+    extra = loss(*ends, locations=0.9, indoor=True, **options) - loss(*ends, clutter="open", **options)
     assert extra[:, :4].mean() > 3 and (extra[:, 4:] == 0).all()
 
 

@@ -65,10 +65,19 @@ def test_existing_masts_keep_their_heights_where_new_ones_may_stand_anywhere(fla
     assert "'mast_height', or at 30 m if new" in plan.summary["cost_description"]
 
 
-def test_a_key_overrules_the_column_and_says_so(flat, caplog):
-    found = loss(places(MASTS, "m", 1, mast_height=[5, 5]), PHONES, terrain=flat, mast_height=30)
+def test_a_masts_own_height_stands_before_the_key_which_is_for_the_blanks(flat, caplog):
+    found = loss(places(MASTS, "m", 1, mast_height=[5, None]), PHONES, terrain=flat, mast_height=50)
+    for site, metres in enumerate([5, 50]):
+        np.testing.assert_array_equal(found[site], loss(MASTS, PHONES, terrain=flat, mast_height=metres)[site])
+    assert not caplog.text
+    loss(places(MASTS, "m", 1, mast_height=[5, 5]), PHONES, terrain=flat, mast_height=50)
+    assert "'mast_height', which stands in place of cost.mast_height = 50" in caplog.text
+
+
+def test_the_key_for_phones_overrules_their_column_and_says_so(flat, caplog):
+    found = loss(MASTS, places(PHONES, phone_height=[9] * 3), terrain=flat, phone_height=1.5)
     np.testing.assert_array_equal(found, loss(MASTS, PHONES, terrain=flat))
-    assert "cost.mast_height = 30 acts, and the column 'mast_height'" in caplog.text
+    assert "cost.phone_height = 1.5 acts, and the column 'phone_height'" in caplog.text
 
 
 @pytest.mark.parametrize(("key", "value"), [("indoor_loss_db", 11), ("location_spread_db", 8), ("level_height", 4)])

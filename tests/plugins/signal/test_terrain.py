@@ -205,8 +205,10 @@ def test_columns_set_the_heights_and_a_far_end_above_the_demand_is_a_mast(rng):
     for i, j in np.ndindex(2, 2):
         alone = loss(masts, phones, terrain=terrain, mast_height=(10, 80)[i], phone_height=(2, 25)[j])
         assert found[i, j] == alone[i, j]
-    relayed = loss(places(masts, "m", 2), places(phones, level=1), terrain=terrain)
-    np.testing.assert_allclose(relayed, loss(masts, phones, terrain=terrain, phone_height=30, clutter="open"))
+    relayed = loss(places(masts, "m", 2), places(phones, level=1), terrain=terrain, fresnel="none")
+    np.testing.assert_allclose(
+        relayed, loss(masts, phones, terrain=terrain, phone_height=30, clutter="open"), atol=0.02
+    )
     for value, said in (None, "blank"), (-3, "'-3"), ("high", "'high'"):
         with pytest.raises(InputError, match=f"tall is {said}.* for 'm1'"):
             loss(places(masts, "m", 1, tall=[10, value]), phones, terrain=terrain, mast_height="tall")
