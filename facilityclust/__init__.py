@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from facilityclust.runtime.spelling import plain_spelling as plain_spelling
     from facilityclust.study.api import calibrate as calibrate
     from facilityclust.study.api import evaluate as evaluate
+    from facilityclust.study.api import link as link
     from facilityclust.study.api import place as place
     from facilityclust.study.api import run as run
     from facilityclust.study.api import stress as stress
@@ -100,6 +101,7 @@ _HOMES = {
     "hookimpl": "registry.hooks",
     "in_turn": "runtime.parallel",
     "kernel": "runtime.compiled",
+    "link": "study.api",
     "opened": "runtime.files",
     "place": "study.api",
     "plain_spelling": "runtime.spelling",

@@ -11,13 +11,14 @@ from facilityclust.cli.compare import compare
 from facilityclust.cli.costs import costs
 from facilityclust.cli.evaluate import evaluate
 from facilityclust.cli.init import init
+from facilityclust.cli.link import link
 from facilityclust.cli.plugins import plugins
 from facilityclust.cli.run import run
 from facilityclust.cli.streams import tolerant_streams
 from facilityclust.runtime.process import own_process
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (init, check, run, compare, evaluate, costs, calibrate, plugins):
+for command in (init, check, run, compare, evaluate, costs, link, calibrate, plugins):
     app.command()(command)
 
 

@@ -1,4 +1,4 @@
-"""The calls for Python: `run`, `evaluate`, `stress` and `calibrate` take a scenario file, and `place` takes a table."""
+"""The calls for Python: `place` takes a table, and the others take a scenario file."""
 
 import os
 import time
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from facilityclust.study.calibration.fit import CalibrationFit
+    from facilityclust.study.link import ExplainedLink
 
 
 def run(
@@ -154,6 +155,37 @@ def calibrate(
     given = Path(measured) if isinstance(measured, str | os.PathLike) else measured
     with _resources(threads, memory, scheduler):
         return calibrate_job(_read(scenario, own, variant, plugins), given, reading)
+
+
+def link(
+    scenario: str | os.PathLike[str],
+    site: str | int,
+    other: str | int,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    size: str | None = None,
+    other_size: str | None = None,
+    plan: "Plan | DataFrame | str | os.PathLike[str] | None" = None,
+    variant: str | None = None,
+    plugins: Iterable[PluginSource] = (),
+    threads: int | None = None,
+    memory: str | int | None = None,
+) -> "ExplainedLink":
+    """Explain the cost from a site to a row, or else to another site. Both go by their ids.
+
+    `size` and `other_size` choose among a level's sizes, and `plan` adds its facilities to the sites.
+    The rest is as for `evaluate`.
+    """
+    from facilityclust.study.evaluation import as_stored
+    from facilityclust.study.link import explain_link
+    from facilityclust.study.link.pairs import AskedEnd
+
+    own, reading = split_off(overrides or {}, "" if plan is None else "plan")
+    given = Path(plan) if isinstance(plan, str | os.PathLike) else plan
+    with _resources(threads, memory, None):
+        job = _read(scenario, own, variant, plugins)
+        stored = None if given is None else as_stored(given, reading)
+        return explain_link(job, AskedEnd(str(site), size), AskedEnd(str(other), other_size), stored)
 
 
 def _read(

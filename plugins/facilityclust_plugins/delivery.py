@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from facilityclust import CostModel, InputError, Norm, Places, hookimpl
+from facilityclust import CostModel, InputError, Link, Norm, Places, hookimpl
 
 _KM = {"km": 1.0, "m": 0.001, "mi": 1.609344}
 
@@ -46,6 +46,16 @@ class Delivery(CostModel):
     def norm(self) -> Norm:
         road_km = _KM[self.planar_unit or "km"] * self.detour * (2 if self.round_trip else 1)
         return Norm(scale=60 * road_km / self.speed_kmh, offset=self.stop_minutes)
+
+    def link(self, site: Places, point: Places) -> Link:
+        straight_km = float(site.distances(point)[0, 0]) * _KM[self.planar_unit or "km"]
+        minutes = 60 * straight_km / self.speed_kmh
+        terms = {"straight line": minutes, "detour": minutes * (self.detour - 1)}
+        if self.stop_minutes:
+            terms["stop"] = self.stop_minutes
+        if self.round_trip:
+            terms["way back"] = minutes * self.detour
+        return Link(terms, {"straight_line_km": straight_km})
 
     def describe(self) -> str:
         way = "there and back" if self.round_trip else "one way, without the return,"

@@ -131,7 +131,7 @@ def test_an_extract_gives_its_roads_without_paths_or_missing_nodes(tmp_path):
     assert places_of(path, spacing_m=100, where={"highway": "footway"}).weight.sum() == pytest.approx(step_km, rel=1e-4)
     assert "demand.spacing_m" in refusal(path)
     assert "cannot be read" in refusal(save(tmp_path, "<osm", "cut.osm"), spacing_m=100)
-    with pytest.raises(ValueError, match="only demand"):
+    with pytest.raises(ValueError, match="For sites along them"):
         problem_of(pd.DataFrame({"lon": [8], "lat": [50]}), str(path))
 
 

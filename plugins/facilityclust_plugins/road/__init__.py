@@ -8,11 +8,12 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from facilityclust import Backdrop, CostModel, InputError, Places, highways, hookimpl, tell
+from facilityclust import Backdrop, CostModel, InputError, Link, Places, highways, hookimpl, tell
 from facilityclust_plugins.road.arrays import Bools, Floats
-from facilityclust_plugins.road.cache import network_in
+from facilityclust_plugins.road.cache import network_in, roads_in
 from facilityclust_plugins.road.ferries import BOARDING_MINUTES
 from facilityclust_plugins.road.joins import Atlas, Joins, Register
+from facilityclust_plugins.road.route import Route, RouteFinder
 from facilityclust_plugins.road.router import Router
 
 CREDIT = "© OpenStreetMap contributors, ODbL"
@@ -22,6 +23,8 @@ CANDIDATE_RADIUS = 1.2
 """Junctions are tried within so many times the demand's own radius."""
 SWAP_SAMPLE = 100
 """So many places show whether the columns are swapped."""
+ROUNDING = 1e-6
+"""A smaller part of a route's cost is none."""
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -124,6 +127,50 @@ class Road(CostModel):
         )
         reason = np.select([np.isinf(off_km), off_km > self.max_snap_km], [2, 1])
         return [reasons[each] for each in reason.tolist()]
+
+    def link(self, site: Places, point: Places) -> Link:
+        ends = {"site": self._joins(site), "other end": self._joins(point)}
+        facts = {"straight_line_km": float(site.distances(point)[0, 0])}
+        if far := [name for name, joins in ends.items() if not self._reached(joins)[0]]:
+            remarks = (f"The {name} is {self._too_far()}, {_how_far(ends[name].off_km[0])}." for name in far)
+            return Link({}, facts, tuple(remarks))
+        finder = RouteFinder(roads_in(self.network, self._profile(), self.options_section))
+        trip = [(site, ends["site"]), (point, ends["other end"])]
+        if self.direction == "inbound" and not self.round_trip:
+            trip.reverse()
+        (start, start_joins), (end, end_joins) = trip
+        routes = [finder.between(start_joins, end_joins)]
+        if self.round_trip:
+            routes.append(finder.between(end_joins, start_joins))
+        found = [route for route in routes if route]
+        if len(found) < len(routes):
+            way = "back" if routes[0] else "there"
+            return Link({}, facts, (f"No route leads {way} {self._traveller()} on the roads of {self.network.name}.",))
+        facts["there_and_back_km" if self.round_trip else "by_road_km"] = sum(route.km for route in found)
+        stops = [start, end, start]
+        x = np.concatenate([start.x, *(np.append(route.lon, stops[leg].x) for leg, route in enumerate(found, 1))])
+        y = np.concatenate([start.y, *(np.append(route.lat, stops[leg].y) for leg, route in enumerate(found, 1))])
+        return Link(self._terms(found, start_joins, end_joins), facts, route=(x, y))
+
+    def _terms(self, routes: Sequence[Route], start: Joins, end: Joins) -> dict[str, float]:
+        """`routes` are the way there, and any way back."""
+        there = routes[0]
+        same_place = all(np.array_equal(one, other) for one, other in zip(start, end, strict=True))
+        off_rate = 0.0 if same_place else self._off_road_rate()
+        to_road = float(start.off_km[0]) * off_rate
+        from_road = float(end.off_km[0]) * off_rate
+        on_land = {"foot": "walking", "bicycle": "cycling"}.get(self.vehicle, "driving")
+        terms = {"to the road": to_road, on_land: there.on_land}
+        optional = {"ferry": there.by_ferry}
+        if self.measure == "minutes":
+            optional["turns and signals"] = there.measure - there.on_land - there.by_ferry
+        terms |= {name: value for name, value in optional.items() if value > ROUNDING}
+        terms["from the road"] = from_road
+        if self.stop_minutes:
+            terms["stop"] = self.stop_minutes
+        if self.round_trip:
+            terms["way back"] = from_road + routes[1].measure + to_road
+        return terms
 
     def describe(self) -> str:
         trip = "there and back"

@@ -15,6 +15,8 @@ class Arcs(NamedTuple):
     tail: Ints
     head: Ints
     weight: Floats
+    drives: Ints
+    """The directed link that each arc goes along, or -1."""
     vertices: int
     position: Floats
     """Of the first vertices, which are all that a route may pass through."""
@@ -57,25 +59,34 @@ class Links(NamedTuple):
 class _Builder:
     def __init__(self, vertices: int) -> None:
         self._vertices = vertices
-        self._parts: list[tuple[Ints, Ints, Floats]] = []
+        self._parts: list[tuple[Ints, Ints, Floats, Ints]] = []
 
     def new_vertices(self, count: int) -> Ints:
         self._vertices += count
         return np.arange(self._vertices - count, self._vertices)
 
-    def add(self, tail: Ints, head: Ints, weight: Floats | float, where: Bools | slice = slice(None)) -> None:
-        self._parts.append((tail[where], head[where], np.broadcast_to(weight, tail.shape)[where]))
+    def add(
+        self,
+        tail: Ints,
+        head: Ints,
+        weight: Floats | float,
+        where: Bools | slice = slice(None),
+        drives: Ints | int = -1,
+    ) -> None:
+        weights = np.broadcast_to(weight, tail.shape)
+        links = np.broadcast_to(drives, tail.shape)
+        self._parts.append((tail[where], head[where], weights[where], links[where]))
 
     def arcs(self, position: Floats) -> Arcs:
-        tail, head, weight = (np.concatenate(column) for column in zip(*self._parts, strict=True))
-        return Arcs(tail, head, weight, self._vertices, position)
+        tail, head, weight, drives = (np.concatenate(column) for column in zip(*self._parts, strict=True))
+        return Arcs(tail, head, weight, drives, self._vertices, position)
 
 
 def node_based(graph: Graph, profile: highways.RoutingProfile) -> tuple[Links, Arcs, Scale]:
     """For a walker, who turns freely and is no through traffic. The vertices are the junctions."""
     scale, link_weight = _link_weights(graph, profile, turn_minutes=0.0)
     builder = _Builder(len(graph.junction_node))
-    builder.add(graph.tail, graph.head, link_weight, graph.allowed.ravel())
+    builder.add(graph.tail, graph.head, link_weight, graph.allowed.ravel(), drives=np.arange(graph.pace.size))
     local = np.zeros(len(graph.km), bool)
     links = Links(graph.km, graph.pace, local, graph.ends[:, ::-1].copy(), graph.ends, graph.ends, graph.ends)
     return links, builder.arcs(graph.position), scale
@@ -104,10 +115,10 @@ def edge_based(
 
     # From link to link.
     entry = scale.entry * (local[after] & ~local[before])
-    builder.add(before, after, drive[before] + turn_weight + entry)
+    builder.add(before, after, drive[before] + turn_weight + entry, drives=link[before])
     beginning = state.copy()
     beginning[local] = builder.new_vertices(int(local.sum()))
-    builder.add(beginning[before], beginning[after], drive[before] + turn_weight, local[before])
+    builder.add(beginning[before], beginning[after], drive[before] + turn_weight, local[before], drives=link[before])
     builder.add(beginning, state, scale.entry, local)
 
     # Trips that start or end on a link. They have no history, and may arrive with any.
@@ -129,8 +140,8 @@ def edge_based(
     public = np.isin(head, graph.ends[~local_link])
     builder.add(source, sink, 0.0)
     builder.add(source[graph.tail[link]], beginning, 0.0, allowed & plain)
-    builder.add(state, sink[head], drive, allowed)
-    builder.add(beginning, sink[head], drive, allowed & local & public)
+    builder.add(state, sink[head], drive, allowed, drives=link)
+    builder.add(beginning, sink[head], drive, allowed & local & public, drives=link)
     builder.add(leave, sink[head], np.where(public, 0.0, scale.entry), allowed & plain)
 
     links = Links(

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from facilityclust import highways
 from facilityclust_plugins.road.arcs import Arcs, Links, edge_based, node_based
+from facilityclust_plugins.road.arrays import Bools, Floats, Ints
 from facilityclust_plugins.road.bans import Bans
 from facilityclust_plugins.road.extract import Extract
 from facilityclust_plugins.road.graph import Pieces, graph_of
@@ -21,6 +22,17 @@ class Ferries(NamedTuple):
     untimed: int
 
 
+class Courses(NamedTuple):
+    """Where every link runs, also those that no place may join: the first four are as in `Pieces`."""
+
+    link: Ints
+    along_km: Floats
+    lon: Floats
+    lat: Floats
+    ferry: Bools
+    """For each link."""
+
+
 class Roads(NamedTuple):
     """A network before it is contracted."""
 
@@ -31,6 +43,7 @@ class Roads(NamedTuple):
     """Those that a place may join."""
     shores: Shores
     ferries: Ferries
+    courses: Courses
 
 
 class Network(NamedTuple):
@@ -62,7 +75,8 @@ def roads_of(extract: Extract, profile: highways.RoutingProfile) -> Roads:
     if (joined & ways.joinable[graph.way]).any():
         joined &= ways.joinable[graph.way]
     ferries = Ferries(bool(ferry.any()), extract.untimed_ferries)
-    return Roads(links, arcs, scale, pieces.take(joined[pieces.link]), shores, ferries)
+    courses = Courses(pieces.link, pieces.along_km, pieces.lon, pieces.lat, ferry)
+    return Roads(links, arcs, scale, pieces.take(joined[pieces.link]), shores, ferries, courses)
 
 
 def contracted(roads: Roads) -> Network:

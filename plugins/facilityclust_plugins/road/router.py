@@ -132,7 +132,7 @@ def _block(
                 off = site_off[site] + point_off[point]
                 if sites.link[site] == points.link[point]:
                     ahead_km = points.along_km[point] - sites.along_km[site]
-                    weight = min(weight, _along_link(links, scale, sites.link[site], ahead_km))
+                    weight = min(weight, along_link(links, scale, sites.link[site], ahead_km))
                     same_place = ahead_km == 0 and sites.off_km[site] == points.off_km[point]
                     if same_place and off < np.inf:
                         off = 0.0
@@ -189,7 +189,7 @@ def _least(one: float, other: float) -> float:
 
 
 @tight_kernel
-def _along_link(links: Links, scale: Scale, link: int, ahead_km: float) -> float:
+def along_link(links: Links, scale: Scale, link: int, ahead_km: float) -> float:
     """The weight of a trip that never leaves its link."""
     km = abs(ahead_km)
     if km <= SAME_KM:
