@@ -3,6 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Any
 
+from facilityclust.cli.backhaul import backhaul_rule_lines
 from facilityclust.cli.chain import (
     cost_lines,
     horizon_lines,
@@ -156,11 +157,19 @@ def _show(job: "Job", facts: dict[str, Any]) -> None:
         f"Method:     {_with_options(rules['method'], rules['options'])}",
         *(line for index in range(len(facts["hubs"])) for line in _hubs(job, facts, index)),
         *_plants(job, facts),
+        *_backhaul(level, scenario["backhaul"]),
         f"Search:     {search}",
         *other_inputs_lines(facts),
         "The scenario is ready to run.",
         *notices_lines(facts["notices"]),
     )
+
+
+def _backhaul(level: "Level", keys: dict[str, Any] | None) -> list[str]:
+    if keys is None:
+        return []
+    cost = dict(keys["cost"])
+    return backhaul_rule_lines(level, keys, _with_options(cost.pop("model"), cost))
 
 
 def _where(level: "Level") -> str:

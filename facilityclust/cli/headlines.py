@@ -7,7 +7,15 @@ from facilityclust.study.plan import Plan
 from facilityclust.write.figures import capacities
 from facilityclust.write.lines import by_line, carriers, period_of_lines, rows_in
 from facilityclust.write.promises import promise_lines
-from facilityclust.write.sentences import carried_line, legs_lines, plants_line, proof_line, total_line, who_serves
+from facilityclust.write.sentences import (
+    backhaul_line,
+    carried_line,
+    legs_lines,
+    plants_line,
+    proof_line,
+    total_line,
+    who_serves,
+)
 from facilityclust.write.units import Units
 from facilityclust.write.words import counted, figure, percent, weight_name
 
@@ -25,7 +33,7 @@ def headlines(plan: Plan) -> list[str]:
     rows += f" over {counted(len(demand.periods), 'period')}" if demand.periods else ""
     lines = [f"{who_serves(summary)} {rows}{weighing}.", *_loads(plan, served)]
     lines = [carried_line(summary)] if solution.traffic else lines
-    lines.append(plants_line(solution))
+    lines += [plants_line(solution), backhaul_line(summary)]
     if level.existing:
         new = plan.k - int(((tier.site >= 0) & (tier.site < level.existing)).sum())
         closed = sum(each["level"] == 1 for each in summary["closed"])

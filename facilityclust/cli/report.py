@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from facilityclust.cli.alternatives import best_runners_up, show_baselines
+from facilityclust.cli.backhaul import show_hops
 from facilityclust.cli.headlines import headlines
 from facilityclust.cli.hierarchy import show_hierarchy, show_levels
 from facilityclust.cli.money import share_text, show_costs, show_timeline
@@ -35,6 +36,7 @@ def show_plan(plan: Plan, folder: Path, written: Sequence[Path]) -> None:
     if lines := unserved_lines(solution.problem.demand, solution):
         say(*lines, "")
     _show_facilities(plan)
+    show_hops(solution)
     if (level := solution.problem.levels[0]).k_min != level.k_max:
         say("", solution.k_reason)
         _show_curve(plan)
@@ -106,6 +108,7 @@ def _show_facilities(plan: Plan) -> None:
     if capacities(plan.solution) is not None:
         columns["utilisation"] *= 100
         figures |= {"capacity": "capacity", "% full": "utilisation"}
+    figures |= {"hops": "hops"} if level.backhaul and level.backhaul.fibre else {}
     figures |= {"fixed cost": "fixed_cost"} if level.has_fixed_costs else {}
     cells |= {header: [figure(value) for value in columns[key][shown]] for header, key in figures.items()}
     if level.discount is not None:

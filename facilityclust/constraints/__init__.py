@@ -6,6 +6,7 @@ import numpy as np
 
 from facilityclust.constraints.capacity import Capacity
 from facilityclust.constraints.cardinality import Cardinality
+from facilityclust.constraints.connected import Connected
 from facilityclust.constraints.constraint import Constraint
 from facilityclust.constraints.counts import SiteCounts
 from facilityclust.constraints.existing import KeepExisting
@@ -38,6 +39,8 @@ def constraints_of(subproblem: Subproblem) -> list[Constraint]:
         if level.share_needed and (service := subproblem.service):
             constraints.append(WithinLimit(service))
         constraints += [KeepPromise.of(promise, subproblem) for promise in level.promises]
+    if level.backhaul:
+        constraints.append(Connected(subproblem))
     if level.below:
         constraints.append(Hosted())
     if np.isfinite(level.offered_capacities).any():

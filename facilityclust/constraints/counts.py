@@ -1,69 +1,22 @@
-"""A `Rule`'s counts: least ≤ Σ_j factor[j] × open[j] ≤ most, for each, in every stage."""
+"""A `Rule`'s counts: least ≤ Σ_j factor[j] × open[j] ≤ most, for each, in every stage.
+
+Under `[backhaul]` a relay counts toward the most, since it is built too, but not toward the least.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from facilityclust.constraints.constraint import Constraint
-from facilityclust.formulation.data import NOISE
 from facilityclust.formulation.levels import LevelModel
 from facilityclust.formulation.mip import Term
 from facilityclust.model.places import Places
-from facilityclust.model.rule import Count, Rule
+from facilityclust.model.rule import Rule
 from facilityclust.model.violation import Violation
 from facilityclust.network.solution import LevelSolution
-from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
-
-
-class CountTable(NamedTuple):
-    """A rule's counts over some sites, as the entries of a sparse matrix of counts × sites.
-
-    Each count is divided by its largest factor, so that tolerances mean the same for money as for facilities.
-    """
-
-    row: Ints
-    site: Ints
-    factor: Floats
-    least: Floats
-    most: Floats
-    stated: list[Count]
-
-    @classmethod
-    def of(cls, rule: Rule, sites: Places) -> "CountTable":
-        every = np.arange(len(sites))
-        with rule.blamed():
-            stated = list(rule.counts(sites))
-            members = [every[np.asarray(each.sites)] if np.size(each.sites) else every[:0] for each in stated]
-            factors = [np.broadcast_to(each.factor, len(own)) for each, own in zip(stated, members, strict=True)]
-            factor = np.concatenate([[], *factors])
-            least = np.array([each.least for each in stated], float)
-            most = np.array([each.most for each in stated], float)
-            if not (np.isfinite(factor) & (factor >= 0)).all() or not (np.isfinite(least) & (least <= most)).all():
-                raise ValueError("a count needs finite factors of 0 or more, and a finite least up to its most")
-        count = np.repeat(np.arange(len(stated)), [len(own) for own in members]).astype(np.int64)
-        unit = np.zeros(len(stated))
-        np.maximum.at(unit, count, factor)
-        unit = np.where(unit > 0, unit, np.where(least > 0, least, 1))
-        site = np.concatenate([every[:0], *members])
-        return cls(count, site, factor / unit[count], least / unit, most / unit, stated)
-
-    @classmethod
-    def among(cls, rule: Rule, sites: Places, counted: Bools) -> "CountTable":
-        """The rule is not shown the others."""
-        if counted.all():
-            return cls.of(rule, sites)
-        table = cls.of(rule, sites.take(counted))
-        return table._replace(site=np.flatnonzero(counted)[table.site])
-
-    def sums(self, is_open: Floats) -> Floats:
-        return sums_by(self.row, self.factor * is_open[self.site], len(self.stated))
-
-    def excesses(self, sums: Floats) -> Floats:
-        """How far each count is above its most or, as a negative number, below its least."""
-        excess = sums - np.clip(sums, self.least, self.most)
-        return np.where(np.abs(excess) > NOISE, excess, 0)
+from facilityclust.rules.count_table import CountTable
+from facilityclust.runtime.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,14 +32,20 @@ class SiteCounts(Constraint):
         places = solution.subproblem.named(solution.facilities)
         table = CountTable.among(self.rule, places, ~solution.is_direct)
         excesses = np.array([table.excesses(table.sums(is_open * 1.0)) for is_open in solution.is_open])
-        if not excesses.any():
+        lacks = np.minimum(excesses, 0)
+        lacking = tuple(table.stated[count].name for count in np.flatnonzero(lacks.any(axis=0)))
+        if len(solution.relays):
+            places = solution.built
+            table = CountTable.of(self.rule, places)
+            excesses = table.excesses(table.sums(np.ones(len(places))))[None]
+        excesses = np.maximum(excesses, 0)
+        if not (excesses.any() or lacks.any()):
             return
         at_fault = np.unique(table.site[excesses.max(axis=0)[table.row] > 0])
-        lacking = tuple(table.stated[count].name for count in np.flatnonzero((excesses < 0).any(axis=0)))
         yield Violation(
             self.rule.name,
             solution.index,
-            float(np.abs(excesses).sum()),
+            float(excesses.sum() - lacks.sum()),
             places.take(at_fault),
             solution.rows_at(at_fault),
             source=self.rule,
@@ -106,9 +65,19 @@ class SiteCounts(Constraint):
         highest = np.minimum(table.most, table.sums(np.ones(len(places))))
         for is_open in model.open_as_in[model.stages]:
             counted = Term(table.row, is_open[table.site], table.factor)
-            model.program.require(len(highest), counted, upper=highest, soft=True)
+            if model.data.relay_sites is None:
+                model.program.require(len(highest), counted, upper=highest, soft=True)
+            else:
+                self._limit_with_relays(model, model.data.relay_sites)
             if table.least.any():
                 model.program.require(len(highest), counted, lower=table.least, soft=True)
+
+    def _limit_with_relays(self, model: LevelModel, relay_sites: Ints) -> None:
+        assert self.sites is not None
+        table = CountTable.of(self.rule, self.sites.take(np.append(model.sizes.site, relay_sites)))
+        built = np.append(model.open_as, model.relay)
+        highest = np.minimum(table.most, table.sums(np.ones(len(built))))
+        model.program.require(len(highest), Term(table.row, built[table.site], table.factor), upper=highest, soft=True)
 
     def wanted(self, opened: Ints, count: int, rng: np.random.Generator) -> Ints:
         assert self.candidates is not None

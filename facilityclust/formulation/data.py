@@ -106,6 +106,8 @@ class DiscreteLevel:
     """Which of the candidates that the constraints are `on` each is, if not all of them."""
     sizes: OfferedSizes | None = None
     """None where each candidate has only the figures of its `site`."""
+    relay_sites: Ints | None = None
+    """The level's sites that may open as relays, in ascending order. None where no relay is being chosen."""
     in_chain: bool = False
     stands_today: Bools | bool = False
     plant: Ints | int = NO_PLANT

@@ -101,6 +101,12 @@ class LevelModel(ABC):
         self._require_service(Term(pairs.point, serve))
         return serve
 
+    @cached_property
+    def relay(self) -> Ints:
+        """One for each of the relay sites."""
+        sites = self.data.relay_sites
+        return self.program.variables(0 if sites is None else len(sites), integer=True)
+
     def shares(self, values: Floats) -> Floats:
         """From a solution: the share of its point that each pair serves."""
         return values[self.serve].round() if self.data.single_source else values[self.serve]

@@ -4,6 +4,7 @@ With demand points i, sites j of the first level, and sites h of a level above i
 
     open[j]      1 if the site is a facility
     open_as[s]   1 if it opens in one of its sizes s         Σ_s open_as[s] = open[j]
+    relay[s]     1 if a site only relays, under a backhaul
     serve[j, i]  the share of a point that a site serves     Σ_j serve[j, i] + left[i] = 1,  serve[j, i] ≤ open[j]
     serve[h, j]  the share of a facility that a hub serves   Σ_h serve[h, j] = open[j],      serve[h, j] ≤ open[h]
     flow[h, j]   the mean load on that link                  Σ_h flow[h, j] = j's load,      flow[h, j] ≤ M serve[h, j]

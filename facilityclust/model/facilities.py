@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from facilityclust.model.backhaul import Relays
 from facilityclust.model.places import Places
 from facilityclust.runtime.arrays import Bools, Ints
 
@@ -17,6 +18,8 @@ class Facilities:
     """Which of the level's sites each is, or -1 for a position of the search's choosing, which may move."""
     open_in: Bools | None = None
     """Under a horizon, facilities × periods: when each is open. None if all are throughout."""
+    relays: Relays | None = None
+    """Under `[backhaul]`: those that were chosen with just these facilities. None leaves them to a quick heuristic."""
 
     @classmethod
     def free(cls, places: Places) -> "Facilities":

@@ -68,6 +68,17 @@ def joined(existing: Places, sites: Places, twin: Ints, offered: Bools) -> Place
     return replace(existing, x=x, y=y, weight=np.append(existing.weight, rest.weight), records=records, rows=None)
 
 
+def stacked(first: Places, second: Places) -> Places:
+    """Both, with their ids and columns."""
+    if first.records is not second.records:
+        first, second = (with_ids(each, each.ids) for each in (first, second))
+        return joined(replace(first, load=None), second, np.full(len(first), -1), np.ones(len(second), bool))
+    x, y, weight = (np.append(getattr(first, name), getattr(second, name)) for name in ("x", "y", "weight"))
+    return Places(
+        x, y, first.earth, weight, first.level, first.records, np.append(first.row_numbers, second.row_numbers)
+    )
+
+
 def with_ids(places: Places, ids: NDArray[np.object_]) -> Places:
     """With these ids written out, also where row numbers stood for them."""
     assert places.records is not None
@@ -90,11 +101,11 @@ def with_new(existing: Places, facilities: Places, site: Ints) -> Places:
     return replace(facilities, records=own, rows=None)
 
 
-def renumbered(facilities: Places, new: Bools, existing: Places | None) -> Places:
+def renumbered(facilities: Places, new: Bools, existing: Places | None, prefix: str = "") -> Places:
     """With the ids that new facilities anywhere have, in place of those of the positions that they started from."""
     ids = facilities.ids.copy()
     kept = ids[~new]
-    ids[new] = _new_names(int(new.sum()), existing)
+    ids[new] = _new_names(int(new.sum()), existing, prefix)
     if not set(ids[new]).isdisjoint(kept):
         ids[new] = _prefixed(ids[new], "new-", kept)
     return with_ids(facilities, ids)
@@ -112,9 +123,9 @@ def with_copies(sites: Places, copied: Ints, places: Places, at: Ints) -> Places
     return replace(both, x=np.append(sites.x, places.x[at]), y=np.append(sites.y, places.y[at]), records=own, rows=None)
 
 
-def _new_names(count: int, existing: Places | None) -> NDArray[np.object_]:
+def _new_names(count: int, existing: Places | None, prefix: str = "") -> NDArray[np.object_]:
     numbers = np.arange(1, count + 1).astype(str).astype(object)
-    return numbers if existing is None else _prefixed(numbers, "new-", existing.ids)
+    return prefix + numbers if existing is None else _prefixed(numbers, prefix or "new-", existing.ids)
 
 
 def _prefixed(names: NDArray[np.object_], prefix: str, taken: NDArray[np.object_]) -> NDArray[np.object_]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from facilityclust.model.backhaul import Backhaul
 from facilityclust.model.flows import Flows
 from facilityclust.model.idle import IdleColumns
 from facilityclust.model.land import FeasibleRegion
@@ -111,6 +112,8 @@ class Level:
     rules: tuple[Rule, ...] = ()
     """On which sites open, and which pairs may serve."""
     promises: tuple[Promise, ...] = ()
+    backhaul: Backhaul | None = None
+    """Only the first level has one, and then its sites are given or are positions to start from."""
     sizes: tuple[str, ...] = ()
     """Their names. Each site but an existing facility is then listed once for each, which its column `SIZE` names."""
     unpaid: bool = False
@@ -223,7 +226,7 @@ class Level:
     @property
     def needs_general_solver(self) -> bool:
         """Whether it has a rule, or an order of ties, that no tuned solver knows."""
-        return self.counts_sites or bool(self.promises) or self.unpaid or self.in_chain
+        return self.counts_sites or bool(self.promises or self.backhaul) or self.unpaid or self.in_chain
 
     @property
     def counts_sites(self) -> bool:
@@ -265,7 +268,7 @@ class Level:
 
     @property
     def wants_fewest(self) -> bool:
-        """Whether k is the fewest facilities that keep the limit and the promises."""
+        """Whether k is the fewest facilities that keep the limit and the promises. Relays count among them."""
         return self.k_is_open and self.has_service_level and not self.priced
 
     def without_loads(self) -> "Level":
@@ -321,6 +324,18 @@ class Level:
     def fixed_costs(self, site: Ints) -> Floats:
         """Of facilities on these sites, where -1 is no given site."""
         return _figures_at(site, self.site_costs, self.fixed_cost)
+
+    def relay_prices(self, site: Ints) -> Floats:
+        """Of relays on these sites."""
+        if self.backhaul and self.backhaul.relay_cost is not None:
+            return np.full(len(site), self.backhaul.relay_cost)
+        return self.fixed_costs(site) + self.figures.at(site).opening_cost
+
+    @property
+    def has_relay_costs(self) -> bool:
+        if self.backhaul is None or self.backhaul.relay_cost is not None:
+            return bool(self.backhaul and self.backhaul.relay_cost)
+        return self.has_fixed_costs or bool(self.figures.opening_cost.any())
 
     @property
     def share_needed(self) -> float:

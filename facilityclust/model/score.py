@@ -26,6 +26,8 @@ class Score(NamedTuple):
     """The worst case, or minus the covered weight, where that is the objective."""
     money: float = 0.0
     """Where a level's rate is 0: the costs that count. The total then has that level's legs too."""
+    relays: int = 0
+    """Their number, where they cost nothing and the total only breaks ties."""
     total: float = 0.0
     """Serving and fixed costs: the objective, or else what breaks its ties."""
 

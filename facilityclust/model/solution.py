@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from facilityclust.model.backhaul import Backhauled
 from facilityclust.model.flows import Traffic
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Problem
@@ -139,6 +140,7 @@ class Solution:
     promises: tuple[PromiseKept, ...] = ()
     traffic: Traffic | None = None
     """How the problem's flows are carried, if it has any."""
+    backhaul: Backhauled | None = None
     baselines: Callable[[], Mapping[str, Baseline]] = dict
     """Computes, once, "reassigned" if there are existing facilities, and "today" if the demand names its own."""
     runners_up: Callable[[], Sequence[RunnersUp]] = tuple

@@ -32,6 +32,8 @@ def stamp_of(summary: Mapping[str, Any]) -> dict[str, str]:
     }
     brief = {key: summary[key] for key in ("generator", "format", "crs", "value", "remarks")}
     brief["levels"] = [{"k": level["k"]} for level in summary["levels"]]
+    if summary["backhaul"]:
+        brief["backhaul"] = {"relays": summary["backhaul"]["relays"]}
     brief["scenario"] = rules | steering_keys(scenario)
     brief["files"] = []
     # A program that saves the file again may trim a space from the end of a piece.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from facilityclust.model.backhaul import BACKHAUL
 from facilityclust.model.places import Places
 from facilityclust.model.problem import section_at
 from facilityclust.model.promise import Promise
@@ -13,7 +14,7 @@ from facilityclust.runtime.arrays import Ints
 @dataclass(frozen=True, eq=False)
 class Violation:
     rule: str
-    """The scenario's key, such as "capacity"; or "served" and "link", which have none."""
+    """The scenario's key, such as "capacity"; or "served", "link" and "mesh", which have none."""
     level: int
     """0 for the facilities, 1 for the first level of hubs."""
     amount: float
@@ -44,6 +45,8 @@ class Violation:
     @property
     def key(self) -> str:
         """The rule with its level, as in "hubs[0].limit"."""
+        if self.rule in (BACKHAUL, "mesh") and not self.source:
+            return BACKHAUL
         return self.source.key if self.source else f"{self.section}.{self.rule}"
 
 

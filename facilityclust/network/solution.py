@@ -9,7 +9,11 @@ import numpy as np
 
 from facilityclust.cost.checked import as_sites
 from facilityclust.model.assignment import Assignment
+from facilityclust.model.backhaul import Relays
 from facilityclust.model.facilities import Facilities
+from facilityclust.model.join import stacked
+from facilityclust.model.places import Places
+from facilityclust.network.hop_graph import HopGraph
 from facilityclust.network.legs import leg_costs
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
@@ -99,6 +103,29 @@ class LevelSolution:
         if self.index:
             return sums_by(self.carrier + 1, self.weight, len(self.facilities) + 1)[1:]
         return self.loads.mean(axis=0)
+
+    @cached_property
+    def relays(self) -> Relays:
+        rule = self.subproblem.level.backhaul
+        if rule is None:
+            return Relays.none(self.facilities.places)
+        for known in rule.given, self.facilities.relays:
+            if known is not None:
+                return known
+        return self.subproblem.relay_sites.relays_for(self.facilities.site)
+
+    @cached_property
+    def built(self) -> Places:
+        """The facilities, and then the relays."""
+        return stacked(self.facilities.places, self.relays.places) if len(self.relays) else self.facilities.places
+
+    @cached_property
+    def hop_graph(self) -> HopGraph:
+        """Between those, where they stand now. A mesh has its root in the place of the fibre."""
+        rule = self.subproblem.level.backhaul
+        assert rule is not None and self.subproblem.hops is not None
+        graph = self.subproblem.hops.between(self.built, rule)
+        return graph.rooted(np.arange(len(self.facilities))) if rule.fibre is None else graph
 
     def rows_at(self, facilities: Ints) -> Ints:
         """The points that these facilities serve."""

@@ -17,7 +17,9 @@ from facilityclust.model.problem import Level, Problem
 from facilityclust.model.promise import Promise
 from facilityclust.model.score import Score, unserved_in
 from facilityclust.model.service_level import ServiceLevel, service_level
+from facilityclust.network.hops import HopCost
 from facilityclust.network.nearest import assign
+from facilityclust.network.relays import RelaySites
 from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 
 
@@ -36,6 +38,8 @@ class Subproblem:
     """Which of the scenario's sites each of the level's is, where some were dropped or moved to the front."""
     promise_costs: Mapping[str, Cost] = field(default_factory=dict)
     """By the key of each promise that has a cost or places of its own."""
+    hops: HopCost | None = None
+    """Where the level has a backhaul."""
     start: Facilities | None = None
     """Those of an earlier plan, which need not keep the rules."""
     positions: Facilities | None = None
@@ -100,6 +104,19 @@ class Subproblem:
             return Facilities.free(Places.at(np.empty(0), 0, earth=points.earth, level=points.level + 1))
         every = Facilities(level.sites, np.arange(len(level.sites)), level.schedule)
         return every.beside() if level.anywhere else every
+
+    @cached_property
+    def relay_sites(self) -> RelaySites:
+        level = self.level
+        assert self.hops is not None and level.backhaul is not None and level.sites is not None
+        return RelaySites(level, self.hops.graph(level.sites, level.backhaul))
+
+    @property
+    def chooses_relays(self) -> bool:
+        return self.level.backhaul is not None and self.level.backhaul.given is None
+
+    def without_backhaul(self) -> "Subproblem":
+        return replace(self, level=replace(self.level, backhaul=None)) if self.level.backhaul else self
 
     def named(self, facilities: Facilities) -> Places:
         """With their ids and columns. Anywhere, only the existing ones have any."""

@@ -7,6 +7,7 @@ from facilityclust.objectives.count import FacilityCount
 from facilityclust.objectives.coverage import Coverage, UncoveredCost
 from facilityclust.objectives.objective import LinearObjective, Objective
 from facilityclust.objectives.on_load import LoadCost
+from facilityclust.objectives.relays import RelayCost, RelayCount
 from facilityclust.objectives.standing import StandingCost
 from facilityclust.objectives.total import ServingCost, Total
 from facilityclust.objectives.unserved import UnservedRows, UnservedWeight
@@ -22,7 +23,7 @@ def objectives_of(subproblems: Sequence[Subproblem]) -> dict[str, Objective]:
         objectives["unserved_weight"] = UnservedWeight()
         objectives["unserved_rows"] = UnservedRows()
     if level.wants_fewest:
-        objectives["facilities"] = FacilityCount({0: 0})
+        objectives["facilities"] = RelayCount(with_facilities=True) if level.backhaul else FacilityCount({0: 0})
     elif first.preferred_k is not None:
         objectives["facilities"] = FacilityCount({0: first.preferred_k})
     if preferred := {index: hub.preferred_k for index, hub in enumerate(hubs, 1) if hub.preferred_k is not None}:
@@ -31,6 +32,9 @@ def objectives_of(subproblems: Sequence[Subproblem]) -> dict[str, Objective]:
         objectives["value"] = stated_objective(subproblems)
     if any(each.level.unpaid for each in subproblems):
         objectives["money"] = Total(_cost_terms(subproblems))
+    breaks_ties = bool(objectives.keys() & {"value", "money"})
+    if level.backhaul and breaks_ties and not (level.has_relay_costs or level.wants_fewest):
+        objectives["relays"] = RelayCount()
     terms = _cost_terms(subproblems, ties=True)
     if level.objective == "coverage" and level.limit is not None:
         terms.append(UncoveredCost(level.rate * level.limit or 1))
@@ -54,6 +58,8 @@ def _cost_terms(subproblems: Sequence[Subproblem], *, ties: bool = False) -> lis
         if ties or not subproblem.level.unpaid:
             terms.append(ServingCost(index, subproblem.level.rate))
         terms.append(StandingCost(index, subproblem.level))
+        if subproblem.level.has_relay_costs:
+            terms.append(RelayCost(subproblem.level))
         if subproblem.level.stock or subproblem.level.figures.unit_cost.any():
             terms.append(LoadCost(index, subproblem.level))
     return terms

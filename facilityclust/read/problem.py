@@ -13,6 +13,7 @@ from facilityclust.model.problem import SUPPLY, Demand, Level, Problem
 from facilityclust.model.promise import Promise
 from facilityclust.model.reading import Reading
 from facilityclust.model.rule import Rule
+from facilityclust.read.backhaul import FIBRE_KEYS, backhaul_of
 from facilityclust.read.candidates import candidate_table
 from facilityclust.read.chain import COSTS, chained, with_direct_lanes
 from facilityclust.read.current import read_current
@@ -58,6 +59,7 @@ def read_problem(
     summary: DemandRead | None = None,
     rules: Sequence[Rule] = (),
     promise_models: Mapping[str, CostModel] = MappingProxyType({}),
+    hop_model: CostModel | None = None,
 ) -> Problem:
     """Read and check every input. A `summary` stands in for demand that is streamed. `rules` are those of [[rules]]."""
     scenario = file.scenario
@@ -88,6 +90,9 @@ def read_problem(
     )
     levels = (replace(levels[0], promises=tuple(promises)), *levels[1:])
     levels = chained(levels, scenario, demand)
+    if scenario.backhaul and model and hop_model:
+        fibre = reader.fibre(scenario.backhaul.to, hop_model)
+        levels = (replace(levels[0], backhaul=backhaul_of(scenario, levels[0], fibre, model, hop_model)), *levels[1:])
     check_hubs(scenario, demand, levels, models)
     if scenario.supply and scenario.supply.direct:
         levels = (with_direct_lanes(levels[0], levels[-1]), *levels[1:])
@@ -200,7 +205,7 @@ class _LevelReader:
             return True
         scenario = self.files.file.scenario
         return number == 1 and bool(
-            keys.match or scenario.demand.assign or (scenario.supply and scenario.supply.direct)
+            keys.match or scenario.backhaul or scenario.demand.assign or (scenario.supply and scenario.supply.direct)
         )
 
     def _plugin_rules_of(self, number: int) -> list[Rule]:
@@ -220,6 +225,15 @@ class _LevelReader:
         if model:
             check_measure(key, keys, level, model, (own or self.read.demand).places)
         return promise_of(key, keys, self.read.demand, own)
+
+    def fibre(self, wanted: str | Source | None, model: CostModel) -> Places | None:
+        if wanted is None:
+            return None
+        source = source_of(wanted)
+        table = self.files.table(source, "backhaul.to")
+        sites, roles = read_sites(table, source, FIBRE_KEYS, self.read.positions.crs, goes_by_ids(model))
+        self.readings.append(reading_of(table, table.length, roles))
+        return sites.places
 
     def _places(self, section: str, wanted: str | PlacesSection, optional: bool) -> Demand:
         keys = DemandSection(file=wanted) if isinstance(wanted, str) else DemandSection(**wanted.model_dump())

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from facilityclust.model.assignment import Assignment
+from facilityclust.model.backhaul import Relays
 from facilityclust.model.listing import some_of
 from facilityclust.model.problem import Level, Problem, section_at
 from facilityclust.model.solution import Baseline, Solution, Tier
@@ -34,6 +35,7 @@ def baselines(
         return {}
     doing("Valuing the existing facilities")
     problem = replace(plan.problem, levels=tuple(map(_held, levels, plan.tiers)))
+    problem = _with_relays(problem, plan)
     sites = [np.arange(len(level.sites or ())) for level in problem.levels]
     notes = [
         f"{section_at(index)}.existing is not set, so that level stands as in the plan."
@@ -65,6 +67,15 @@ def _held(level: Level, tier: Tier) -> Level:
         held = replace(level.with_figures_of(tier.site), sites=tier.facilities, schedule=tier.open_in)
     held = replace(held, anywhere=False, sites_move=False, below=False)
     return replace(held, existing=level.existing or len(tier.site), max_closures=0)
+
+
+def _with_relays(problem: Problem, plan: Solution) -> Problem:
+    """Existing facilities have only one another. A level that stands as in the plan has its relays too."""
+    first, *hubs = problem.levels
+    if first.backhaul is None or plan.backhaul is None:
+        return problem
+    relays = Relays.none(plan.tiers[0].facilities) if plan.problem.levels[0].existing else plan.backhaul.relays
+    return replace(problem, levels=(replace(first, backhaul=replace(first.backhaul, given=relays)), *hubs))
 
 
 def _reassigned(problem: Problem, level_plugins: Sequence[LevelPlugins], sites: Sequence[Ints]) -> Solution:

@@ -16,8 +16,11 @@ def reason_for_k(problem: Problem, outcome: Outcome) -> str:
         within = "" if level.limit is None else " within the limit"
         within += " that keeps every promise" if level.promises else ""
         costs = "all their costs" if level.in_chain else "their fixed costs"
+        costs += " and the relays" if level.has_relay_costs else ""
         return f"With {costs}, this many facilities give the lowest total{within}."
     asked = max(level.k_min, level.kept)
+    if level.backhaul and level.wants_fewest:
+        return _reason_for_fewest_sites(problem, outcome)
     if level.loaded and k > asked and k == Room.of(without_remainders(subproblem)).fewest > subproblem.level.k_min:
         return "No fewer facilities have the capacity for the load."
     if level.wants_fewest:
@@ -26,6 +29,18 @@ def reason_for_k(problem: Problem, outcome: Outcome) -> str:
     if choice is not None and choice.k == k:
         return choice.reason
     return "This is the nearest k found at which every rule holds."
+
+
+def _reason_for_fewest_sites(problem: Problem, outcome: Outcome) -> str:
+    """Under a backhaul, where relays count too."""
+    level = problem.levels[0]
+    wanted = f"{goal(level)}{' in every period' * (len(problem.demand.periods) > 1)}, and keep the other rules"
+    sites = outcome.network.score.facilities
+    needed = int(outcome.searched.bounds.get("facilities", 1))
+    if sites <= needed:
+        return f"No fewer sites, relays included, can {wanted}."
+    proof = f"at least {needed:,} are needed" if needed > 1 else "it is not proved that fewer cannot"
+    return f"These {sites:,} are the fewest sites found, relays included, that {wanted}; {proof}."
 
 
 def _reason_for_fewest(problem: Problem, outcome: Outcome) -> str:
@@ -64,6 +79,9 @@ def bound_holds_for(problem: Problem, outcome: Outcome) -> str | None:
             k = solution.k
             if index:
                 counts.append(f"{k:,} {'hub' if k == 1 else 'hubs'} in {section_at(index)}")
+            elif level.backhaul and level.wants_fewest:
+                sites = outcome.network.score.facilities
+                counts.append(f"{sites:,} {'site' if sites == 1 else 'sites'} in all")
             else:
                 counts.append(f"{k:,} {'facility' if k == 1 else 'facilities'}")
     first = problem.levels[0]

@@ -57,6 +57,7 @@ def _classical(subproblem: Subproblem, load: float) -> Subproblem:
         discount=None,
         schedule=None,
         in_chain=False,
+        backhaul=None,
     )
     start = subproblem.start and subproblem.start.take(np.flatnonzero(subproblem.start.site < len(site) - 1))
     return replace(subproblem, level=_for_a_start(level, load), start=start or None)

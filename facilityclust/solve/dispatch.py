@@ -4,6 +4,7 @@
 2. The general solver repairs that plan if it breaks a rule. Unless the problem is one of the classical ones, for which
    the tuned solvers were made, it then improves and bounds it.
 
+Under a backhaul, facilities and relays are searched together between the two.
 A chain starts from the plan for its nearest classical problem, and has its own search before the general solver.
 """
 
@@ -16,24 +17,24 @@ import numpy as np
 
 from facilityclust.cluster.method import Method
 from facilityclust.constraints import is_steered
-from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.objectives import stated_field
 from facilityclust.runtime.budget import Budget
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_under, report
 from facilityclust.siting.alternate import Convergence, alternate
 from facilityclust.solve.aggregated import coarse, search_aggregated
+from facilityclust.solve.backhaul.search import search_relays, with_cheapest_relays
 from facilityclust.solve.chain_start import first_chain
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.general import general_rows, is_capacitated_location, search_generally, suits_general
 from facilityclust.solve.params import DISPATCH
 from facilityclust.solve.start import (
-    FirstPlan,
     first_plan,
     least_hub_costs,
     with_a_facility_for_each_hub,
     with_preferred_k,
 )
+from facilityclust.solvers.connected_cover.solver import is_covering
 from facilityclust.solvers.covering.served import leaves_out_reachable
 from facilityclust.solvers.mip.discrete import most_pairs
 from facilityclust.solvers.mip.params import SEARCH, SIZES
@@ -104,13 +105,15 @@ def search(
     tuned_share = _tuned_share(subproblems, budget.timed) if general else 1.0
     if budget.timed and any(subproblem.level.needs_general_solver for subproblem in subproblems):
         tuned_share = min(tuned_share, DISPATCH.timed_share)
+    if subproblems[0].chooses_relays and refine:
+        tuned_share = DISPATCH.start_share if is_covering(subproblems[0]) else min(tuned_share, DISPATCH.unlinked_share)
     tuned = budget.part(tuned_share)
     several = len(subproblems) > 1
     hierarchy = Hierarchy(remembering(with_a_facility_for_each_hub(subproblems)) if several else subproblems, rng)
 
     plan = first_plan(hierarchy, methods, tuned.part(DISPATCH.first_plan_share if several and refine else 1))
     hierarchy = Hierarchy(with_preferred_k(hierarchy.subproblems, plan), rng)
-    first = evaluate(_under(hierarchy, plan))
+    first = evaluate(hierarchy.under(plan.levels))
     searched = _first_claims(hierarchy, first, plan.decisions[0])
     if start is not None and (start := evaluate_under(hierarchy.subproblems, start)).score < first.score:
         searched = searched.improved_to(start)
@@ -120,6 +123,7 @@ def search(
     if several and (refine or not feasible) and not (left_to_general or searched.infeasible):
         network, bound = search_levels(hierarchy, searched.network, tuned, thorough=thorough)
         searched = searched.improved_to(network).bounded(_bounds(subproblems, bound))
+    searched = _with_relays(hierarchy, searched, budget, thorough)
     # The covering solver counts facilities for the target alone, but reaching every row comes before that.
     may_reach_more = thorough and subproblems[0].level.wants_fewest and _leaves_out_reachable(searched.network)
     general = general or (may_reach_more and len(subproblems[0].points) <= DISPATCH.general_rows)
@@ -144,10 +148,22 @@ def _search_chain(
     if start is not None:
         outcome = outcome.improved_to(min(first, evaluate_under(hierarchy.subproblems, start), key=by_score))
     report(outcome.network)
+    outcome = replace(outcome, searched=_with_relays(hierarchy, outcome.searched, budget, refine))
     searched = outcome.searched
     if not outcome.network.feasible or (refine and not outcome.proved and suits_general(subproblems, budget)):
         searched = search_generally(hierarchy, searched, budget, improve=refine, insist=insist)
     return replace(outcome, searched=_finished(hierarchy, searched, budget))
+
+
+def _with_relays(hierarchy: Hierarchy, searched: Searched, budget: Budget, thorough: bool) -> Searched:
+    first = hierarchy.subproblems[0]
+    if not first.chooses_relays or searched.infeasible or (searched.network.feasible and not thorough):
+        return searched
+    if budget.timed:
+        part = budget.part(DISPATCH.cover_share if is_covering(first) else DISPATCH.timed_share)
+    else:
+        part = budget.extra(DISPATCH.relay_work)
+    return searched.improved_to(search_relays(hierarchy, searched.network, searched.bounds.get("facilities", 0), part))
 
 
 def _coarse_start(subproblem: Subproblem) -> Subproblem | None:
@@ -192,6 +208,7 @@ def is_thorough(subproblems: Sequence[Subproblem], methods: Sequence[Method | No
 
 def _finished(hierarchy: Hierarchy, searched: Searched, budget: Budget) -> Searched:
     """What is proved on starting positions says nothing of other places."""
+    searched = searched.improved_to(with_cheapest_relays(hierarchy, searched.network, budget))
     if not any(subproblem.level.sites_move for subproblem in hierarchy.subproblems):
         return searched
     return Searched(_moved(hierarchy, searched.network, budget), {})
@@ -249,13 +266,6 @@ def _tuned_share(subproblems: Sequence[Subproblem], timed: bool) -> float:
     return DISPATCH.timed_share if timed else 1.0
 
 
-def _under(hierarchy: Hierarchy, plan: FirstPlan) -> list[LevelSolution]:
-    levels: list[LevelSolution] = []
-    for solution in plan.levels:
-        levels.append(replace(solution, subproblem=hierarchy.above(levels)))
-    return levels
-
-
 def _first_claims(hierarchy: Hierarchy, start: Network, first: Decision) -> Searched:
     """What the first level's solver has proved of the whole problem."""
     bound = first.result.bound
@@ -276,5 +286,8 @@ def _bounds(subproblems: Sequence[Subproblem], bound: float | None) -> dict[str,
     level = subproblems[0].level
     field = stated_field(subproblems)
     if bound is None or field == "money" or (field == "value" and level.promises and level.costs_decide_k):
+        return {}
+    if level.backhaul and level.wants_fewest:
+        # It was for so many facilities, and a plan with as many sites in all may have more.
         return {}
     return {field: -bound if level.objective == "coverage" else bound}

@@ -23,6 +23,7 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.errors import InfeasibleError
 from facilityclust.runtime.progress import doing
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_nearest, evaluate_under
+from facilityclust.solve.backhaul.layout import backhauled
 from facilityclust.solve.dispatch import search
 from facilityclust.solve.flows import flows_subproblem, route_flows
 from facilityclust.solve.general import search_generally, suits_general
@@ -36,6 +37,7 @@ from facilityclust.solve.settled import settled
 from facilityclust.solve.tier import tiers_of
 from facilityclust.solvers.capacitated.solver import CapacitatedSolver
 from facilityclust.solvers.chain.routing import route, route_what_fits
+from facilityclust.solvers.connected_cover.solver import cheapest_relays
 from facilityclust.solvers.mip.solver import Searched
 from facilityclust.solvers.multilevel.routing import Hierarchy
 
@@ -44,6 +46,7 @@ GIVEN = "given"
 REASON = "The facilities were given."
 WAIVED: tuple[set[str], ...] = (set(), {"limit"}, {"min_load"}, {"limit", "min_load"})
 """The rules that given facilities may break, in the order in which they are given up."""
+_NOBODY = Assignment.uncosted(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
 
 
 def solve_given(
@@ -84,6 +87,7 @@ def solve_given(
 
     rows, first = first_subproblem(any_k, plugins)
     unpinned = [first, *hub_subproblems(any_k, plugins, first)]
+    unpinned[0] = _with_relays(first, facilities[0], problem.effort, rng)
     subproblems = list(map(_pinned, unpinned, problem.levels, facilities))
     doing(f"Assigning {len(first.points):,} rows")
     if assignments:
@@ -111,6 +115,7 @@ def solve_given(
         curve,
         violations=network.violations,
         promises=promises_kept(network),
+        backhaul=backhauled(network.levels[0], problem.levels[0]),
     )
     return _on_sites(solution, facilities)
 
@@ -123,13 +128,22 @@ def _pinned(subproblem: Subproblem, level: Level, sites: Ints | None) -> Subprob
     if sites is None:
         return settled(subproblem)
     own = subproblem.level
-    return replace(subproblem, level=replace(level.pinned_to(sites), rate=own.rate, unpaid=own.unpaid))
+    pinned = replace(level.pinned_to(sites), rate=own.rate, unpaid=own.unpaid, backhaul=own.backhaul)
+    return replace(subproblem, level=pinned)
+
+
+def _with_relays(first: Subproblem, sites: Ints | None, effort: float, rng: np.random.Generator) -> Subproblem:
+    """Facilities that come without relays get the cheapest found."""
+    if sites is None or not first.chooses_relays:
+        return first
+    solution = LevelSolution(first, first.given.take(sites), _NOBODY)
+    relays = cheapest_relays(solution, _budget(effort), rng) if len(solution.relays) else solution.relays
+    return replace(first, level=replace(first.level, backhaul=replace(first.relay_sites.rule, given=relays)))
 
 
 def _broken_counts(subproblem: Subproblem) -> tuple[Violation, ...]:
     """Of pinned facilities, whoever they serve."""
-    nobody = Assignment.uncosted(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
-    solution = LevelSolution(subproblem, subproblem.given, nobody)
+    solution = LevelSolution(subproblem, subproblem.given, _NOBODY)
     return tuple(violation for rule in subproblem.level.rules for violation in SiteCounts(rule).violations(solution))
 
 
@@ -244,7 +258,7 @@ def _eased(subproblem: Subproblem, waived: Collection[str]) -> Subproblem:
     level = subproblem.level
     if _is_pinned(subproblem):
         # No assignment mends a rule on which sites are open.
-        level = replace(level, rules=())
+        level = replace(level, rules=(), backhaul=None)
     if "min_load" in waived:
         level = replace(level, min_load=0.0)
     if "limit" in waived:

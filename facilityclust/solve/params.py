@@ -56,6 +56,11 @@ class DispatchParams(NamedTuple):
     can only improve on its start."""
     timed_share: float = 0.5
     """Their share of a time limit otherwise."""
+    unlinked_share: float = 0.3
+    """Their share under a backhaul, whose plan is then searched with its relays."""
+    relay_work: float = 2.0
+    cover_share: float = 0.85
+    """For that search: a multiple of the tuned solvers' work or, for a covering, this share of a time limit."""
     first_plan_share: float = 0.2
     """Of the tuned solvers' budget, for placing several levels one after another before they are searched together."""
     coarse_share: float = 0.5

@@ -21,6 +21,9 @@ from facilityclust.runtime.interrupt import interrupted_without_plan, interrupti
 from facilityclust.runtime.watch import follow, interruption
 from facilityclust.scoring.evaluator import Network, evaluate_nearest
 from facilityclust.siting.locate import locate_clusters
+from facilityclust.solve.backhaul.layout import backhauled
+from facilityclust.solve.backhaul.linkable import linkable
+from facilityclust.solve.backhaul.stranded import with_backhaul_at_fault
 from facilityclust.solve.baseline import baselines
 from facilityclust.solve.claims import bound_holds_for, reason_for_k
 from facilityclust.solve.curve import curve_of
@@ -54,7 +57,8 @@ def check(problem: Problem, level_plugins: Sequence[LevelPlugins]) -> None:
     if problem.flows:
         settled(flows_subproblem(problem, level_plugins[0])[1])
     else:
-        check_room(_settled(_prepared(problem, level_plugins)[1]))
+        first, *hubs = _settled(_prepared(problem, level_plugins)[1])
+        check_room([first if first.level.stands_anywhere else linkable(first), *hubs])
 
 
 def solve(problem: Problem, level_plugins: Sequence[LevelPlugins], start: WarmStart | None = None) -> Solution:
@@ -68,6 +72,8 @@ def solve(problem: Problem, level_plugins: Sequence[LevelPlugins], start: WarmSt
     budget = _budget(problem)
     with interruptible(budget.interrupted):
         subproblems[0] = with_good_positions(subproblems[0], budget, rng)
+    unlinked = subproblems
+    subproblems = [linkable(subproblems[0]), *subproblems[1:]]
     incumbent = None
     if isinstance(start, Solution):
         listed = [
@@ -85,7 +91,9 @@ def solve(problem: Problem, level_plugins: Sequence[LevelPlugins], start: WarmSt
     except InfeasibleError as refusal:
         if budget.interrupted.is_set():
             raise
-        raise with_rules_at_fault(refusal, as_stated, partial(quick_plan, budget=budget, rng=rng)) from None
+        quickly = partial(quick_plan, budget=budget, rng=rng)
+        refusal = with_backhaul_at_fault(refusal, unlinked, subproblems[0], quickly)
+        raise with_rules_at_fault(refusal, as_stated, quickly) from None
     frozen = [plugins.frozen() for plugins in level_plugins]
     earth = problem.demand.places.earth
     later = [
@@ -187,6 +195,7 @@ def _searched(
         interrupted=budget.interrupted.is_set(),
         shares=shares,
         promises=promises,
+        backhaul=backhauled(network.levels[0], problem.levels[0]),
     )
 
 

@@ -26,6 +26,7 @@ from facilityclust.rules.values import kinds_of
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.progress import doing
+from facilityclust.solve.backhaul.positions import relay_positions
 from facilityclust.solve.classical import classical
 from facilityclust.solve.decide import decide
 
@@ -56,6 +57,9 @@ def with_good_positions(subproblem: Subproblem, budget: Budget, rng: np.random.G
     for asked, copies in questions:
         facilities = decide(asked, None, budget.side(SEEDS.effort / len(questions)), rng).result.facilities
         found.append((asked.points, facilities.take(np.flatnonzero(facilities.site < 0).repeat(copies))))
+    if level.backhaul:
+        wanted = found[0][1].beside(*(facilities for _, facilities in found[1:]))
+        found.append((subproblem.points, relay_positions(subproblem, wanted)))
     positions = found[0][1].beside(*(facilities for _, facilities in found[1:]))
     if not len(positions):
         return subproblem
@@ -69,6 +73,7 @@ def _questions(subproblem: Subproblem) -> Iterator[_Question]:
     level = subproblem.level
     plain = classical([subproblem])[0].level if level.in_chain else level
     plain = replace(plain.on_named_sites().without_loads(), rules=(), promises=(), sizes=(), unpaid=False, refine=True)
+    plain = replace(plain, backhaul=None)
     fewest = replace(plain, k_min=1, k_max=None, objective="total", fixed_cost=0.0, site_costs=None)
 
     def asked(own: Level, cost: Cost, points: Places, copies: int = 1) -> Iterator[_Question]:

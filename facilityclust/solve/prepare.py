@@ -1,9 +1,11 @@
 """From a problem and its plugins to tasks that are ready to search."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from copy import copy
 from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from facilityclust.cluster.checked import check_method
 from facilityclust.cluster.method import Method
@@ -12,10 +14,12 @@ from facilityclust.cost.model import CostModel
 from facilityclust.cost.restricted import restricted
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level, Problem
+from facilityclust.network.hops import HopCost
 from facilityclust.network.limits import check_k
 from facilityclust.network.subproblem import Subproblem, demand_subproblem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.errors import InputError
+from facilityclust.runtime.progress import hushed
 from facilityclust.siting.region import with_model_region
 from facilityclust.solve.empty_rows import without_empty_rows
 from facilityclust.solve.too_large import check_size
@@ -32,10 +36,12 @@ class LevelPlugins:
     """Whether the model is ready for these places already."""
     promise_models: Mapping[str, CostModel] = field(default_factory=dict)
     """By the key of each promise that has a cost or places of its own."""
+    hop_model: CostModel | None = None
+    """Under `[backhaul]`."""
 
     def frozen(self) -> "LevelPlugins":
         """For work that comes later: a copy of the model, which stays as it is prepared now."""
-        return LevelPlugins(copy(self.model), prepared=True, promise_models=self.promise_models)
+        return replace(self, model=copy(self.model), method=None, prepared=True)
 
     def prepare(self, cost: Cost, demand: Places, level: Level) -> None:
         if self.prepared:
@@ -61,7 +67,32 @@ def first_subproblem(problem: Problem, level_plugins: Sequence[LevelPlugins]) ->
     bare = Places.at(sample.x[:2], sample.y[:2], earth=points.earth, level=points.level + 1)
     subproblem.cost.matrix(bare if level.anywhere else subproblem.given.places.take(slice(2)), sample)
     subproblem = replace(subproblem, promise_costs=dict(_promise_costs(subproblem, plugins)))
+    if level.backhaul:
+        hops = prepared_hops(problem, level_plugins)
+        backhaul = replace(level.backhaul, limit=hops.limit)
+        subproblem = replace(subproblem, level=replace(level, backhaul=backhaul), hops=hops)
     return without_empty_rows(rows, with_tie_rate(problem, _under_rules(subproblem, plugins, level.sites)))
+
+
+def prepared_hops(problem: Problem, level_plugins: Sequence[LevelPlugins]) -> HopCost:
+    """The cost of `[backhaul]`, once that of the first level is prepared. Its limit may be its model's own."""
+    level = problem.levels[0]
+    plugins = level_plugins[0]
+    assert level.backhaul is not None and level.sites is not None and plugins.hop_model is not None
+    model = copy(plugins.hop_model)
+    hops = HopCost(Cost(model, level.sites.earth), replace(level.sites, level=1), level.backhaul)
+    with _under_own_keys(model), hops.cost.blamed(), hushed() if plugins.prepared else nullcontext():
+        model.note_below(plugins.model)
+        model.prepare(hops.every, None if level.stands_anywhere else replace(hops.every, level=2))
+        own = model.own_limit()
+    if own is not None and hops.limit < np.inf and model.options_section != "cost":
+        raise InputError(
+            f"backhaul.limit = {hops.limit:g} is set, but the options of the cost model '{model.name}' give a limit "
+            f"too, of {own:g}. Remove the limit, or those options from backhaul.cost."
+        )
+    if own is not None and hops.limit == np.inf:
+        hops.limit = own
+    return hops
 
 
 def _promise_costs(subproblem: Subproblem, plugins: LevelPlugins) -> Iterator[tuple[str, Cost]]:

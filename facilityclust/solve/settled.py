@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.constraints.counts import CountTable
 from facilityclust.model.listing import some_of
 from facilityclust.model.problem import section_of
 from facilityclust.model.rule import Rule
 from facilityclust.network.subproblem import Subproblem
+from facilityclust.rules.count_table import CountTable
 from facilityclust.runtime.arrays import Bools
 from facilityclust.runtime.errors import InfeasibleError
 

@@ -103,6 +103,9 @@ def levels_of(solution: Solution, rows: Ints | None, subproblems: Sequence[Subpr
             facilities = replace(facilities, site=np.array([below[name] for name in tier.facilities.ids]))
         elif subproblem.level.anywhere:
             facilities = facilities.beside()
+        if solution.backhaul and not index:
+            relays = solution.backhaul.relays
+            facilities = replace(facilities, relays=replace(relays, site=subproblem.own_sites(relays.site)))
         if tier.lanes is None:
             levels.append(LevelSolution(subproblem, facilities, assignment_of(tier).among(None if index else rows)))
         else:

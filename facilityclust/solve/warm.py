@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from facilityclust.cost.checked import Cost
+from facilityclust.model.backhaul import Relays
 from facilityclust.model.facilities import Facilities
+from facilityclust.model.join import stacked
 from facilityclust.model.places import Places
 from facilityclust.model.problem import SIZE
 from facilityclust.model.solution import Solution, Tier
@@ -35,6 +37,8 @@ def warm_started(
     levels: list[LevelSolution] | None = []
     for index, (subproblem, tier) in enumerate(zip(subproblems, plan.tiers, strict=True)):
         facilities = _allowed(subproblem, tier, listed[index])
+        if plan.backhaul and not index:
+            facilities = _with_relays(subproblem, facilities, tier, plan.backhaul.relays, listed[0])
         started.append(replace(subproblem, start=facilities if len(facilities) else None))
         if levels is None:
             continue
@@ -82,6 +86,17 @@ def _allowed(subproblem: Subproblem, tier: Tier, listed: int) -> Facilities:
     if level.anywhere:
         return inside
     return _on_positions(subproblem, replace(facilities.places, x=inside.places.x, y=inside.places.y), facilities.site)
+
+
+def _with_relays(subproblem: Subproblem, facilities: Facilities, tier: Tier, relays: Relays, listed: int) -> Facilities:
+    """With the plan's own, unless the level does not allow them all."""
+    both = replace(tier, facilities=stacked(tier.facilities, relays.places), site=np.append(tier.site, relays.site))
+    built = _allowed(subproblem, both, listed)
+    if len(built) < len(both.site):
+        return facilities
+    own = built.take(np.arange(tier.k, len(built)))
+    kept = Relays(own.places, own.site, subproblem.level.relay_prices(own.site))
+    return replace(built.take(np.arange(tier.k)), relays=kept)
 
 
 def _with_plants(subproblem: Subproblem, own: Facilities) -> Facilities:

@@ -7,6 +7,7 @@ from facilityclust.network.subproblem import Subproblem
 
 def for_tuned_solvers(subproblem: Subproblem) -> Subproblem:
     """They know one limit with one target. If the level has none, its widest promise to every row is that one."""
+    subproblem = subproblem.without_backhaul()
     level = subproblem.level
     if not level.promises:
         return subproblem

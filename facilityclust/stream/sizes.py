@@ -98,6 +98,8 @@ def _obstacle(stream: Stream, scenario: Scenario, model: CostModel, states_capac
             return f"{section}.sizes may make each row depend on the others"
         if keys.rate == 0:
             return f"{section}.rate = 0 ranks plans by two sums"
+    if scenario.backhaul:
+        return "[backhaul] is decided on all the rows together"
     if scenario.service:
         return "[[service]] is judged on all the rows together"
     if scenario.demand.assign:

@@ -27,7 +27,6 @@ from facilityclust.registry.hooks import PluginSource, Registry
 from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.progress import keeping, tell
 from facilityclust.runtime.watch import finished, was_stopped
-from facilityclust.scenario.goal import with_goal, with_hub_limit
 from facilityclust.scenario.load import ScenarioFile
 from facilityclust.solve import pipeline
 from facilityclust.solve.prepare import LevelPlugins
@@ -36,6 +35,7 @@ from facilityclust.stream.sizes import too_large
 from facilityclust.stream.solve import solve_streamed
 from facilityclust.stream.survey import DemandSurvey, source_of, survey
 from facilityclust.study.doubts import Doubts, doubts_of
+from facilityclust.study.limits import with_own_limits, with_sites_noted
 from facilityclust.study.plan import Interrupted, Plan
 from facilityclust.study.plugins import level_plugins_of, rules_of
 from facilityclust.write.by_model import model_outputs
@@ -81,21 +81,18 @@ class Job:
         stages = level_plugins_of(file, registry, frames, ready)
         rules = rules_of(file, registry, frames, ready)
         stage = stages[0]
-        with Cost(stage.model, earth=False).blamed():
-            limit = stage.model.own_limit()
-        file = with_goal(file, stage.model.name, limit, stage.model.objective_with_limit)
-        for index, above in enumerate(stages[1 : 1 + len(file.scenario.hubs)]):
-            with Cost(above.model, earth=False).blamed():
-                limit = above.model.own_limit()
-            file = with_hub_limit(file, index, above.model.name, limit)
+        file = with_own_limits(file, stages)
         # Starting numba is Python's work and parsing is pyarrow's, so the two overlap well.
         with ThreadPoolExecutor(1) as pool:
             warm = pool.submit(pipeline.warm_up)
             surveyed = _survey(file, frames or {}, stage.model)
             summary = surveyed.source.read(surveyed.summary) if surveyed else None
             hub_models = [above.model for above in stages[1:]]
-            problem = read_problem(file, frames or {}, stage.model, hub_models, summary, rules, stage.promise_models)
+            problem = read_problem(
+                file, frames or {}, stage.model, hub_models, summary, rules, stage.promise_models, stage.hop_model
+            )
         warm.result()
+        file, problem = with_sites_noted(file, problem, stages)
         file = with_weight_column(file, problem)
         check_magnitudes(file.scenario, problem, [each.model for each in stages], file.source)
         if surveyed and any(level.loaded or level.in_chain for level in problem.levels):
@@ -105,7 +102,7 @@ class Job:
         plugins = [
             *rules,
             *stage.promise_models.values(),
-            *(plugin for each in stages for plugin in (each.model, each.method) if plugin),
+            *(plugin for each in stages for plugin in (each.model, each.method, each.hop_model) if plugin),
         ]
         named = [path for plugin in plugins for path in files_of(plugin)]
         return cls(file, replace(problem, inputs=(*problem.inputs, *named)), stages, registry, surveyed)
@@ -122,6 +119,7 @@ class Job:
         if problem.flows:
             refuse_unsolved(file.scenario, where)
         stages = level_plugins_of(file, self.registry, None, {}, where)
+        file, problem = with_sites_noted(file, problem, stages)
         # A copy of places shares their arrays, but not their cached positions in space or their tree.
         demand = replace(problem.demand, places=replace(problem.demand.places))
         levels = tuple(replace(level, sites=level.sites and replace(level.sites)) for level in problem.levels)
@@ -203,15 +201,19 @@ class Job:
         sections = [values["facilities"], *values["hubs"], *filter(None, [values["supply"]])]
         for keys, stage in zip(sections, self.stages, strict=True):
             owner = keys if "cost" in keys else values
-            given = dict(owner["cost"] or values["cost"])
-            if given.get("calibration") is None:
-                given.pop("calibration", None)
-            owner["cost"] = {"model": stage.model.name} | stage.model.options() | given
+            owner["cost"] = _resolved_cost(stage.model, owner["cost"] or values["cost"])
             if stage.method:
                 keys["options"] = stage.method.options() | keys["options"]
+        if values["backhaul"] and (model := self.stages[0].hop_model):
+            values["backhaul"]["cost"] = _resolved_cost(model, values["backhaul"]["cost"] or values["cost"])
         rules = {rule.key: rule for level in self.problem.levels for rule in level.rules}
         values["rules"] = [rules[f"rules[{index}]"].options() | keys for index, keys in enumerate(values["rules"])]
         return to_jsonable_python(values, inf_nan_mode="strings", fallback=_type_name)
+
+
+def _resolved_cost(model: CostModel, keys: Mapping[str, Any]) -> dict[str, Any]:
+    given = {key: value for key, value in keys.items() if key != "calibration" or value is not None}
+    return {"model": model.name} | model.options() | given
 
 
 def _survey(file: ScenarioFile, frames: Frames, model: CostModel) -> DemandSurvey | None:

@@ -56,15 +56,15 @@ def job_of_keywords(
     for name in ("hubs", "service"):
         if isinstance(listed := values.get(name), list | tuple):
             values[name] = [_own_table(call, keys, f"{name}[{index}]", ready) for index, keys in enumerate(listed)]
-    if "supply" in values:
-        values["supply"] = _own_table(call, values["supply"], "supply", ready)
+    for name in values.keys() & {"supply", "backhaul"}:
+        values[name] = _own_table(call, values[name], name, ready)
     frames: dict[str, DataFrame] = {}
     file = scenario_of(name_frames(values, "", frames), call)
     return Job.read(file, plugins, frames=frames, ready=ready)
 
 
 def _own_table(call: str, keys: object, section: str, ready: dict[str, Plugin]) -> object:
-    """A level of hubs, the plants or a promise as a scenario has it, with its instances moved to `ready`."""
+    """A table with a cost of its own, as a scenario has it, with its instances moved to `ready`."""
     if not isinstance(keys, Mapping):
         return keys
     table, cost, method = dict(keys), keys.get("cost"), keys.get("method")

@@ -15,6 +15,7 @@ from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.errors import InputError, suggest
 from facilityclust.runtime.progress import doing, keeping
+from facilityclust.write.backhaul import hop_table
 from facilityclust.write.breakdown import breakdown_table
 from facilityclust.write.by_model import ByModel
 from facilityclust.write.contents import Contents
@@ -108,6 +109,11 @@ class Plan:
         """The table of links.csv, if the plan has hubs or plants."""
         links = links_of(self.solution)
         return None if links is None else links.table.to_pandas()
+
+    @cached_property
+    def backhaul(self) -> "pd.DataFrame | None":
+        """The table of backhaul.csv, if the scenario has [backhaul]."""
+        return None if self.solution.backhaul is None else hop_table(self.solution).to_pandas()
 
     @cached_property
     def breakdown(self) -> "pd.DataFrame | None":

@@ -39,7 +39,9 @@ def level_plugins_of(
         for key, keys in file.scenario.promises().items()
         if keys.cost or keys.demand
     }
-    return replace(stages[0], promise_models=promise_models), *stages[1:]
+    backhaul = file.scenario.backhaul
+    hop_model = _model(file, registry, frames, ready, backhaul.cost, "backhaul", shared=True) if backhaul else None
+    return replace(stages[0], promise_models=promise_models, hop_model=hop_model), *stages[1:]
 
 
 def _model(

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from facilityclust.constraints.counts import CountTable
 from facilityclust.cost.restricted import allowed_pairs
 from facilityclust.model.places import Places
 from facilityclust.model.rule import Rule
+from facilityclust.rules.count_table import CountTable
 from facilityclust.runtime.arrays import Floats
 from facilityclust.testing.check import Check, require, unchanged
 from facilityclust.testing.samples import MOST_POINTS, MOST_SITES, on_samples, some

@@ -40,6 +40,9 @@ def _parts(case: str, solution: Solution) -> Iterator[Columns]:
         ids = solution.tiers[index].facilities.ids
         for term, money in level_money(solution, index).items():
             yield _lines(case, solution, index, term, ids, money)
+        if level.backhaul and solution.backhaul:
+            relays = solution.backhaul.relays
+            yield _lines(case, solution, index, "relays", relays.places.ids, relays.price[None])
         if level.closing_total and level.sites:
             site = closed_sites(solution, index)
             money = level.figures.at(site).closing_cost[None]

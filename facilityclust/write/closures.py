@@ -29,6 +29,9 @@ def closures(solution: Solution) -> list[Closures]:
     found = []
     for index, (level, tier) in enumerate(zip(solution.problem.levels, solution.tiers, strict=True)):
         site = closed_sites(solution, index)
+        if solution.backhaul and not index:
+            # One that goes on as a relay must not be taken down.
+            site = np.setdiff1d(site, solution.backhaul.relays.site)
         periods = None
         if tier.open_in is not None:
             later = ~tier.open_in[:, -1]

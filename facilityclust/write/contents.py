@@ -13,6 +13,7 @@ from facilityclust.runtime.arrow import from_numpy
 from facilityclust.runtime.parallel import chunks
 from facilityclust.runtime.progress import tell
 from facilityclust.write.assignments import assignment_rows
+from facilityclust.write.backhaul import hops_of
 from facilityclust.write.breakdown import breakdown_table
 from facilityclust.write.by_model import ByModel
 from facilityclust.write.cost_to_serve import cost_to_serve_table
@@ -53,8 +54,15 @@ class Contents:
     @cached_property
     def positions(self) -> tuple[Floats, Floats]:
         """x and y of each line of `facilities`, as `Places` have them."""
-        x, y = np.hstack([(tier.facilities.x[: tier.k], tier.facilities.y[: tier.k]) for tier in self.solution.tiers])
+        solution = self.solution
+        places = [tier.facilities.take(slice(tier.k)) for tier in solution.tiers]
+        places += [solution.backhaul.relays.places] if solution.backhaul else []
+        x, y = np.hstack([(each.x, each.y) for each in places])
         return x, y
+
+    @cached_property
+    def hops(self) -> Links | None:
+        return hops_of(self.solution)
 
     @cached_property
     def links(self) -> Links | None:
@@ -114,7 +122,7 @@ class Contents:
         if self.solution.stretches is not None:
             return self.solution.stretches
         tier, points = self.solution.tiers[0], self.solution.problem.demand.places
-        table = assignment_rows(self.solution)
+        table = assignment_rows(self.solution, self.by_model.cost if self.by_model else None)
 
         def stretch(lines: slice) -> Stretch:
             rows = lines if tier.row is None else tier.row[lines]

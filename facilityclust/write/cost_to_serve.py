@@ -1,7 +1,7 @@
 """The columns of cost_to_serve.csv: what each row of the demand costs, with its share of everything above it.
 
 Money is passed down from the top level. Each facility spreads its own costs, and what it was passed, over its load.
-What has no load to go with stays unallocated: closing costs, and the costs of a facility that carries nothing.
+What has no load to go with stays unallocated: closing costs, relays, and the costs of a facility that carries nothing.
 """
 
 from typing import NamedTuple
@@ -29,7 +29,7 @@ from facilityclust.write.levels import plan_costs
 from facilityclust.write.lines import by_line
 from facilityclust.write.tables import as_table
 
-UNALLOCATED = "not allocated: closing costs, and facilities that carry nothing"
+UNALLOCATED = "not allocated: closing costs, relays, and facilities that carry nothing"
 
 
 class Allocated(NamedTuple):
@@ -59,8 +59,7 @@ def allocated(solution: Solution) -> Allocated:
             prices = _passed_down(solution, index, prices)
     for term, price in at_plants.items():
         prices[term][..., first.k :] += price
-    if "closing" in costs:
-        unallocated["closing"] = costs["closing"]
+    unallocated |= {term: costs[term] for term in ("closing", "relays") if term in costs}
     legs = legs_of(solution, 0)
     count = len(solution.problem.demand.places)
     rows = {term: sums_by(legs.below, money, count) for term, money in _on_legs(solution, 0, legs, prices).items()}

@@ -19,6 +19,8 @@ from facilityclust.write.folder import (
     ASSIGNMENTS,
     DENDROGRAM,
     FACILITIES,
+    HOP_LINES,
+    HOPS,
     MARKS,
     MODEL_FILES,
     REPORT,
@@ -63,6 +65,8 @@ def _tables(contents: Contents) -> dict[str, Writer]:
         writers[DENDROGRAM] = lambda file: write_csv(file, len(linkage), merge_rows(linkage))
     if contents.links is not None:
         writers |= link_writers(contents.links, solution.problem.demand.places.earth)
+    if contents.hops is not None:
+        writers |= link_writers(contents.hops, solution.problem.demand.places.earth, (HOPS, HOP_LINES))
     return writers | {f"{name}.csv": table_writer(table) for name, table in contents.tables.items()}
 
 

@@ -23,6 +23,8 @@ SUMMARY = "summary.json"
 FACILITIES, ASSIGNMENTS, DENDROGRAM = "facilities.csv", "assignments.csv", "dendrogram.csv"
 MARKS, AREAS = "facilities.geojson", "service_areas.geojson"
 LINKS, LINES = "links.csv", "links.geojson"
+HOPS = "backhaul.csv"
+HOP_LINES = "backhaul.geojson"
 BREAKDOWN = "breakdown.csv"
 COST_TO_SERVE = "cost_to_serve.csv"
 MOST_ROWS_COSTED = 100_000
@@ -37,7 +39,7 @@ EXPORTS = {
 }
 """The file that each format of --export adds."""
 _TABLES = (FACILITIES, ASSIGNMENTS, DENDROGRAM, LINKS, "runners_up.csv", "closed.csv", BREAKDOWN, COST_TO_SERVE)
-NAMES = (SUMMARY, *_TABLES, MARKS, AREAS, LINES, REPORT, *EXPORTS.values())
+NAMES = (SUMMARY, *_TABLES, MARKS, AREAS, LINES, HOPS, HOP_LINES, REPORT, *EXPORTS.values())
 """The core's files. A summary can claim any other only with its digest."""
 MODEL_FILES = "model_files"
 _DATABASE_LOGS = ("-wal", "-shm", "-journal")
@@ -115,7 +117,8 @@ def has_breakdown(problem: Problem) -> bool:
     if problem.flows or problem.demand.count is not None:
         return False
     first, *above = problem.levels
-    return first.in_chain or first.has_fixed_costs or (bool(above) and first.objective == "total")
+    has_costs = first.has_fixed_costs or first.has_relay_costs
+    return first.in_chain or has_costs or (bool(above) and first.objective == "total")
 
 
 def has_cost_to_serve(problem: Problem) -> bool:
@@ -134,6 +137,9 @@ def certain_files(problem: Problem) -> list[str]:
     if len(problem.levels) > 1 or problem.flows:
         tables.append(LINKS)
         maps[LINES] = all(each.sites is None or each.sites.located for each in problem.levels[:2])
+    if level.backhaul:
+        tables.append(HOPS)
+        maps[HOP_LINES] = maps[MARKS]
     return [*tables, *(name for name, drawn in maps.items() if points.earth and drawn)]
 
 

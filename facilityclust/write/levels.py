@@ -89,6 +89,8 @@ def level_costs(solution: Solution, index: int) -> dict[str, float]:
     else:
         costs = {"links": level.rate * float(arriving(solution, index, solution.problem.demand.load) @ tier.cost)}
     costs |= {term: float(money.sum()) for term, money in facility_money(solution, index).items()}
+    if level.has_relay_costs and solution.backhaul:
+        costs["relays"] = float(solution.backhaul.relays.price.sum())
     if level.closing_total:
         costs["closing"] += closed_at_once(level, tier.site)
     return costs

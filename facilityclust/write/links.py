@@ -97,10 +97,10 @@ def _trunks(traffic: Traffic, hubs: Places) -> Links:
     return Links(as_table(columns), at[first], at[last])
 
 
-def link_writers(links: Links, earth: bool) -> dict[str, Writer]:
-    """links.csv; and links.geojson, if some link has both its ends on the Earth."""
+def link_writers(links: Links, earth: bool, names: tuple[str, str] = (LINKS, LINES)) -> dict[str, Writer]:
+    """The table; and the lines, if some link has both its ends on the Earth."""
     table, start, end = links
-    writers: dict[str, Writer] = {LINKS: table_writer(table)}
+    writers: dict[str, Writer] = {names[0]: table_writer(table)}
     if earth and np.isfinite(start + end).all(axis=1).any():
-        writers[LINES] = lambda file: write_geojson(file, arcs(start, end), table)
+        writers[names[1]] = lambda file: write_geojson(file, arcs(start, end), table)
     return writers

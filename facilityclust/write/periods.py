@@ -28,7 +28,7 @@ def period_figures(solution: Solution) -> list[dict[str, Any]]:
     elif solution.objective == "total":
         value = solution.problem.levels[0].rate * np.bincount(period, weight * cost, count)
         value += np.bincount(period, by_line(tier, demand.load) * np.append(onward_prices(solution), 0)[tier.facility])
-        value += sum(level["fixed"] for level in level_figures(solution))
+        value += sum(level["fixed"] + level["costs"].get("relays", 0) for level in level_figures(solution))
     elif solution.objective == "worst":
         value = np.zeros(count)
         np.maximum.at(value, period, cost)
@@ -74,6 +74,8 @@ def period_costs(solution: Solution) -> dict[str, Floats]:
             # Without a horizon, what has one stage counts in full in every period.
             own = sums / worth if len(sums) == len(worth) else sums.repeat(len(worth))
             costs[term] = costs.get(term, 0) + own
+    if solution.backhaul:
+        costs["relays"] = np.full(len(worth), solution.backhaul.relays.price.sum())
     return {term: costs[term] for term in TERMS if term in costs}
 
 

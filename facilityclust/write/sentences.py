@@ -118,6 +118,23 @@ def plants_line(solution: Solution) -> str:
     return f"The plants deliver {figure(100 * share, 3)}% of the load directly."
 
 
+def backhaul_line(summary: Mapping[str, Any]) -> str:
+    """Empty without a backhaul."""
+    backhaul = summary["backhaul"]
+    if backhaul is None:
+        return ""
+    relays = counted(backhaul["relays"], "relay") if backhaul["relays"] else "no relay"
+    said = f"The backhaul has {relays} and {counted(backhaul['hops'], 'hop')}"
+    if backhaul["unlinked"]:
+        said += f", and leaves {counted(backhaul['unlinked'], 'site')} without a path"
+    elif backhaul["most_hops"] is not None:
+        said += f", and no site is more than {counted(backhaul['most_hops'], 'hop')} from the fibre"
+    if backhaul["highest_cost"] is None:
+        return f"{said}."
+    limit = "" if backhaul["limit"] is None else f", of {figure(backhaul['limit'], 7)} allowed"
+    return f"{said}. The highest cost of a hop is {figure(backhaul['highest_cost'])} {backhaul['unit']}{limit}."
+
+
 def carried_line(summary: Mapping[str, Any]) -> str:
     flows, allocation = summary["flows"], summary["scenario"]["flows"]["allocation"]
     volume, places = flows["volume"] - flows["unrouted_volume"], summary["rows"] - summary["unserved"]

@@ -10,6 +10,7 @@ import numpy as np
 from facilityclust import __version__
 from facilityclust.model.solution import Solution
 from facilityclust.scoring.wording import described
+from facilityclust.write.backhaul import backhaul_figures
 from facilityclust.write.breakdown import product_costs
 from facilityclust.write.closures import closures
 from facilityclust.write.figures import covered_share, gap, mean_cost, traffic_figures
@@ -71,6 +72,7 @@ def summarise(
         "seconds": round(seconds, 3),
         "levels": [level | {"legs": _figure(level["legs"]), "costs": _figures(level["costs"])} for level in levels],
         "flows": traffic_figures(solution),
+        "backhaul": backhaul_figures(solution),
         "baseline": _baseline(solution),
         "opened": _opened(solution),
         "closed": _closed(solution),

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from facilityclust.model.backhaul import FACILITY, NO_PATH, RELAY
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats, Ints, sums_by
@@ -26,8 +27,35 @@ OCCASIONAL = ("capacity", "utilisation", "fixed_cost", "status", "opens", "close
 
 
 def facility_table(solution: Solution) -> pa.Table:
-    """The facilities of every level, from the lowest up."""
-    return stacked([named_columns(solution, index) for index in range(len(solution.tiers))])
+    """The facilities of every level from the lowest up, and then the relays."""
+    levels = [named_columns(solution, index) for index in range(len(solution.tiers))]
+    return stacked([*levels, *filter(None, [relay_columns(solution)])])
+
+
+def relay_columns(solution: Solution) -> Columns | None:
+    """For the sites that only relay, if there are any. They are of the first level, and serve nobody."""
+    if solution.backhaul is None or not len(relays := solution.backhaul.relays):
+        return None
+    level = solution.problem.levels[0]
+    count = len(relays)
+    x, y = in_crs(relays.places, solution.problem.demand.crs)
+    columns: Columns = {"id": relays.places.ids, "level": np.ones(count, np.int64), "x": x, "y": y}
+    columns |= {"count": np.zeros(count, np.int64), "weight": np.zeros(count), "load": np.zeros(count)}
+    columns |= {"role": np.full(count, RELAY, object), "hops": site_hops(solution)[-count:]}
+    if level.has_relay_costs or level.has_fixed_costs:
+        columns["fixed_cost"] = relays.price
+    if level.existing:
+        columns["status"] = np.where(relays.site < level.existing, "kept", "new").astype(object)
+    like_facilities = facility_columns(solution, extras=False)
+    blanks = {name: np.full(count, np.nan) for name in like_facilities.keys() & {"capacity", "fixed_cost"}}
+    return with_extras(blanks | columns, relays.places, (*like_facilities, *OCCASIONAL, NEAR))
+
+
+def site_hops(solution: Solution) -> Floats:
+    """For each facility and then each relay, its hops to the fibre: NaN in a mesh, and where it has no path."""
+    backhaul = solution.backhaul
+    assert backhaul is not None
+    return np.where((backhaul.hops < NO_PATH) & (backhaul.fibre is not None), backhaul.hops, np.nan)
 
 
 def named_columns(solution: Solution, index: int) -> Columns:
@@ -49,7 +77,9 @@ def stacked(levels: Sequence[Columns]) -> pa.Table:
     return pa.concat_tables(alike, promote_options="permissive").combine_chunks() if alike[1:] else tables[0]
 
 
-def facility_columns(solution: Solution, index: int = 0, labels: Columns | None = None) -> Columns:
+def facility_columns(
+    solution: Solution, index: int = 0, labels: Columns | None = None, *, extras: bool = True
+) -> Columns:
     """One entry a facility of a level. Text is in arrays of objects; a blank is None there, and NaN among numbers."""
     tier = solution.tiers[index]
     levels = solution.problem.levels
@@ -93,7 +123,7 @@ def facility_columns(solution: Solution, index: int = 0, labels: Columns | None 
         capacity = capacities(solution, index)
         columns["capacity"] = capacity = np.full(k, np.nan) if capacity is None else capacity
         columns["utilisation"] = np.divide(load, capacity, out=np.full(k, np.nan), where=capacity > 0)
-    if any(level.has_fixed_costs for level in levels):
+    if any(level.has_fixed_costs or level.has_relay_costs for level in levels):
         columns["fixed_cost"] = levels[index].fixed_costs(tier.site)
     if any(level.existing for level in levels):
         kept = (tier.site >= 0) & (tier.site < levels[index].existing)
@@ -101,7 +131,11 @@ def facility_columns(solution: Solution, index: int = 0, labels: Columns | None 
         columns["status"][~stages_open(solution, index)[-1]] = "closed"
     if tier.open_in is not None:
         columns |= schedule_columns(solution, index)
-    columns = with_extras(columns | (labels or {}), facilities, OCCASIONAL)
+    if solution.backhaul:
+        columns["role"] = np.full(k, None if index else FACILITY, object)
+        columns["hops"] = np.full(k, np.nan) if index else site_hops(solution)[:k]
+    if extras:
+        columns = with_extras(columns | (labels or {}), facilities, OCCASIONAL)
     return {name: values[: tier.k] for name, values in columns.items()}
 
 

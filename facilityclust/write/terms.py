@@ -7,6 +7,7 @@ TERMS = {
     "serving": "Serving the demand",
     "links": "Links between levels",
     "fixed": "Fixed costs",
+    "relays": "Relays",
     "handling": "Handling",
     "stock": "Stock",
     "opening": "Opening",

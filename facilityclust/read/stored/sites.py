@@ -16,6 +16,7 @@ from facilityclust.read.ids import id_column, read_ids
 from facilityclust.read.level import Sites
 from facilityclust.read.stored.parts import FACILITIES, MARKS, RESULTS, SCHEDULE, SUMMARY, is_written_by_us
 from facilityclust.read.stored.plan import Stored
+from facilityclust.read.stored.roles import ABOUT_HOPS, had_backhaul
 from facilityclust.read.table import Table, folded
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.arrow import texts
@@ -40,6 +41,7 @@ def read_facilities(stored: Stored, crs: Crs, listed: Sequence[Places | None]) -
         return _levels(table, keys, own, crs, listed)
 
     given, count = read(stored.table, stored.keys), sum(level.get("k", 0) for level in stored.summary.get("levels", ()))
+    count += (stored.summary.get("backhaul") or {}).get("relays", 0)
     if not stored.whole:
         written = stored.part(FACILITIES)
         same = written is not None and _alike(given, read(written, Source(file=FACILITIES)))
@@ -130,7 +132,8 @@ def _levels(table: Table, keys: Source, own: Crs, demand_crs: Crs, listed: Seque
         native: tuple[Floats, Floats] | None = None
         if positions.crs == demand_crs != WGS84:
             native = positions.written[0][rows], positions.written[1][rows]
-        left_out = _about_the_schedule(part, listed) if ours else ()
+        left_out = _about_the_schedule(part, listed) if ours else []
+        left_out += [name for name in part.names if name.casefold() in ABOUT_HOPS] if had_backhaul(table) else []
         extras = tuple(name for name in part.names if name != column and name not in left_out)
         records = Records(table.source, _ids(part, column) if column else None, Columns(part), extras, native)
         earth = demand_crs != PLANAR

@@ -4,6 +4,7 @@ A field's description says what the key means. It ends the message for a missing
 docs/scenario.py copies it into the reference.
 """
 
+from facilityclust.scenario.schema.backhaul import BackhaulSection
 from facilityclust.scenario.schema.chain import HorizonSection, SupplySection
 from facilityclust.scenario.schema.demand import DemandSection, FlowsSection, PlacesSection
 from facilityclust.scenario.schema.fields import Section, Text
@@ -25,6 +26,7 @@ from facilityclust.scenario.schema.whole import RuleSection, Scenario, ServiceSe
 __all__ = [
     "COLUMN_KEYS",
     "Along",
+    "BackhaulSection",
     "CalibrationSection",
     "CostSection",
     "DemandSection",

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from facilityclust.scenario.schema.backhaul import BackhaulSection
 from facilityclust.scenario.schema.chain import HorizonSection, SupplySection
 from facilityclust.scenario.schema.demand import DemandSection, FlowsSection, PlacesSection
 from facilityclust.scenario.schema.fields import Amount, Section, Text, Texts, require_distinct
@@ -62,6 +63,9 @@ class Scenario(Section):
     horizon: HorizonSection | None = Field(
         default=None, description="That the network may change from period to period, under [horizon]."
     )
+    backhaul: BackhaulSection | None = Field(
+        default=None, description="The hops that link the facilities to the fibre or to one another, under [backhaul]."
+    )
     flows: FlowsSection | None = Field(default=None, description="Traffic between the demand rows, under [flows].")
     service: list[ServiceSection] = Field(
         default=[], description="Promises of service, each under [[service]], in double brackets."
@@ -86,6 +90,20 @@ class Scenario(Section):
                 f'[horizon] adds up the money of the periods, so objective = "{objective}" cannot act. '
                 "Remove it, and state the goal as a limit or under [[service]]."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _backhaul_fits(self) -> Self:
+        if self.backhaul is None:
+            return self
+        if self.backhaul.relay_cost is not None and self.facilities.sizes:
+            raise ValueError(
+                "backhaul.relay_cost cannot be combined with facilities.sizes, under which a relay has a size and its "
+                "price. Remove relay_cost."
+            )
+        others = {"[flows]": self.flows, "[horizon]": self.horizon, "supply.direct": self.supply and self.supply.direct}
+        for key in (key for key, value in others.items() if value):
+            raise ValueError(f"[backhaul] cannot be combined with {key}. Remove one of the two.")
         return self
 
     def promises(self) -> dict[str, ServiceSection]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from facilityclust.cost.restricted import Restricted
+from facilityclust.model.backhaul import BACKHAUL
 from facilityclust.model.problem import section_at
 from facilityclust.model.promise import Promise
 from facilityclust.model.violation import Violation
@@ -75,6 +76,7 @@ def _refusal(
     broken = [violation.source for violation in nearest.violations if violation.source]
     broken += [each for each in subproblems[0].level.promises if each.key in eased and each not in broken]
     stated = [*(rule.label for rule in broken), *(_stated(subproblems[index], key) for index, key in at_fault)]
+    stated += ["[backhaul]"] if any(violation.key == BACKHAUL for violation in nearest.violations) else []
     asked = " and ".join(stated) or "every rule"
     level = subproblems[0].level
     if (0, "target") in at_fault and subproblems[0].periods:
@@ -132,7 +134,7 @@ def _at_fault(subproblems: Sequence[Subproblem], nearest: Network, found: Sequen
         (change.level, change.key) for cure in found for change in cure if change.key != "k" and "." not in change.key
     }
     broken = [each for each in nearest.violations if not each.source]
-    keys |= {(each.level, each.rule) for each in broken if each.rule not in ("served", "link")}
+    keys |= {(each.level, each.rule) for each in broken if each.rule not in ("served", "link") and each.key != BACKHAUL}
     for violation in nearest.violations:
         if violation.rule == "served":
             above = enumerate(subproblems[violation.level :], violation.level)
@@ -221,6 +223,8 @@ def _advice(found: Sequence[Cure], nearest: Network) -> str:
     if any(violation.source for violation in nearest.violations):
         # Where it is a rule on sites or pairs, `with_rules_at_fault` says which to ease.
         return "Raise k, or add sites." if isinstance(nearest.violations[0].source, Promise) else ""
+    if any(violation.key == BACKHAUL for violation in nearest.violations):
+        return "Add sites that can relay, or allow more or longer hops."
     if products := [violation.rule for violation in nearest.violations if violation.product]:
         return f"Raise {products[0]} at those sites or near them, or allow rows to be split."
     if any(violation.supply and violation.rule == "link" for violation in nearest.violations):

@@ -12,6 +12,7 @@ from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.progress import doing
 from facilityclust.solve.runners_up.allowed import broken_promises, keeps_site_rules
+from facilityclust.solve.runners_up.relinked import relinked
 from facilityclust.solve.runners_up.reroute import Rerouter
 from facilityclust.solve.runners_up.shortlist import shortlisted
 from facilityclust.solve.runners_up.swaps import Doubt, Fault, Swaps
@@ -107,6 +108,14 @@ def _of_level(subproblems: Sequence[Subproblem], levels: Levels, index: int) -> 
         notes = ["; ".join(filter(None, both)) for both in zip(notes, broken, strict=True)]
     if level.unpaid and level.objective == "total" and len(levels) == 1:
         extra = level.fixed_costs(site) - level.fixed_costs(own.facilities.site[facility])
+    if subproblem.chooses_relays:
+        changes = list(relinked(own, facility, site))
+        notes = ["; ".join(filter(None, (note, change.note))) for note, change in zip(notes, changes, strict=True)]
+        extra += (level.objective == "total") * np.array([change.money for change in changes])
+        order = np.lexsort((extra, np.array([change.broken for change in changes]), found["fault"], facility))
+        site = site[order]
+        extra = extra[order]
+        notes = [notes[at] for at in order]
     exact = plain and exhaustive and not any(each.level.needs_general_solver for each in subproblems)
     return RunnersUp(index, facility, site, subproblem.given.places.take(site), extra, notes, exact)
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from facilityclust.constraints.counts import CountTable
 from facilityclust.constraints.promise import KeepPromise
 from facilityclust.network.solution import Levels, LevelSolution
 from facilityclust.network.subproblem import Subproblem, nearest_assignment
+from facilityclust.rules.count_table import CountTable
 from facilityclust.runtime.arrays import Bools, Ints
 
 

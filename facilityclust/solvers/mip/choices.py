@@ -29,6 +29,8 @@ class LevelChoice(NamedTuple):
     """Under a horizon, periods × these sites: when the forced ones are open, if they keep to that."""
     loads: Floats | None = None
     """Periods × these sites: those of a plan in hand."""
+    relays: Ints | None = None
+    """Where relays are chosen: the level's sites that may be, in ascending order."""
 
 
 def level_data(
@@ -47,6 +49,7 @@ def level_data(
         single_source=single_sourced(problem, index) and not (split and index == 0),
         forced=offer.forced,
         among=offer.sites,
+        relay_sites=offer.relays,
         sizes=candidates.sizes and _offered_sizes(candidates.sizes, offer),
     )
     if level.below:

@@ -8,6 +8,7 @@ import numpy as np
 
 from facilityclust.cluster.summary import summarise
 from facilityclust.constraints import constraints_of
+from facilityclust.constraints.connected import Connected
 from facilityclust.constraints.constraint import Constraint
 from facilityclust.cost.checked import as_sites
 from facilityclust.formulation.data import OfferedSizes
@@ -59,6 +60,12 @@ class CandidateLevel:
     @cached_property
     def every_size(self) -> OfferedSizes:
         return self.sizes or OfferedSizes(np.arange(len(self.sites)), self.sites.site)
+
+    @cached_property
+    def every_relay(self) -> Ints | None:
+        """All the level's sites, unless its relays are not being chosen."""
+        chosen = self.subproblem.chooses_relays and any(isinstance(each, Connected) for each in self.constraints)
+        return self.subproblem.given.site if chosen else None
 
     @cached_property
     def possible(self) -> Bools:

@@ -66,13 +66,14 @@ class Relaxed:
         if not problem.subproblems[0].level.split:
             pairs &= self.guide.pair_costs[0] + self.guide.site_costs[0][:, None] <= gap
         link_count = sum(len(below) * len(above) for below, above in pairwise(site_sets))
-        if pairs.sum() + link_count > most_pairs or np.isinf(self.bound):
+        if pairs.sum() + link_count + self.everything.hops > most_pairs or np.isinf(self.bound):
             return Neighbourhoods(problem, incumbent, rng, self.guide).disagreement(), False
         pairs[used_pairs(problem, incumbent, 0)] = True
         optional = self.everything.optional
         if not problem.covers:
             pairs[:, optional] = self.everything.offers[0].pairs[:, optional]
-        offers = [LevelChoice(site_sets[0], np.zeros(len(site_sets[0]), bool), pairs[site_sets[0]])]
+        none_forced = np.zeros(len(site_sets[0]), bool)
+        offers = [LevelChoice(site_sets[0], none_forced, pairs[site_sets[0]], relays=problem.levels[0].every_relay)]
         for index in range(1, len(site_sets)):
             sites = site_sets[index]
             below = offers[-1].sites

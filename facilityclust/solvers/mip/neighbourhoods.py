@@ -10,6 +10,7 @@ from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.solvers.mip.choices import LevelChoice, single_sourced
 from facilityclust.solvers.mip.discrete import DiscretePlan, DiscreteProblem
 from facilityclust.solvers.mip.params import NEIGHBOURHOOD, SEARCH
+from facilityclust.solvers.mip.relay_offer import hop_count, relay_offer
 from facilityclust.solvers.mip.restricted import Restriction
 
 
@@ -19,8 +20,9 @@ def whole(problem: DiscreteProblem, incumbent: DiscretePlan) -> Restriction:
     offers: list[LevelChoice] = []
     for level in problem.levels:
         pairs = level.allowed if offers or problem.covers else level.allowed | (level.possible & optional)
-        offers.append(LevelChoice(np.arange(len(level.sites)), np.zeros(len(level.sites), bool), pairs))
-    return Restriction(with_loads(offers, incumbent), optional)
+        count = len(level.sites)
+        offers.append(LevelChoice(np.arange(count), np.zeros(count, bool), pairs, relays=level.every_relay))
+    return Restriction(with_loads(offers, incumbent), optional, hops=hop_count(problem.levels[0]))
 
 
 def with_loads(offers: list[LevelChoice], incumbent: DiscretePlan) -> list[LevelChoice]:
@@ -126,7 +128,11 @@ class Neighbourhoods:
         pairs = cheapest(costs, NEIGHBOURHOOD.open_choices) | cheapest(reduced_costs, NEIGHBOURHOOD.open_choices)
         in_size = np.array([site for site, share in self.guide.sizes[0].items() if share > 1 - NOISE], np.int64)
         optional = _optional(self.problem, self.incumbent, sites[is_forced])
-        return Restriction([LevelChoice(sites, is_forced, pairs, in_size)], optional, True, cheapest(reduced_costs, 1))
+        offer = LevelChoice(sites, is_forced, pairs, in_size, relays=self._relays(sites, sites[is_forced]))
+        return Restriction([offer], optional, True, cheapest(reduced_costs, 1))
+
+    def _relays(self, sites: Ints, forced: Ints) -> Ints | None:
+        return relay_offer(self.problem.levels[0], self.incumbent.network.levels[0], sites, forced, self.rng)
 
     def disagreement(self) -> Restriction:
         """Every site on which the incumbent and the relaxation disagree (RINS; Danna, Rothberg and Le Pape 2005)."""
@@ -278,7 +284,7 @@ class Neighbourhoods:
             pairs[np.searchsorted(sites, hint[0]), hint[1]] = True
         if not self.problem.covers:
             pairs[:, optional] = level.possible[np.ix_(sites, optional)]
-        return LevelChoice(sites, is_forced, pairs)
+        return LevelChoice(sites, is_forced, pairs, relays=self._relays(sites, forced))
 
     def _choices(self, index: int, sites: Ints, columns: Ints) -> Bools:
         """Each column's cheapest sites by the whole cost up, and by its own leg alone, which a limit goes by."""

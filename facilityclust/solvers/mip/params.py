@@ -55,6 +55,10 @@ class NeighbourhoodParams(NamedTuple):
     """Each freed row is offered its cheapest so many among all the sites on offer."""
     open_choices: int = 3
     """And so many among those now open, which it can fall back on."""
+    relay_hops: int = 600
+    """With up to this many hops between a level's sites, each step may use any of them as a relay."""
+    relay_draws: int = 2
+    """Otherwise it is offered so many paths from each site that may open or close: the cheapest, then random ones."""
     doubt: float = 0.1
     """The odds of drawing a site on which the incumbent and the relaxation agree, against one on which they do not."""
     hub_chance: float = 0.5

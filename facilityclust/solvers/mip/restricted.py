@@ -33,10 +33,12 @@ class Restriction:
     """The first level's pairs that the incumbent has, in the shape of its offer."""
     coarse: bool = True
     """Whether split rows that have a choice may be merged too."""
+    hops: int = 0
+    """Between the sites on offer, if that is all of them. Each weighs on the program as a pair does."""
 
     @property
     def size(self) -> int:
-        return sum(int(offer.pairs.sum()) for offer in self.offers)
+        return sum(int(offer.pairs.sum()) for offer in self.offers) + self.hops
 
     @property
     def free_rows(self) -> int:
@@ -124,6 +126,9 @@ class RestrictedModel:
                 facilities = subproblem.given.take(variables.sizes.site[values[variables.open_as] > 0.5])
             else:
                 facilities = level.sites.take(offer.sites[chosen])
+            if offer.relays is not None:
+                relays = offer.relays[values[variables.relay] > 0.5]
+                facilities = replace(facilities, relays=subproblem.relay_sites.needed(facilities.site, relays))
             if variables.points.staged:
                 facilities = replace(facilities, open_in=values[variables.open_in[:, chosen]].T > 0.5)
             if levels and subproblem.level.in_chain:

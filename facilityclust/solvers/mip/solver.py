@@ -19,7 +19,7 @@ from facilityclust.solvers.mip.repair import least_radius, mended, nearest, repa
 from facilityclust.solvers.mip.restricted import Goal
 from facilityclust.solvers.mip.step import reassigned
 
-VALUES = ("value", "money", "total")
+VALUES = ("value", "money", "relays", "total")
 """The fields of `Score` that come after its `question`."""
 Bounds = dict[str, float]
 """By the fields of `Score`. Each holds among the plans that are no worse in the fields before it."""

@@ -42,6 +42,13 @@ class Hierarchy:
         """The subproblem of the next level up."""
         return subproblem_above(self.subproblems[len(levels)], levels)
 
+    def under(self, levels: Levels) -> list[LevelSolution]:
+        """The same levels, each with its subproblem of this hierarchy."""
+        own: list[LevelSolution] = []
+        for solution in levels:
+            own.append(replace(solution, subproblem=self.above(own)))
+        return own
+
     def onward(self, index: int, hubs: Sequence[Places | None], duals: Sequence[Floats] | None = None) -> Onward | None:
         """What the sites of a level pay for the hubs above. A level with None costs nothing, nor any above it."""
         onward = None

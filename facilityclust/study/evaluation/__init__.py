@@ -22,12 +22,15 @@ from facilityclust.read.stored.schedule import with_schedule
 from facilityclust.read.stored.sites import read_facilities
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.errors import InputError
+from facilityclust.runtime.progress import keeping
 from facilityclust.solve.baseline import baselines
 from facilityclust.stream.solve import given_streamed
 from facilityclust.study.evaluation.assignment import AFRESH as AFRESH
 from facilityclust.study.evaluation.assignment import KEPT as KEPT
 from facilityclust.study.evaluation.assignment import Assigner
+from facilityclust.study.evaluation.relays import with_given_relays, with_roles
 from facilityclust.study.job import Job
+from facilityclust.study.limits import with_sites_noted
 from facilityclust.study.plan import Plan
 from facilityclust.write.draft import restore
 
@@ -42,7 +45,12 @@ def evaluate_job(
     reading: Mapping[str, Any] = MappingProxyType({}),
 ) -> Plan:
     """The plan in which just these facilities serve the job's demand. `reading` has a file's keys, such as crs."""
-    return job.plan_of(partial(_solution, job, plan, reading), started)
+    with keeping(job.notices) as notices:
+        stored = as_stored(plan, reading)
+        problem, facilities, remarks, unchanged = with_given(job, stored)
+        file, problem = with_sites_noted(job.file, problem, job.stages, facilities)
+    job = replace(job, file=file, notices=tuple(notices))
+    return job.plan_of(partial(_solution, Assigner(job, problem, facilities, stored, unchanged), remarks), started)
 
 
 def as_stored(plan: "Path | Plan | DataFrame | Stored", reading: Mapping[str, Any]) -> Stored:
@@ -53,10 +61,9 @@ def as_stored(plan: "Path | Plan | DataFrame | Stored", reading: Mapping[str, An
     return plan if isinstance(plan, Stored) else stored_plan(plan, reading)
 
 
-def _solution(job: Job, plan: "Path | Plan | DataFrame | Stored", reading: Mapping[str, Any]) -> Solution:
-    stored = as_stored(plan, reading)
-    problem, facilities, remarks, unchanged = with_given(job, stored)
-    solution, how = Assigner(job, problem, facilities, stored, unchanged).solve()
+def _solution(assigner: Assigner, remarks: list[str]) -> Solution:
+    job = assigner.job
+    solution, how = assigner.solve()
     stages = [stage.frozen() for stage in job.stages]
     solution = replace(solution, baselines=cache(partial(baselines, solution, stages)))
     solution = given_streamed(job.survey.source, solution, stages) if job.survey else solution
@@ -82,6 +89,10 @@ def with_given(job: Job, stored: Stored) -> tuple[Problem, list[Ints | None], li
         )
     scenario = job.file.scenario
     levels, facilities = [without_direct_lanes(level) for level in problem.levels], list[Ints | None]()
+    is_relay = relays = None
+    if 1 in given:
+        given[1], is_relay, said = with_roles(levels[0], given[1], stored)
+        remarks += said
     for index, (section, keys) in enumerate(scenario.levels().items()):
         if levels[index].supply:
             # The plants are all open, so they are the scenario's, whichever the plan had.
@@ -104,6 +115,9 @@ def with_given(job: Job, stored: Stored) -> tuple[Problem, list[Ints | None], li
             job.stages[index].model,
             problem.demand.places.products,
         )
+        if is_relay is not None and not index:
+            relays = found.sites[is_relay]
+            found = found._replace(sites=found.sites[~is_relay])
         if scenario.horizon:
             found = found._replace(
                 level=with_schedule(found.level, found.sites, given[index + 1].places, problem.demand.periods)
@@ -112,6 +126,8 @@ def with_given(job: Job, stored: Stored) -> tuple[Problem, list[Ints | None], li
         levels[index] = found.level
         facilities.append(found.sites)
     levels = list(chained(levels, scenario, problem.demand))
+    if relays is not None:
+        levels[0] = with_given_relays(levels[0], relays)
     if scenario.supply and scenario.supply.direct:
         levels[0] = with_direct_lanes(levels[0], levels[-1])
         facilities[0] = None if facilities[0] is None else np.append(facilities[0], levels[0].direct_sites)

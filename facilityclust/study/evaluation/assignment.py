@@ -25,7 +25,7 @@ from facilityclust.runtime.errors import InfeasibleError, InputError
 from facilityclust.solve.given import solve_given
 from facilityclust.study.job import Job
 from facilityclust.write.record import was_edited
-from facilityclust.write.tables import facility_columns
+from facilityclust.write.tables import facility_columns, relay_columns
 
 KEPT = "The demand and the facilities are those of the stored plan, so its assignments were kept."
 AFRESH = "The rows were assigned afresh to the given facilities."
@@ -246,10 +246,13 @@ def _same_figures(solution: Solution, stored: Stored) -> bool:
     table = stored.part(FACILITIES)
     assert table is not None
     levels = [facility_columns(solution, index) for index in range(len(solution.tiers))]
+    relays = relay_columns(solution)
     for name in ("weight", "load", "mean_cost", "capacity"):
         if name not in levels[0]:
             continue
         now = np.concatenate([columns[name] for columns in levels])
+        if relays:
+            now = np.append(now, relays.get(name, np.full(len(relays["id"]), np.nan)))
         was = table.numbers(name) if name in table.names else np.full(len(now), np.nan)
         if len(was) != len(now) or not np.allclose(np.sort(was), np.sort(now), _SAME_FIGURE, _NOTHING, equal_nan=True):
             return False

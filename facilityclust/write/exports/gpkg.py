@@ -43,9 +43,10 @@ def _layers(contents: Contents) -> Iterator[tuple[str, str | None, Chunks]]:
     yield "facilities", "Point", [(contents.facilities, wkb_points(*contents.positions))]
     if (areas := contents.areas) is not None:
         yield "service_areas", "MultiPolygon", [(contents.area_table, _wkb(areas))]
-    if (links := contents.links) is not None:
-        lines = link_shapes(links, contents.solution.problem.demand.places.earth)
-        yield "links", "MultiLineString", [(links.table, _wkb(lines))]
+    for name, links in ("links", contents.links), ("backhaul", contents.hops):
+        if links is not None:
+            lines = link_shapes(links, contents.solution.problem.demand.places.earth)
+            yield name, "MultiLineString", [(links.table, _wkb(lines))]
     yield "assignments", "Point", ((table, wkb_points(x, y)) for table, x, y in contents.assignments())
     for name, table in contents.tables.items():
         yield name, None, [(table, None)]

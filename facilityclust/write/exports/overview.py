@@ -6,7 +6,15 @@ from typing import Any
 
 from facilityclust.model.solution import Solution
 from facilityclust.write.promises import promise_lines
-from facilityclust.write.sentences import carried_line, discount_line, legs_lines, plants_line, proof_line, total_line
+from facilityclust.write.sentences import (
+    backhaul_line,
+    carried_line,
+    discount_line,
+    legs_lines,
+    plants_line,
+    proof_line,
+    total_line,
+)
 from facilityclust.write.terms import TERMS, baseline_notes, has_further_terms
 from facilityclust.write.units import Units
 from facilityclust.write.words import counted, figure, level_noun, percent
@@ -22,6 +30,7 @@ def figures(summary: Mapping[str, Any]) -> list[Figure]:
     (label, unit), baseline = _value_words(summary), summary["baseline"]
     found = [("Hubs" if summary["flows"] else "Facilities", summary["k"], "")]
     found += [_count_of(level) for level in summary["levels"][1:]]
+    found += [("Relays", summary["backhaul"]["relays"], "")] if summary["backhaul"] else []
     found += [("Rows of demand", summary["rows"], ""), ("Unserved rows", summary["unserved"], "")]
     units = Units.of(summary)
     if summary["objective"] == "total" and units.total_is_meaningless:
@@ -48,7 +57,7 @@ def sentences(solution: Solution, summary: Mapping[str, Any]) -> list[str]:
     """What a reader of the figures should know."""
     lines = [f"Unserved: {counted(rows, 'row')}: {reason}." for reason, rows in summary["unserved_reasons"].items()]
     lines += [carried_line(summary), *legs_lines(summary)] if summary["flows"] else []
-    lines += [total_line(summary), discount_line(summary), plants_line(solution)]
+    lines += [total_line(summary), discount_line(summary), plants_line(solution), backhaul_line(summary)]
     lines += [summary["cost_description"], proof_line(solution, summary), summary["k_reason"]]
     lines += promise_lines(summary)
     lines += [*summary["remarks"], *summary["notices"], *baseline_notes(summary)]
@@ -63,6 +72,8 @@ def caption(summary: Mapping[str, Any]) -> str:
         above[level_noun(level)] += level["k"]
     parts = [counted(summary["k"], "hub") if summary["flows"] else counted(summary["k"], "facility", "facilities")]
     parts += [counted(count, noun) for noun, count in above.items()]
+    if summary["backhaul"] and summary["backhaul"]["relays"]:
+        parts.append(counted(summary["backhaul"]["relays"], "relay"))
     if _within(summary):
         parts.append(f"{percent(summary['covered_share'], 3, up=False)} of the demand {_within(summary)}")
     units = Units.of(summary)

@@ -38,6 +38,8 @@ def write(file: BinaryIO, contents: Contents, summary: Mapping[str, Any]) -> Non
         write_table(book, "assignments", (table for table, _, _ in contents.assignments()))
         if contents.links is not None:
             write_table(book, "links", [contents.links.table])
+        if contents.hops is not None:
+            write_table(book, "backhaul", [contents.hops.table])
         for name, table in chain(_overviews(contents, summary), contents.tables.items()):
             write_table(book, name, [table])
         try:

@@ -13,11 +13,15 @@ TERM_COLOURS = {
     "serving": "#2468a8",
     "links": "#7fb0dc",
     "fixed": "#e58a1f",
+    "relays": "#c2503a",
     "handling": "#2f9a6b",
     "stock": "#8b62b8",
     "opening": "#cfa600",
     "closing": "#9a6b45",
 }
+BAND_COLOURS = ("#0b5d7aa6", "#1f968ba6", "#6cc06aa6", "#c5dd5fa6", "#fbf2a0a6")
+"""For the cost over the ground, from the lowest. They rise in lightness, and let the terrain show through."""
+NOT_COVERED, BUILDING, HOP = "#d9707073", "#1b273366", "#6a1b9a"
 STATUS_COLOURS = {"kept": PALE, "new": BLUE, "closed": MUTED}
 MOST_COLOURED = 2000
 """Above this, colours are dealt in turn."""

@@ -1,0 +1,102 @@
+"""Why sites have no path, with the hops, the limit or the height that would give them one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from facilityclust.model.backhaul import BACKHAUL, NO_PATH
+from facilityclust.model.listing import NAMED
+from facilityclust.model.places import Places
+from facilityclust.network.subproblem import Subproblem
+from facilityclust.runtime.arrays import Ints
+from facilityclust.runtime.errors import InfeasibleError
+from facilityclust.scoring.evaluator import Network
+from facilityclust.scoring.wording import offered
+
+
+def with_backhaul_at_fault(
+    refusal: InfeasibleError,
+    subproblems: Sequence[Subproblem],
+    linkable: Subproblem,
+    solve: Callable[[Sequence[Subproblem]], Network | None],
+) -> InfeasibleError:
+    """The refusal, which was about the `linkable` sites, led by those that a plan without the backhaul would use."""
+    first, *hubs = subproblems
+    if not first.chooses_relays:
+        return refusal
+    kept = first.own_sites(linkable.scenario_sites(linkable.given.site))
+    dropped = len(set(first.given.places.ids) - set(linkable.given.places.ids))
+    plan = solve([first.without_backhaul(), *hubs])
+    said = [str(refusal)]
+    if dropped:
+        said.append(
+            f"That leaves out the {'site that has' if dropped == 1 else f'{dropped:,} sites that have'} no path."
+        )
+    if plan is not None:
+        said.append("A plan exists without [backhaul].")
+        used = plan.facilities[0].site
+        if first.relay_sites.rule.fibre is None:
+            kept = np.flatnonzero(first.relay_sites.graph.rooted(used).depths() < NO_PATH)
+        if len(lost := np.setdiff1d(used, kept)):
+            said.append(stranded(first, lost, kept))
+    rules = refusal.rules | ({BACKHAUL} if plan else set())
+    return InfeasibleError(" ".join(said), rules=rules, proved=refusal.proved and not first.level.stands_anywhere)
+
+
+def stranded(subproblem: Subproblem, lost: Ints, linked: Ints) -> str:
+    """Sentences on the first few `lost` sites. The `linked` ones have a path."""
+    rule = subproblem.relay_sites.rule
+    places = subproblem.given.places
+    # Of a site's sizes the last is taken, as that is mostly the tallest.
+    lost = np.sort(lost[::-1][np.unique(places.ids[lost[::-1]], return_index=True)[1]])
+    goal = "the other sites" if rule.fibre is None else "the fibre"
+    within = f" within backhaul.max_hops = {rule.max_hops}" if rule.counts_hops else ""
+    said = []
+    for site in lost[:NAMED]:
+        cures = list(_cures(subproblem, site, linked)) or ["add sites between, to relay"]
+        said.append(f"{_named(subproblem, site)} has no path to {goal}{within}: {', or '.join(cures)}.")
+    if len(lost) > NAMED:
+        said.append(f"{len(lost) - NAMED:,} more have none either.")
+    return " ".join(said)
+
+
+def _named(subproblem: Subproblem, site: int) -> str:
+    level = subproblem.level
+    places = subproblem.given.places
+    if level.sites_move and site >= level.existing:
+        return f"A facility at ({places.x[site]:.7g}, {places.y[site]:.7g})"
+    return places.describe(site)
+
+
+def _cures(subproblem: Subproblem, site: int, linked: Ints) -> Iterator[str]:
+    hops = subproblem.hops
+    rule = subproblem.relay_sites.rule
+    places = subproblem.given.places
+    assert hops is not None
+    if rule.counts_hops:
+        depths = hops.graph(places, replace(rule, max_hops=NO_PATH - 1)).depths()
+        linked = linked[depths[linked] < rule.max_hops]
+        if depths[site] < NO_PATH:
+            yield f"set backhaul.max_hops = {depths[site]}"
+    end = hops.ends(places.take(slice(site, site + 1)))
+    others = hops.ends(places.take(linked[places.ids[linked] != places.ids[site]]))
+    targets = [each for each in (hops.fibre, others) if each]
+    costs = [hops.both_ways(end, each)[0] for each in targets]
+    if (least := min((each.min() for each in costs), default=np.inf)) < np.inf:
+        yield f"allow a hop of {offered(least, up=True)} {hops.cost.unit}"
+    blocked = [each.take(np.isinf(own)) for each, own in zip(targets, costs, strict=True)]
+    heights = [_least_height(subproblem, end, each) for each in blocked if each]
+    height, toward = min(heights, default=(np.inf, ""))
+    if height < np.inf:
+        yield f"give it a mast of {np.ceil(height):,.0f} m, which would clear the hop to {toward}"
+
+
+def _least_height(subproblem: Subproblem, end: Places, targets: Places) -> tuple[float, str]:
+    assert subproblem.hops is not None
+    heights = subproblem.hops.cost.heights_needed(end.take(np.zeros(len(targets), np.int64)), targets)
+    if heights is None:
+        return np.inf, ""
+    best = int(np.nan_to_num(heights, nan=np.inf, posinf=np.inf).argmin())
+    anywhere = subproblem.level.sites_move and targets.level == 1
+    return float(heights[best]), "a relay" if anywhere else targets.describe(best)
