@@ -65,7 +65,8 @@ def anneal(plan: Plan, params: MoveParams, temperature: float, work: float, lowe
             progress.steps = 0
             progress.unmet_for += 1
             rise = params.urgent_rise if urgent else params.rise
-            totals.work += revise_penalties(plan.coverage, rise, max(rise, params.row_rise), params.fall)
+            row_rise = params.urgent_rise if urgent else params.row_rise
+            totals.work += revise_penalties(plan.coverage, rise, params.fall, row_rise, params.row_fall)
 
 
 @tight_kernel

@@ -11,12 +11,14 @@ import numpy as np
 
 from facilityclust.runtime.arrays import Floats, Ints, sums_by
 from facilityclust.runtime.compiled import tight_kernel
-from facilityclust.solvers.connected_cover.presolve import EVERY_ROW, Presolved
+from facilityclust.solvers.connected_cover.presolve import EVERY_ROW, Presolved, positive_prices
 from facilityclust.solvers.connected_cover.records import Indices, Records, indices, records
 
 SCANNED_ROW_WORK = 1.0
 FLIPPED_ROW_WORK = 5.0
 """What the budget is charged."""
+SPARE_RATE = 0.6
+"""What can be spared pays this share of the rate, so that a feasible plan builds up the surplus that frees a site."""
 PENALTY_RANGE = 1e6
 """Penalties stay within this factor of the prices, so that they can come back from a long rise or fall."""
 
@@ -41,9 +43,7 @@ class Coverage(NamedTuple):
 def empty_coverage(reduced: Presolved) -> Coverage:
     """A row that must be covered starts worth a site. Other rows just pay for a site of the mean price and cover."""
     count = len(reduced.weight)
-    prices = np.concatenate([reduced.facility_price, reduced.relay_price])
-    prices = prices[np.isfinite(prices) & (prices > 0)]
-    prices = prices if len(prices) else np.ones(1)
+    prices = positive_prices(np.concatenate([reduced.facility_price, reduced.relay_price]))
     sites_per_row = np.diff(reduced.by_row.indptr)
     row_penalty = prices.mean() * len(reduced.facility_price) / max(sites_per_row.sum(), len(reduced.facility_price), 1)
 
@@ -80,7 +80,7 @@ def empty_coverage(reduced: Presolved) -> Coverage:
         row_site=indices(reduced.by_row.indices),
         totals=totals,
     )
-    revise_penalties(coverage, 1.0, 1.0, 1.0)
+    revise_penalties(coverage, 1.0, 1.0, 1.0, 1.0)
     return coverage
 
 
@@ -137,12 +137,18 @@ def all_met(requirements: Records) -> bool:
 
 
 @tight_kernel
+def _charge(requirement: Records, missing: float) -> float:
+    if requirement.uncovered == 0:
+        return 0.0
+    return requirement.rate * (missing - (1 - SPARE_RATE) * min(missing, requirement.spare))
+
+
+@tight_kernel
 def penalty(requirements: Records) -> float:
     total = 0.0
     for index in range(len(requirements)):
         requirement = requirements[index]
-        if requirement.uncovered:
-            total += requirement.rate * max(requirement.missing - requirement.spare, 0.0)
+        total += _charge(requirement, requirement.missing)
     return total
 
 
@@ -158,13 +164,12 @@ def penalty_with(requirements: Records, worth: Floats, rows: Indices) -> float:
         while at < len(rows) and rows[at] < end:
             gain += worth[rows[at]]
             at += 1
-        if requirement.uncovered:
-            total += requirement.rate * max(requirement.missing - gain - requirement.spare, 0.0)
+        total += _charge(requirement, requirement.missing - gain)
     return total
 
 
 @tight_kernel
-def revise_penalties(coverage: Coverage, rise: float, row_rise: float, fall: float) -> float:
+def revise_penalties(coverage: Coverage, rise: float, fall: float, row_rise: float, row_fall: float) -> float:
     """Raise those of what is unmet, and lower the rest. Sums afresh, so rounding cannot build up. Returns the work."""
     requirements = coverage.requirements
     totals = coverage.totals[0]
@@ -172,7 +177,7 @@ def revise_penalties(coverage: Coverage, rise: float, row_rise: float, fall: flo
     if every_row_met:
         for index in range(requirements[EVERY_ROW].end):
             row = coverage.rows[index]
-            row.mass = max(row.mass * fall, totals.least_penalty)
+            row.mass = max(row.mass * row_fall, totals.least_penalty)
     for index in range(len(requirements)):
         requirement = requirements[index]
         if index != EVERY_ROW:

@@ -28,11 +28,13 @@ class MoveParams(NamedTuple):
     """With no hop limit, most steps look for a way round a closed site among only so many, whatever the plan's size."""
     sweep_steps: int = 10
     """Penalties are revised after a step for each built site, and so many more."""
-    rise: float = 1.03
-    row_rise: float = 1.03
-    fall: float = 0.99
-    """What a revision multiplies by: the penalty of an unmet share, that of an uncovered row where all are needed, and
-    those of a requirement that is met. So the search keeps crossing the edge of what is feasible."""
+    rise: float = 1.05
+    fall: float = 0.9
+    """What a revision multiplies the penalty of a share by, if that is unmet and if it is met. So the search keeps
+    crossing the edge of what is feasible."""
+    row_rise: float = 1.02
+    row_fall: float = 0.99
+    """Likewise for a needed row that is uncovered, and for all of them when none is."""
     urgent_rise: float = 1.5
     patience: int = 300
     """With no feasible plan yet, or none for so many revisions, penalties rise faster and sites are added at any price.
@@ -44,7 +46,9 @@ class SearchParams(NamedTuple):
     lanes: int = 2
     """Runs side by side. It is fixed, so that the plan does not depend on the threads."""
     hot: float = 0.15
+    warm: float = 0.08
     cold: float = 0.03
+    """A fresh run starts hot, and one from the best plan warm, which keeps its outline."""
     quench_share: float = 0.05
     """The end of a run cools on to the scale of the cheapest built site, which may be a relay that is almost free."""
     stages: int = 40
@@ -55,10 +59,11 @@ class SearchParams(NamedTuple):
     first_work_per_pair: float = 30
     """Of the first run: this, and more for each hop and each pair of site and row."""
     growth: float = 4
-    """Each run is this much longer than the last, so the last takes most of the work."""
-    idle_runs: int = 2
-    ample_work: float = 2e4
-    """The search ends after so many runs with no gain, once a run has had this work for each site and built site."""
-    timed_patience: float = 30
-    """A time limit multiplies that work, as the time is there to be used."""
+    ample_work: float = 1e4
+    """Each run is so many times as long as the last, up to this work for each site and built site. Beyond that, the
+    best of several runs beats one long run."""
+    idle_rounds: int = 5
+    timed_patience: float = 10
+    """The search ends after so many rounds of ample runs with no gain, times the effort. A time limit multiplies them,
+    as the time is there to be used."""
     presolve_pair_work: float = 20

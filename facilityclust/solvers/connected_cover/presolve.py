@@ -78,6 +78,12 @@ def presolved(instance: ConnectedCover) -> Presolved | None:
     )
 
 
+def positive_prices(prices: Floats) -> Floats:
+    """Those that can set a scale. If all are free or barred, any scale will do."""
+    prices = prices[np.isfinite(prices) & (prices > 0)]
+    return prices if len(prices) else np.ones(1)
+
+
 def _pattern(start: Ints, other: Ints, width: int) -> csr_array:
     index = np.int32 if len(other) <= np.iinfo(np.int32).max else np.int64
     return csr_array((np.ones(len(other), bool), other.astype(index), start.astype(index)), (len(start) - 1, width))
