@@ -22,7 +22,7 @@ NEAREST_KM = 0.3
 """Nearer phones are below the antenna's main beam, and the measurements do not give its pattern."""
 
 
-def _data(bench: Bench, name: str) -> Path | None:
+def data_file(bench: Bench, name: str) -> Path | None:
     if bench.data and (file := bench.data / name).exists():
         return file
     print(f"Skipped a job that needs {name} under --data.", file=sys.stderr)
@@ -48,7 +48,7 @@ def validation(file: Path) -> Callable[[], list[float]]:
 @job
 def itu_validation(bench: Bench) -> Iterator[Row]:
     """The cost is the largest error in dB."""
-    if file := _data(bench, "radio/p1812/expected.csv"):
+    if file := data_file(bench, "radio/p1812/expected.csv"):
         measure = bench.call(validation, file)
         worst = float(np.max(measure.answer))
         if not worst <= TOLERANCE_DB:
@@ -137,7 +137,7 @@ def drive_test(file: Path, terrain: Path, clutter: str) -> Callable[[], list[flo
 @job
 def measured_loss(bench: Bench) -> Iterator[Row]:
     """The cost is the root of the mean square error in dB."""
-    if file := _data(bench, "radio/measured.csv.gz"):
+    if file := data_file(bench, "radio/measured.csv.gz"):
         for clutter in "open", "suburban", "urban":
             measure = bench.call(drive_test, file, bench.folder / "plain.tif", clutter)
             errors = np.array(measure.answer)
@@ -148,7 +148,7 @@ def measured_loss(bench: Bench) -> Iterator[Row]:
 
 @job
 def masts_in_andorra(bench: Bench) -> Iterator[Row]:
-    terrain, file = _data(bench, "terrain/N42E001.hgt"), _data(bench, "demand/cities500_andorra.csv")
+    terrain, file = data_file(bench, "terrain/N42E001.hgt"), _data(bench, "demand/cities500_andorra.csv")
     if not (terrain and file):
         return
     towns, rng = pd.read_csv(file), np.random.default_rng(0)

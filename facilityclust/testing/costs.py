@@ -16,6 +16,8 @@ from facilityclust.testing.samples import MOST_POINTS, MOST_SITES, on_samples, s
 
 TOLERANCE = 1e-6
 """Relative, and wide enough for a model that works in single precision."""
+MOST_LINKS = 3
+"""Explaining a pair may take a search of its own."""
 
 Requirement = Callable[[CostModel, Places, Places], None]
 
@@ -91,6 +93,21 @@ def grows_with_distance_is_true(model: CostModel, sites: Places, points: Places)
         )
 
 
+def link_adds_up(model: CostModel, sites: Places, points: Places) -> None:
+    for index in range(min(len(sites), len(points), MOST_LINKS)):
+        site, point = (each.take(slice(index, index + 1)) for each in (sites, points))
+        link = model.link(site, point)
+        if link is None:
+            return
+        cost = _costs(model, site, point)[0, 0]
+        total = sum(link.terms.values())
+        require(
+            np.isinf(cost) or bool(np.isclose(total, cost, rtol=TOLERANCE, atol=TOLERANCE)),
+            f"the terms of link add up to {total:g}, but the cost from {site.describe(0)} to {point.describe(0)} is "
+            f"{cost:g}.",
+        )
+
+
 _REQUIREMENTS = (
     shape,
     no_nan_or_negative,
@@ -100,6 +117,7 @@ _REQUIREMENTS = (
     inputs_unchanged,
     norm_is_true,
     grows_with_distance_is_true,
+    link_adds_up,
 )
 
 

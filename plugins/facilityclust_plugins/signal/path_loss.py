@@ -42,7 +42,7 @@ class PathLoss(SignalOptions):
     """Those of the level that is served from, once prepared."""
     _below: Masts | None = None
     """For hops: the masts of the level below, if its model is of this kind."""
-    _below_records: tuple[object, ...] = ()
+    _known_below: tuple[Places, ...] = ()
     _shares_options = False
     """Whether hops have taken over the options of that level, whose powers and sectors are for phones."""
 
@@ -74,11 +74,11 @@ class PathLoss(SignalOptions):
         while isinstance(model, CostOver):
             model = model.inner
         self._below = None
-        self._below_records = ()
+        self._known_below = ()
         self._shares_options = False
         if isinstance(model, PathLoss) and model._masts is not None:
             self._below = model._masts
-            self._below_records = tuple(places.records for places in model.scene.known)
+            self._known_below = tuple(model.scene.known)
             self._shares_options = model.options() == self.options()
 
     def prepare(self, demand: Places, sites: Places | None) -> None:
@@ -94,7 +94,8 @@ class PathLoss(SignalOptions):
         self._radio = Radio(self.frequency_mhz / 1000, vertical, EARTH_KM * self.earth_radius_factor)
         self._tiles = Tiles(files)
         known = [demand] if sites is None else [demand, sites]
-        self.scene = self._scene_of(known)
+        existing_below = [self._below.existing] if self._below and self._below.existing else []
+        self.scene = self._scene_of([*known, *existing_below])
         self._tell_of_idle_keys(demand, self.masts)
         if self.buildings:
             for places in known:
@@ -118,8 +119,8 @@ class PathLoss(SignalOptions):
             raise unknown_power(self.options_section)
         self._pattern = pattern_of(self.antenna) if self.antenna and masts.azimuths is not None else None
         # Hubs may stand on the very sites below, and then on their masts.
-        same = sites is not None and sites.records is demand.records
-        self._on_masts_below = same and any(demand.records is each for each in self._below_records)
+        are_below = any(demand.records is each.records and len(demand) <= len(each) for each in self._known_below)
+        self._on_masts_below = are_below and sites is not None and sites.records is demand.records
         if hops:
             self._mast_heights(demand)
 
