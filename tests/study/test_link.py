@@ -21,6 +21,7 @@ def scenario(tmp_path, monkeypatch):
     files = {
         "rows.csv": "id,x,y,zone\nc,3,4,north\nb,0,50,south\n",
         "sites.csv": "id,x,y,zone\na,0,0,north\nb,12,0,south\n",
+        "table.csv": "site,demand,cost\na,c,4\n",
         "far.csv": "id,x,y\nh,0,-20\n",
         "s.toml": '[demand]\nfile = "rows.csv"\ncrs = "planar"\n[facilities]\nk = 2\nsites = "sites.csv"\n',
     }
@@ -136,6 +137,8 @@ def test_a_facility_anywhere_is_named_by_its_plan_or_its_position():
     row = plan.assignments.iloc[0]
     assert link(row.facility, row.id, anywhere, plan=plan).cost == pytest.approx(row.cost)
     assert link("site:-3,-4", "c", anywhere).cost == 10
+    sized = anywhere | {"cost.model": "sight", "facilities.sizes": SIZES}
+    assert link("site:-3,-4", "c", sized, size="tall").cost == 13.5
     with pytest.raises(InputError, match="--plan"):
         link(row.facility, row.id, anywhere)
 
@@ -164,6 +167,7 @@ def test_the_command_leads_with_the_cost_against_the_limit():
     "words, message",
     [
         (["a", "cc"], "No site or row has the id 'cc'"),
+        (["a", "site:a", "--set", "cost={model='matrix', file='table.csv'}"], "no costs from site to site"),
         (["z", "c"], "No site has the id 'z'"),
         (["a", "c", "--size", "tall"], "has no sizes"),
         (["a", "c", "--png", "link.jpg"], "ends in .png"),

@@ -35,7 +35,9 @@ def sites_along(table: Table, keys: Layer, spacing_m: float, demand_crs: Crs) ->
     lines = MeasuredLines(parts.shapes[drawn], parts.surface)
     line, along_m = over_network(lines, spacing_m, parts.surface.earth)
     x, y, _ = lines.points(line, along_m)
-    tell(f"{table.source}: {len(x):,} sites were made along {parts.size.sum() / _M_PER_KM:,.1f} km of lines.")
+    tell(
+        f"{table.source}: {len(x):,} sites were made along {parts.size.sum() / _M_PER_KM:,.1f} km of lines.", keep=False
+    )
 
     row_of_line = parts.row[drawn]
     start_m = lines.line_m.cumsum() - lines.line_m

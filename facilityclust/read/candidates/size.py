@@ -1,4 +1,4 @@
 """How many sites may be made."""
 
 MOST_SITES = 500_000
-"""Making so many takes about half a minute, and no search tells more of them apart."""
+"""Making so many along roads takes about 20 seconds."""

@@ -139,8 +139,9 @@ def _size_in(plan: Stored, site_id: str) -> str | None:
 
 def _described(end: PairEnd, place: Places) -> dict[str, Any]:
     noun = end.among.noun
+    name = end.asked.name
     return {
-        "id": str(place.ids[0]) if place.records else end.asked.name.removeprefix(f"{noun}:"),
+        "id": name if name == place.ids[0] else name.removeprefix(f"{noun}:"),
         "kind": noun,
         "size": str(place[SIZE][0]) if _sizes(end) else None,
     }

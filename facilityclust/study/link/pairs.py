@@ -64,7 +64,12 @@ class PlaceSet:
             x, y, outside = to_lonlat(x, y, crs)
             if outside.any():
                 raise InputError(f"The position {excerpt(name)} is out of range in {crs.name}. Give it as x,y.")
-        return Places.at(x, y, earth=crs != PLANAR, level=self.number)
+        level = self.level
+        if not (level.sizes and level.sites):
+            return Places.at(x, y, earth=crs != PLANAR, level=self.number)
+        # The first position that a search would start from has the columns of each size.
+        sized = level.sites.take(level.new_sites[: len(level.sizes)])
+        return replace(sized, x=x.repeat(len(sized)), y=y.repeat(len(sized)), level=self.number)
 
 
 class PairEnd(NamedTuple):
@@ -170,7 +175,15 @@ class _Relations:
         level = self._first.level
         below = self._first.points if level.stands_anywhere or level.sites is None else level.sites
         cost = Cost(self._unprepared, below.earth)
-        with cost.blamed():
-            cost.model.note_below(self._stages[0].model)
-            cost.model.prepare(replace(below, level=1), None if level.stands_anywhere else replace(below, level=2))
+        sites = None if level.stands_anywhere else replace(below, level=2)
+        try:
+            with cost.blamed():
+                cost.model.note_below(self._stages[0].model)
+                cost.model.prepare(replace(below, level=1), sites)
+        except InputError as error:
+            if cost.model.uses_positions:
+                raise
+            raise InputError(
+                f"The cost model '{cost.model.name}' has no costs from site to site. Name a row as the other end."
+            ) from error
         return Measure(cost, None)

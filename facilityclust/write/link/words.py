@@ -18,8 +18,11 @@ _UNITS = {
     "dbi": "dBi",
     "mhz": "MHz",
     "minutes": "minutes",
+    "radii": "Fresnel radii",
     "degrees": "°",
 }
+_IN_FULL = {"km": "distance_km", "dbm": "signal_dbm", "clearance": "clearance_radii"}
+"""Facts that are named as the plan's columns are."""
 _WITH_UNIT = re.compile(rf"(.+)_({'|'.join(_UNITS)})")
 
 
@@ -56,7 +59,7 @@ def fact_cells(summary: Mapping[str, Any]) -> dict[str, str]:
     """The unit moves from the name to the figure: mast_height_m = 32 is "mast height" and "32 m"."""
     cells = {}
     for key, value in summary["facts"].items():
-        named = _WITH_UNIT.fullmatch(key)
+        named = _WITH_UNIT.fullmatch(_IN_FULL.get(key, key))
         name = (named[1] if named else key).replace("_", " ")
         unit = f" {_UNITS[named[2]]}" if named else ""
         cell = "none"
