@@ -7,7 +7,7 @@ from reading import column_of, places_of, problem_of, refusal, save
 
 from facilityclust import InputError
 from facilityclust.read.formats.opening import open_table
-from facilityclust.read.formats.totals import Profile
+from facilityclust.read.formats.totals import ColumnProfile
 from facilityclust.read.parts import totals
 from facilityclust.scenario.schema import Source
 
@@ -163,7 +163,7 @@ def test_a_counter_does_not_set_off_a_search(tmp_path):
     keys = Source(file="d.csv")
     table = open_table(path, keys, "demand", ("lon", "lat"))
 
-    assert len(Profile.of(table, keys).suspects(table)[0]) == 0
+    assert len(ColumnProfile.of(table, keys).suspects(table)[0]) == 0
 
 
 @pytest.mark.parametrize("seed", range(20))
