@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from facilityclust import Clustering, CostModel, Dendrogram, Method, Norm
+from facilityclust import Clustering, CostModel, Dendrogram, Link, Method, Norm
 from facilityclust.runtime.parallel import thread_count
 from facilityclust.testing import check_plugin, checks_for, read_places
 
@@ -103,6 +103,7 @@ BROKEN = [
         model(lambda s, p: plain(s, p) % 50, grows_with_distance=True),
         "farther",
     ),
+    ("link_adds_up", model(plain, link=lambda _, site, point: Link({"toll": 0.5})), "add up to 0.5"),
 ]
 
 

@@ -17,6 +17,7 @@ from facilityclust_plugins.signal.areas import shadowed_areas
 from facilityclust_plugins.signal.candidates import vantage_points
 from facilityclust_plugins.signal.cells import MapCells, NearestRows
 from facilityclust_plugins.signal.clearance import FREE_SPACE_CLEARANCE
+from facilityclust_plugins.signal.columns import HIGHEST_M
 from facilityclust_plugins.signal.cover import NO_CLUTTER
 from facilityclust_plugins.signal.coverage import Coverage, Losses, Sweeping, best_server, can_sweep
 from facilityclust_plugins.signal.ends import ANTENNA, GROUND
@@ -106,7 +107,7 @@ class Signal(PathLoss):
         clearance = float(self.clearances(site, point)[0])
         needed_m = float(self._heights_to_clear(site, point, wanted)[0])
         facts = {"km": km, "mast_height_m": float(self._mast_heights(site)[0])}
-        facts |= {"clearance": clearance, "mast_height_to_clear_m": needed_m}
+        facts |= {"clearance": clearance, "mast_height_to_clear_m": needed_m if needed_m <= HIGHEST_M else np.inf}
         if (dbm := self.dbm_at_no_loss()) is not None and (budget := self.link_budget_db()) is not None:
             paid = self._scenario_calibration(np.array(cost)) if self._scenario_calibration else cost
             facts |= {"dbm": float(dbm - paid), "margin_db": float(budget - paid)}

@@ -51,17 +51,23 @@ class Figure:
             return self.number
         return np.nan if self.named else self.usual
 
-    def column(self, places: Places | None) -> str | None:
-        """The one that counts, if these places have it."""
+    def columns(self, places: Places | None) -> list[str]:
+        """Those that count. Places from several files may have the option's name in several spellings."""
         if self.named is None:
-            return column_named(self.key, places) if self.by_own_name else None
-        return self.named if places and places.records and self.named in places.records.columns else None
+            return columns_named(self.key, places) if self.by_own_name else []
+        return [self.named] if places and places.records and self.named in places.records.columns else []
+
+    def column(self, places: Places | None) -> str | None:
+        return next(iter(self.columns(places)), None)
 
     def stated(self, places: Places) -> Floats:
         """NaN for a place without a value, and infinite for one that is no number or is out of range."""
-        column = self.column(places)
-        if column is None:
-            return np.full(len(places), np.nan)
+        values = np.full(len(places), np.nan)
+        for column in self.columns(places):
+            np.copyto(values, self._in_column(places, column), where=np.isnan(values))
+        return values
+
+    def _in_column(self, places: Places, column: str) -> Floats:
         cells = places[column]
         values = _as_numbers(cells)
         if IN_FEET.search(column):
@@ -76,9 +82,11 @@ class Figure:
 
     def check(self, places: Places, *, blanks: bool = False) -> None:
         """Raise for a value that is wrong, or missing unless `blanks` are allowed."""
+        values = self.values(places)
+        for column in self.columns(places):
+            require(~(np.isinf(values) & np.isinf(self._in_column(places, column))), places, column, self.cure)
         if column := self.named or self.column(places):
-            values = self.values(places)
-            require(~np.isinf(values) if blanks else np.isfinite(values), places, column, self.cure)
+            require(blanks | ~np.isnan(values), places, column, self.cure)
 
     def check_number(self) -> None:
         low, high = self.bounds
@@ -130,12 +138,17 @@ class Indoor:
         return yes
 
 
-def column_named(key: str, places: Places | None) -> str | None:
-    """The header that is the option's name, in any case and spacing, and with or without a unit."""
+def columns_named(key: str, places: Places | None) -> list[str]:
+    """The headers that are the option's name, in any case and spacing, and with or without a unit. Its own is first."""
     if places is None or places.records is None:
-        return None
+        return []
     wanted = [_plain(key) + unit for unit in HEADER_UNITS]
-    return next((header for header in places.records.columns if _plain(header) in wanted), None)
+    headers = [header for header in places.records.columns if _plain(header) in wanted]
+    return sorted(headers, key=lambda header: header != key)
+
+
+def column_named(key: str, places: Places | None) -> str | None:
+    return next(iter(columns_named(key, places)), None)
 
 
 def tell_if_overruled(section: str, key: str, given: float | bool | str | None, places: Places | None) -> None:

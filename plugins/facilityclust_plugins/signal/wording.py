@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from facilityclust import Places, tell
-from facilityclust_plugins.signal.columns import Indoor
+from facilityclust_plugins.signal.columns import HIGHEST_M, Indoor
 from facilityclust_plugins.signal.ends import ROOF, TREES
 from facilityclust_plugins.signal.masts import Masts
 from facilityclust_plugins.signal.roofs import Roofs
@@ -76,6 +76,8 @@ def said_of_clearance(clearance: float, wanted: float, needed_m: float, *, requi
         "The line of sight is blocked" if clearance < 0 else f"Only {clearance:.2f} of the first Fresnel zone is clear"
     )
     result = ", so the pair is unreachable" if required else ""
+    if needed_m > HIGHEST_M:
+        return f"{state}{result}.", f"No mast of up to {HIGHEST_M:,} m at the site would clear the path."
     # Rounded up, so that the height which is named does clear the path.
     metres = math.ceil(10 * needed_m) / 10
     return (

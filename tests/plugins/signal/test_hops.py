@@ -147,6 +147,7 @@ class Doubled(CostOver):
         ({"mast_height": 45}, {"mast_height": [None, 20]}, 20, 70),
         ({"mast_height": 45}, {"mast_height": [90, None]}, 45, 90),
         ({"mast_height": "tower"}, {"tower": [None, 55], "power_dbm": [1, 40], "mast_gain_dbi": [3, None]}, 55, 70),
+        ({}, {"Mast height (ft)": [None, 200], "mast_height": [90, None]}, 60.96, 90),
         (None, {}, 70, 70),
         (None, {"mast_height": [None, 20]}, 20, 70),
     ],

@@ -183,3 +183,15 @@ def test_roofs_are_inside_the_footprints_on_the_terrain_that_are_no_woods(terrai
     assert Signal(terrain=terrain).roofs() is None
     with pytest.raises(InputError, match="has no buildings on the terrain"):
         Signal(terrain=terrain, buildings=footprints(boxes[0])).roofs()
+
+
+def test_the_manuals_extension_has_a_map_of_its_own_loss(checkout, terrain, spots, tmp_path):
+    text = (checkout / "docs" / "plugins.md").read_text(encoding="utf-8")
+    names = {}
+    exec(text.split("### Extending signal")[1].split("```")[1].removeprefix("python"), names)
+    model = names["Hazy"](terrain=terrain, db_per_km=20)
+    plan = place(table(spots, "p"), cost=model, sites=table(MASTS[:1], "m"), k=1, limit=140)
+    plan.write(tmp_path / "plan")
+    with rasterio.open(tmp_path / "plan" / "coverage.tif") as file:
+        mapped = np.ravel(list(file.sample(zip(EAST + spots[:, 0], NORTH - spots[:, 1], strict=True))))
+    np.testing.assert_allclose(mapped, plan.assignments.cost, atol=0.04)
