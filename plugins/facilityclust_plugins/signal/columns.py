@@ -85,8 +85,8 @@ class Figure:
         values = self.values(places)
         for column in self.columns(places):
             require(~(np.isinf(values) & np.isinf(self._in_column(places, column))), places, column, self.cure)
-        if column := self.named or self.column(places):
-            require(blanks | ~np.isnan(values), places, column, self.cure)
+        if needed := self.named or self.column(places):
+            require(blanks | ~np.isnan(values), places, needed, self.cure)
 
     def check_number(self) -> None:
         low, high = self.bounds
