@@ -95,8 +95,8 @@ def _step(plan: Plan, params: MoveParams, temperature: float, urgent: bool) -> N
     totals.work += STEP_WORK
     ceiling = totals.price + penalty(coverage.requirements) + temperature * exponential(draws)
     uncovered_before = coverage.totals[0].uncovered
-    nearby = totals.max_hops == len(network.built) and totals.built > params.nearby_sites and not urgent
-    nearby = nearby and _happens(draws, params.nearby_chance)
+    any_hops = totals.max_hops == len(network.built)
+    nearby = any_hops and not urgent and below(draws, totals.built) >= params.whole_step_sites
 
     closed = NO_SITE
     if totals.built and not _happens(draws, params.add_chance):
@@ -106,6 +106,8 @@ def _step(plan: Plan, params: MoveParams, temperature: float, urgent: bool) -> N
         _ruin(plan, params, closed)
     elif urgent:
         ceiling = np.inf
+    elif totals.built and _happens(draws, params.free_adds / (totals.built + params.sweep_steps)):
+        ceiling += totals.price / totals.built
 
     anchor = NO_SITE
     cut_off = 0

@@ -2,7 +2,7 @@
 
 A requirement pays its `rate` for each unit of `mass` that is uncovered beyond what it can `spare`. Where a share is
 needed, the mass is the true weight and the rate adapts. Where every row is needed, each row's own mass adapts, as in
-row-weighting local search (Gao, Yao, Weise and Li 2015), and is paid for each facility that the row lacks.
+row-weighting local search for set cover, and is paid for each facility that the row lacks.
 """
 
 from typing import NamedTuple

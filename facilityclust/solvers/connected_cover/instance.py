@@ -4,7 +4,8 @@ Give each site a role so as to minimise the sum of the prices, such that
 
 - in each requirement, the rows that `times` facilities cover weigh at least what is `needed`;
 - each built site is within `max_hops` of the fibre through built sites or, in a mesh, all are one component;
-- each `locked` site is a facility, at most one site of a `group` is built, and at most `most_facilities` are facilities.
+- each `locked` site is a facility, and there are at most `most_facilities`;
+- at most one site of a `group` is built.
 
 Minimum connected dominating set is the mesh in which each node is a site and a row. With locked sites and no rows it is
 the node-weighted Steiner tree.
@@ -55,3 +56,28 @@ class ConnectedCover(NamedTuple):
 
     def price(self, roles: Roles) -> float:
         return float(self.facility_price[roles == FACILITY].sum() + self.relay_price[roles == RELAY].sum())
+
+    def among(self, sites: Ints) -> "ConnectedCover":
+        """With only these sites, numbered in their order."""
+        hop_start, hop_site = _lists(self.hop_start, self.hop_site, sites)
+        cover_start, cover_row = _lists(self.cover_start, self.cover_row, sites)
+        number = np.full(len(self.locked), -1)
+        number[sites] = np.arange(len(sites))
+        kept = np.flatnonzero(number[hop_site] >= 0)
+        return self._replace(
+            hop_start=np.searchsorted(kept, hop_start),
+            hop_site=number[hop_site[kept]],
+            gate=self.gate if self.mesh else self.gate[sites],
+            facility_price=self.facility_price[sites],
+            relay_price=self.relay_price[sites],
+            locked=self.locked[sites],
+            group=self.group[sites],
+            cover_start=cover_start,
+            cover_row=cover_row,
+        )
+
+
+def _lists(start: Ints, other: Ints, which: Ints) -> tuple[Ints, Ints]:
+    lengths = start[which + 1] - start[which]
+    new_start = np.append(0, np.cumsum(lengths))
+    return new_start, other[np.arange(new_start[-1]) + np.repeat(start[which] - new_start[:-1], lengths)]

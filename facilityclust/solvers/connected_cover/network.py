@@ -6,7 +6,7 @@ import numpy as np
 
 from facilityclust.runtime.arrays import signed
 from facilityclust.runtime.compiled import tight_kernel
-from facilityclust.solvers.connected_cover.instance import CLOSED, FACILITY, RELAY, ConnectedCover
+from facilityclust.solvers.connected_cover.instance import CLOSED, FACILITY, RELAY
 from facilityclust.solvers.connected_cover.presolve import Presolved
 from facilityclust.solvers.connected_cover.records import Indices, Records, indices, records
 
@@ -23,7 +23,8 @@ class Network(NamedTuple):
     - `hop_start`, `hop_end`: its part of `hop_site`. `links` counts its built neighbours.
     - `place`: the first site of its group, whose `sizes_built` counts for all. `next_size` leads round the group.
     - `slot`: where it stands in `built`.
-    - `seen`: the last search that reached it, which left `depth` and `parent`. `used`: the last in which it fed a site.
+    - `seen`: the last search that reached it, which left `depth` and `parent`.
+    - `used`: the last search that reached a facility through it.
     - `labelled`, `path_price`: the last search for a path that reached it, and at what price.
     """
     hop_site: Indices
@@ -37,11 +38,13 @@ class Network(NamedTuple):
     last `search` and the sites that it `reached`; the last `path_search`; the `least_price` of any site; the limits."""
 
 
-def empty_network(instance: ConnectedCover, reduced: Presolved) -> Network:
+def empty_network(reduced: Presolved) -> Network:
+    instance = reduced.instance
     n = len(instance.locked)
     sites = records(
         n + 1,
-        "hop_start links seen depth parent role hop_end slot used locked place sizes_built next_size least_depth labelled",
+        "hop_start links seen depth parent role hop_end slot used locked "
+        "place sizes_built next_size least_depth labelled",
         "facility_price relay_price path_price",
     )
     sites.hop_start = reduced.hops.indptr[:-1]
@@ -137,7 +140,7 @@ def assign_role(network: Network, index: int, role: int) -> None:
 
 @tight_kernel
 def reach(network: Network, root: int, enough: int) -> None:
-    """Breadth-first search through built sites, up to the hop limit or until it has `enough`. The root may be closed."""
+    """Breadth-first search through built sites, to the hop limit or until it has `enough`. The root may be closed."""
     sites = network.sites
     queue = network.queue
     totals = network.totals[0]

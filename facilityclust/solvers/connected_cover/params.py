@@ -8,13 +8,16 @@ class MoveParams(NamedTuple):
 
     add_chance: float = 0.15
     """That a step closes nothing before it builds."""
+    free_adds: float = 1.0
+    """Of as many such steps as there are built sites, so many get a site of the mean price for nothing. It may close
+    a ring, which can then be opened elsewhere."""
     demote_chance: float = 0.2
     """That a facility stays as a relay rather than closes, where that saves money or a place among the facilities."""
-    widen_chance: float = 0.2
+    widen_chance: float = 0.15
     """That a neighbour closes too, and then again: a mast with the site that fed it, or two sites for one."""
-    reroute_chance: float = 0.3
+    reroute_chance: float = 0.5
     """That the sites which a closure cuts off are offered new relays before any candidate is tried."""
-    candidates: int = 16
+    candidates: int = 10
     """Tried in one step, so that they share the work of closing a site and building it again."""
     failed_links: int = 2
     """A step ends once so many candidates have proved too dear to link, since paths cost the most work."""
@@ -24,15 +27,16 @@ class MoveParams(NamedTuple):
     """That a candidate is another size of the closed site; else a hop from its neighbours; else for any uncovered row.
     The rest cover a row that the step has uncovered."""
     nearby_sites: int = 12
-    nearby_chance: float = 0.85
-    """With no hop limit, most steps look for a way round a closed site among only so many, whatever the plan's size."""
+    """With no hop limit, a step may look for a way round a closed site among only so many."""
+    whole_step_sites: int = 40
+    """Other steps search the whole network. Their chance is this over the built sites, so their work does not grow."""
     sweep_steps: int = 10
     """Penalties are revised after a step for each built site, and so many more."""
     rise: float = 1.05
     fall: float = 0.9
     """What a revision multiplies the penalty of a share by, if that is unmet and if it is met. So the search keeps
     crossing the edge of what is feasible."""
-    row_rise: float = 1.02
+    row_rise: float = 1.04
     row_fall: float = 0.99
     """Likewise for a needed row that is uncovered, and for all of them when none is."""
     urgent_rise: float = 1.5
@@ -51,19 +55,22 @@ class SearchParams(NamedTuple):
     """A fresh run starts hot, and one from the best plan warm, which keeps its outline."""
     quench_share: float = 0.05
     """The end of a run cools on to the scale of the cheapest built site, which may be a relay that is almost free."""
-    stages: int = 40
+    stages: int = 25
     """The fewest temperatures in a run."""
     slice_work: float = 2e7
     """The most work between two looks at the clock."""
-    first_work: float = 1e6
+    first_work: float = 5e5
     first_work_per_pair: float = 30
     """Of the first run: this, and more for each hop and each pair of site and row."""
     growth: float = 4
-    ample_work: float = 1e4
+    ample_work: float = 3e3
     """Each run is so many times as long as the last, up to this work for each site and built site. Beyond that, the
     best of several runs beats one long run."""
-    idle_rounds: int = 5
-    timed_patience: float = 10
+    core_plans: int = 8
+    least_core_plans: int = 2
+    """The core holds the places of the best plan and of so many of the latest, once there are enough to differ."""
+    idle_rounds: int = 9
+    timed_patience: float = 15
     """The search ends after so many rounds of ample runs with no gain, times the effort. A time limit multiplies them,
     as the time is there to be used."""
     presolve_pair_work: float = 20

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facilityclust.runtime.arrays import Ints, signed
 from facilityclust.runtime.compiled import tight_kernel
 from facilityclust.runtime.draws import Stream
 from facilityclust.solvers.connected_cover.coverage import Coverage, all_met, count_facility, empty_coverage
-from facilityclust.solvers.connected_cover.instance import CLOSED, FACILITY, RELAY, ConnectedCover, Roles
+from facilityclust.solvers.connected_cover.instance import CLOSED, FACILITY, RELAY, Roles
 from facilityclust.solvers.connected_cover.network import (
     NO_SITE,
     Network,
@@ -15,6 +16,7 @@ from facilityclust.solvers.connected_cover.network import (
     count_cut_off,
     empty_network,
     may_become,
+    price_as,
 )
 from facilityclust.solvers.connected_cover.paths import empty_labels
 from facilityclust.solvers.connected_cover.presolve import Presolved
@@ -37,13 +39,13 @@ class Plan(NamedTuple):
     revisions since the plan was last feasible (`unmet_for`)."""
 
 
-def plan_from(instance: ConnectedCover, reduced: Presolved, roles: Roles | None, draws: Stream) -> Plan:
+def plan_from(reduced: Presolved, roles: Roles, draws: Stream) -> Plan:
     """With as much of `roles` as keeps every rule but the cover."""
-    n = len(instance.locked)
+    n = len(roles)
     progress = records(1, "changes steps unmet_for", "best_price")
     progress.best_price = np.inf
     plan = Plan(
-        network=empty_network(instance, reduced),
+        network=empty_network(reduced),
         coverage=empty_coverage(reduced),
         journal=records(CHANGES_PER_SITE * (n + 1), "site role"),
         labels=empty_labels(n),
@@ -51,56 +53,65 @@ def plan_from(instance: ConnectedCover, reduced: Presolved, roles: Roles | None,
         best=np.zeros(n, np.int8),
         progress=progress,
     )
-    if roles is None:
-        return plan
-    sites = plan.network.sites
-    totals = plan.network.totals[0]
-    for site in np.flatnonzero(roles):
-        if may_become(sites, totals, site, int(roles[site])):
-            set_role(plan, site, int(roles[site]))
-    if count_cut_off(plan.network, _any_built(plan)):
-        for site in np.flatnonzero((sites.seen != totals.search)[:n] & (sites.role != CLOSED)[:n]):
-            set_role(plan, site, CLOSED)
+    _load(plan, roles.astype(np.int8))
     return plan
 
 
-def roles_of(plan: Plan) -> Roles:
-    return plan.network.sites.role[:-1].astype(np.int8)
+def minimal(reduced: Presolved, roles: Roles) -> Roles | None:
+    """A plan in which no site can close or take a cheaper role; None if what can be kept of `roles` is not feasible."""
+    plan = plan_from(reduced, roles, np.zeros(1, np.uint64))
+    if not all_met(plan.coverage.requirements):
+        return None
+    sites = plan.network.sites[:-1]
+    price = np.where(sites.role == FACILITY, sites.facility_price, sites.relay_price)
+    built = np.flatnonzero((sites.role != CLOSED) & (sites.locked == 0))
+    dearest_first = built[np.argsort(-price[built], kind="stable")]
+    while _trim(plan, dearest_first):
+        pass
+    return sites.role.astype(np.int8)
 
 
-def is_feasible(plan: Plan) -> bool:
-    return all_met(plan.coverage.requirements) and not count_cut_off(plan.network, _any_built(plan))
+@tight_kernel
+def _load(plan: Plan, roles: Roles) -> None:
+    """Build the sites that may be built, and close those that are then cut off."""
+    network = plan.network
+    totals = network.totals[0]
+    for index in range(len(roles)):
+        role = signed(roles[index])
+        if role != CLOSED and may_become(network.sites, totals, index, role):
+            set_role(plan, index, role)
+    count_cut_off(network, _any_built(network))
+    for slot in range(totals.built - 1, -1, -1):
+        index = signed(network.built[slot])
+        if network.sites[index].seen != totals.search:
+            set_role(plan, index, CLOSED)
 
 
-def make_minimal(plan: Plan) -> None:
-    """Close each site that a feasible plan can do without, the dearest first, and then give others a cheaper role."""
-    sites = plan.network.sites
-    totals = plan.network.totals[0]
-    changed = True
-    while changed:
-        changed = False
-        price = np.where(sites.role == FACILITY, sites.facility_price, sites.relay_price)
-        built = np.flatnonzero((sites.role != CLOSED) & (sites.locked == 0))
-        for site in built[np.argsort(-price[built], kind="stable")]:
-            changed |= _keep_if_feasible(plan, site, CLOSED)
-        dearer = price > np.minimum(sites.facility_price, sites.relay_price)
-        for site in np.flatnonzero(dearer & (sites.role != CLOSED)):
-            role = RELAY if sites.role[site] == FACILITY else FACILITY
-            if may_become(sites, totals, site, role):
-                changed |= _keep_if_feasible(plan, site, role)
+@tight_kernel
+def _trim(plan: Plan, order: Ints) -> bool:
+    """Close each of these sites if the plan can spare it, or else try a cheaper role. Returns whether any changed."""
+    network = plan.network
+    changed = False
+    for index in order:
+        site = network.sites[index]
+        for role in (CLOSED, RELAY, FACILITY):
+            if site.role == CLOSED:
+                break
+            is_cheaper = price_as(site, role) < price_as(site, site.role)
+            if role != CLOSED and not (is_cheaper and may_become(network.sites, network.totals[0], index, role)):
+                continue
+            before = site.role
+            set_role(plan, index, role)
+            if all_met(plan.coverage.requirements) and count_cut_off(network, _any_built(network)) == 0:
+                changed = True
+            else:
+                set_role(plan, index, before)
+    return changed
 
 
-def _keep_if_feasible(plan: Plan, site: int, role: int) -> bool:
-    before = int(plan.network.sites.role[site])
-    set_role(plan, site, role)
-    if is_feasible(plan):
-        return True
-    set_role(plan, site, before)
-    return False
-
-
-def _any_built(plan: Plan) -> int:
-    return int(plan.network.built[0]) if len(plan.network.built) else NO_SITE
+@tight_kernel
+def _any_built(network: Network) -> int:
+    return signed(network.built[0]) if network.totals[0].built else NO_SITE
 
 
 @tight_kernel

@@ -18,6 +18,7 @@ EVERY_ROW = 0
 class Presolved(NamedTuple):
     """Sites keep their numbers, and the fibre follows them as one more. Rows are sorted by requirement."""
 
+    instance: ConnectedCover
     hops: csr_array
     least_depth: Ints
     """Hops from the fibre if every site were built; zero in a mesh."""
@@ -30,6 +31,10 @@ class Presolved(NamedTuple):
     requirement: Ints
     spare: Floats
     """The weight that each requirement may leave uncovered."""
+
+    @property
+    def pairs(self) -> int:
+        return self.hops.nnz + self.by_site.nnz
 
 
 def presolved(instance: ConnectedCover) -> Presolved | None:
@@ -65,6 +70,7 @@ def presolved(instance: ConnectedCover) -> Presolved | None:
     by_row = vstack([own_rows, cover.T.tocsr()[rows]], format="csr").T
     ones = np.ones(locked.sum(), np.int64)
     return Presolved(
+        instance=instance,
         hops=hops,
         least_depth=least_depth,
         facility_price=facility_price,

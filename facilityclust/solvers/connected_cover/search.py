@@ -1,20 +1,39 @@
-"""Rounds of annealing runs side by side, short ones first, until the budget is spent or they stop gaining."""
+"""Rounds of annealing runs side by side, short ones first, until the budget is spent or they stop gaining.
 
-from dataclasses import dataclass
-from itertools import count
+Runs that start afresh each get some districts right. So others search only the **core**: the places that the latest
+plans built on. It is small enough for a short run to put their best parts together.
+"""
+
+from collections import deque
+from itertools import cycle, islice
+from typing import NamedTuple
 
 import numpy as np
 
-from facilityclust.runtime.arrays import Floats
+from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.budget import Budget
-from facilityclust.runtime.draws import Stream, stream
+from facilityclust.runtime.draws import stream
 from facilityclust.runtime.parallel import spread, thread_count
-from facilityclust.solvers.connected_cover.anneal import anneal
 from facilityclust.solvers.connected_cover.instance import CLOSED, FACILITY, ConnectedCover, Roles
 from facilityclust.solvers.connected_cover.params import SearchParams
-from facilityclust.solvers.connected_cover.plan import is_feasible, make_minimal, plan_from, roles_of
-from facilityclust.solvers.connected_cover.presolve import ROUNDING, Presolved, positive_prices, presolved
+from facilityclust.solvers.connected_cover.plan import minimal
+from facilityclust.solvers.connected_cover.presolve import ROUNDING, Presolved, presolved
+from facilityclust.solvers.connected_cover.run import Run, temperatures
 
+
+class Kind(NamedTuple):
+    is_warm: bool
+    """The run goes on from the best plan."""
+    in_core: bool
+
+
+WARM = Kind(is_warm=True, in_core=False)
+FRESH = Kind(is_warm=False, in_core=False)
+WARM_CORE = Kind(is_warm=True, in_core=True)
+FRESH_CORE = Kind(is_warm=False, in_core=True)
+TURNS = WARM, FRESH, FRESH, FRESH, WARM_CORE, FRESH_CORE
+LAST_TURNS = WARM, WARM_CORE
+"""No later run could build on a fresh plan."""
 DEFAULT_PARAMS = SearchParams()
 
 
@@ -36,101 +55,80 @@ def search_connected_cover(
         return None
     # No plan costs less than its locked sites.
     lower_bound = max(lower_bound, instance.facility_price[instance.locked].sum())
-    search = _Search(instance, reduced, lower_bound * (1 + ROUNDING), params)
-    best = search.improved(start, budget, rng)
+    search = _Search(reduced, start, rng, lower_bound * (1 + ROUNDING), params)
+    search.improve(budget)
     # Charged last, so that a large instance with a small budget is still searched.
-    budget.spend(params.presolve_pair_work * search.pairs)
-    return best
+    budget.spend(params.presolve_pair_work * reduced.pairs)
+    return search.best
 
 
-@dataclass(frozen=True)
-class _Run:
-    start: Roles | None
-    budget: Budget
-    draws: Stream
-    temperatures: Floats
-    """At the start, before the quench, and at the end."""
-
-
-@dataclass(frozen=True)
 class _Search:
-    instance: ConnectedCover
-    reduced: Presolved
-    lower_bound: float
-    params: SearchParams
+    def __init__(
+        self, whole: Presolved, start: Roles | None, rng: np.random.Generator, lower_bound: float, params: SearchParams
+    ) -> None:
+        self.whole = whole
+        self.rng = rng
+        self.lower_bound = lower_bound
+        self.params = params
+        self.locked_alone = np.where(whole.instance.locked, FACILITY, CLOSED).astype(np.int8)
+        self.hint = self.locked_alone if start is None else start
+        self.best = minimal(whole, self.hint)
+        self.latest = deque[Roles](maxlen=params.core_plans)
 
-    @property
-    def pairs(self) -> int:
-        return self.reduced.hops.nnz + self.reduced.by_site.nnz
-
-    def improved(self, start: Roles | None, budget: Budget, rng: np.random.Generator) -> Roles | None:
+    def improve(self, budget: Budget) -> None:
         params = self.params
-        best = self.minimal(start)
-        if best is None:
-            best = self.minimal(np.where(self.instance.locked, FACILITY, CLOSED).astype(np.int8))
         lanes = min(params.lanes, thread_count()) if budget.timed else params.lanes
         patience = params.idle_rounds * budget.effort * (params.timed_patience if budget.timed else 1)
-        work = params.first_work + params.first_work_per_pair * self.pairs
-        turns = count()
+        work = params.first_work + params.first_work_per_pair * self.whole.pairs
+        turns = cycle(TURNS)
         idle = 0
-        while not budget.over and self.price(best) > self.lower_bound and idle < patience:
-            next_work = max(work, min(work * params.growth, self.ample_work(best)))
+        while not budget.over and self._price(self.best) > self.lower_bound and idle < patience:
+            next_work = max(work, min(work * params.growth, self._ample_work()))
             left = budget.work_left if budget.timed else budget.work_left / lanes
-            is_last = left < work + next_work / 2
-            # Every other run starts afresh, perhaps in another part of the graph.
-            starts = [None if next(turns) % 2 else start if best is None else best for _ in range(lanes)]
-            allowed = left if is_last else work
-            runs = [_Run(each, budget.aside(allowed), stream(rng), self.temperatures(best, each)) for each in starts]
-            cheapest = min(spread(self.annealed, runs), key=self.price)
-            budget.spend(sum(run.budget.spent for run in runs))
-            idle += next_work == work
-            if self.price(cheapest) < self.price(best) * (1 - ROUNDING):
-                best = self.minimal(cheapest)
-                idle = 0
-            if is_last:
-                break
+            if left < work + next_work / 2:
+                self._round(list(islice(cycle(LAST_TURNS), lanes)), budget, left)
+                return
+            gained = self._round(list(islice(turns, lanes)), budget, work)
+            idle = 0 if gained else idle + (next_work == work)
             work = next_work
-        return best
 
-    def price(self, roles: Roles | None) -> float:
-        return np.inf if roles is None else self.instance.price(roles)
+    def _round(self, kinds: list[Kind], budget: Budget, work: float) -> bool:
+        """Make a run of each kind with this much work. Returns whether they found a cheaper plan."""
+        runs = [self._run(kind, budget, work) for kind in kinds]
+        found = spread(Run.annealed, runs)
+        budget.spend(sum(run.budget.spent for run in runs))
+        before = self._price(self.best)
+        for kind, roles in zip(kinds, found, strict=True):
+            if roles is not None and not kind.in_core:
+                self.latest.append(roles)
+        # A tie replaces the best plan, so that warm runs do not all start from one.
+        cheapest = min(reversed(found), key=self._price)
+        if cheapest is not None and self._price(cheapest) <= before:
+            self.best = min(minimal(self.whole, cheapest), self.best, key=self._price)
+        return self._price(self.best) < before * (1 - ROUNDING)
 
-    def minimal(self, roles: Roles | None) -> Roles | None:
-        """The roles without what they can spare, or None if they are not feasible."""
-        if roles is None:
-            return None
-        plan = plan_from(self.instance, self.reduced, roles, np.zeros(1, np.uint64))
-        if not is_feasible(plan):
-            return None
-        make_minimal(plan)
-        return roles_of(plan)
+    def _run(self, kind: Kind, budget: Budget, work: float) -> Run:
+        reduced, sites = self._scope(kind)
+        start = self.locked_alone
+        if kind.is_warm:
+            start = self.hint if self.best is None else self.best
+        heat = temperatures(self.whole, self.best, kind.is_warm and self.best is not None, self.params)
+        return Run(reduced, sites, start, heat, budget.aside(work), stream(self.rng), self.lower_bound, self.params)
 
-    def temperatures(self, best: Roles | None, start: Roles | None) -> Floats:
-        """On the scale of the prices that the best plan chose to pay or, with none yet, of all."""
-        params = self.params
-        prices = np.concatenate([self.reduced.facility_price, self.reduced.relay_price])
-        if best is not None:
-            prices = np.where(best == FACILITY, self.instance.facility_price, self.instance.relay_price)
-            prices = prices[(best != CLOSED) & ~self.instance.locked]
-        prices = positive_prices(prices)
-        first = params.hot if start is None else params.warm
-        return np.array([first * prices.mean(), params.cold * prices.mean(), params.cold * prices.min()])
+    def _scope(self, kind: Kind) -> tuple[Presolved, Ints]:
+        """What a run searches, and the numbers of its sites. All of them stand in for a core while there is none."""
+        instance = self.whole.instance
+        if kind.in_core and self.best is not None and len(self.latest) >= self.params.least_core_plans:
+            built = np.any([self.best, *self.latest], axis=0)
+            sites = np.flatnonzero(np.isin(instance.group, instance.group[built]))
+            if core := presolved(instance.among(sites)):
+                return core, sites
+        return self.whole, np.arange(len(instance.group))
 
-    def ample_work(self, best: Roles | None) -> float:
-        sites = len(self.instance.locked)
-        built = np.sqrt(sites) if best is None else np.count_nonzero(best)
+    def _price(self, roles: Roles | None) -> float:
+        return np.inf if roles is None else self.whole.instance.price(roles)
+
+    def _ample_work(self) -> float:
+        sites = len(self.locked_alone)
+        built = np.sqrt(sites) if self.best is None else np.count_nonzero(self.best)
         return self.params.ample_work * sites * built
-
-    def annealed(self, run: _Run) -> Roles | None:
-        params = self.params
-        budget = run.budget
-        plan = plan_from(self.instance, self.reduced, run.start, run.draws)
-        totals = plan.network.totals[0]
-        progress = plan.progress[0]
-        shares = [0, 1 - params.quench_share, 1]
-        work = min(params.slice_work, budget.work_left / params.stages)
-        while not budget.over and progress.best_price > self.lower_bound:
-            temperature = np.exp(np.interp(1 - budget.left / budget.size, shares, np.log(run.temperatures)))
-            anneal(plan, params.moves, temperature, work, self.lower_bound)
-            budget.spend(totals.work - budget.spent)
-        return plan.best if progress.best_price < np.inf else None
