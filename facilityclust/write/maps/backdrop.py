@@ -27,13 +27,18 @@ def pixel_centres(box: Box, width: int, height: int) -> tuple[Floats, Floats]:
     return left + across * (right - left), top - down * (top - bottom)
 
 
+def on_pixels(values: Callable[[Floats, Floats], Floats], x: Floats, y: Floats, earth: bool) -> Floats:
+    """Rows × columns: what a cost model's function of x and y gives there."""
+    x, y = np.meshgrid((x + 180) % 360 - 180 if earth else x, y)
+    return np.asarray(values(x.ravel(), y.ravel()), float).reshape(x.shape)
+
+
 def relief(heights: Callable[[Floats, Floats], Floats], x: Floats, y: Floats, earth: bool) -> NDArray[np.uint8] | None:
     """The ground at these columns and rows as RGBA, lit from the north-west; None if no height is known.
 
     Slopes are scaled so that gentle land shows too.
     """
-    x, y = np.meshgrid((x + 180) % 360 - 180 if earth else x, y)
-    height = np.asarray(heights(x.ravel(), y.ravel()), float).reshape(x.shape)
+    height = on_pixels(heights, x, y, earth)
     lit = np.add(*np.gradient(height))
     if not (known := np.isfinite(lit + height)).any():
         return None

@@ -19,7 +19,7 @@ TERM_COLOURS = {
     "opening": "#cfa600",
     "closing": "#9a6b45",
 }
-BAND_COLOURS = ("#0b5d7aa6", "#1f968ba6", "#6cc06aa6", "#c5dd5fa6", "#fbf2a0a6")
+BAND_COLOURS = ("#2a62c2a6", "#2f9bd0a6", "#62cbcbb3", "#bbe6c0b3", "#fdf6b0b3")
 """For the cost over the ground, from the lowest. They rise in lightness, and let the terrain show through."""
 NOT_COVERED, BUILDING, HOP = "#d9707073", "#1b273366", "#6a1b9a"
 STATUS_COLOURS = {"kept": PALE, "new": BLUE, "closed": MUTED}

@@ -13,9 +13,12 @@ from facilityclust.runtime.arrays import Floats
 from facilityclust.write.contents import Contents
 from facilityclust.write.lines import by_line
 from facilityclust.write.maps.longitudes import seamless
+from facilityclust.write.maps.overlays import has_coverage
 from facilityclust.write.maps.palette import BORDER, COLOURS, INK, MUTED, RED, facility_colours
+from facilityclust.write.picture.backhaul import draw_backhaul
 from facilityclust.write.picture.base_map import draw_base
 from facilityclust.write.picture.labels import label_facilities, legible, scale_bar
+from facilityclust.write.picture.overlays import draw_overlays
 from facilityclust.write.picture.viewport import (
     BEYOND,
     FEW_LINES,
@@ -23,12 +26,17 @@ from facilityclust.write.picture.viewport import (
     Viewport,
     closed_positions,
     dots,
+    turns,
     viewport_of,
 )
 from facilityclust.write.shapes.links import link_shapes
 
 _MARKERS = "osD^vP"
 _PLANT_MARKER = "^"
+_OVER_BANDS = COLOURS[1]
+"""Orange, which no band is: for every facility there."""
+_INK_DOT = 0.5
+"""Over a ground in bands the dots have this share of their area, to hide less of it."""
 _MOST_DIRECT_LANES = 2000
 
 
@@ -45,11 +53,16 @@ def draw(contents: Contents, ax: Axes | None = None) -> Axes:
     ax.spines[:].set_color(BORDER)
     colours = to_rgba_array(COLOURS)[facility_colours(contents.solution.tiers[0].facilities)]
     draw_base(ax, shown, contents.by_model)
-    _draw_areas(ax, contents, view, colours)
-    _draw_demand(ax, contents, view, colours)
+    in_bands = has_coverage(draw_overlays(ax, contents, shown))
+    if in_bands:
+        colours[:] = to_rgba_array(_OVER_BANDS)
+    else:
+        _draw_areas(ax, contents, view, colours)
+    _draw_demand(ax, contents, view, colours, in_bands)
     _draw_direct_lanes(ax, contents, view)
     _draw_links(ax, contents, view.earth)
     _draw_facilities(ax, contents, view, colours)
+    draw_backhaul(ax, contents, view)
     ax.ticklabel_format(useOffset=False, scilimits=(-6, 9))
     if view.earth:
         ax.set(xticks=[], yticks=[])
@@ -57,12 +70,6 @@ def draw(contents: Contents, ax: Axes | None = None) -> Axes:
     _draw_legend(ax, view.earth)
     label_facilities(ax, contents, view)
     return ax
-
-
-def _turns(ax: Axes, earth: bool) -> list[tuple[int, int]]:
-    """The shifts at which shapes that are cut at the antimeridian must be drawn, to fill the view."""
-    west, east = ax.get_xlim()
-    return [(turn, 0) for turn in (-360, 0, 360) if west < turn + 180 and east > turn - 180] if earth else [(0, 0)]
 
 
 def _draw_areas(ax: Axes, contents: Contents, view: Viewport, colours: Floats) -> None:
@@ -78,23 +85,29 @@ def _draw_areas(ax: Axes, contents: Contents, view: Viewport, colours: Floats) -
         "facecolors": colours[owner] * (1, 1, 1, 0.14),
         "edgecolors": colours[owner] * (1, 1, 1, 0.5),
     }
-    for turn in _turns(ax, view.earth):
+    for turn in turns(ax, view.earth):
         moved = [Path(path.vertices + np.array(turn), path.codes) for path in paths]
         ax.add_collection(PathCollection(moved, linewidths=0.6, zorder=1, **look))
 
 
-def _draw_demand(ax: Axes, contents: Contents, view: Viewport, colours: Floats) -> None:
+def _draw_demand(ax: Axes, contents: Contents, view: Viewport, colours: Floats, in_bands: bool) -> None:
     x, y, owner = dots(contents, view)
     tier, label = contents.solution.tiers[0], "Demand"
     size = np.full(len(x), np.clip(2e4 / max(len(x), 1), 2, 24))
     if len(x) == len(tier.facility) <= FEW_LINES and np.ptp(weight := contents.solution.problem.demand.places.weight):
         weight, label = by_line(tier, weight), "Demand, sized by weight"
         size = np.maximum(weight * min(2 * size[0] / weight.mean(), 400 / weight.max()), 2.5)
-    look: dict[str, Any] = {"linewidths": 0, "zorder": 2, "rasterized": len(x) > FEW_LINES}
+    look: dict[str, Any] = {"linewidths": 0, "zorder": 2, "rasterized": len(x) > FEW_LINES, "alpha": 0.7}
+    beyond: dict[str, Any] = look | {"c": MUTED}
+    if in_bands:
+        beyond = look | {"c": "white", "edgecolors": RED, "linewidths": 0.8, "alpha": 1}
     if (own := (owner >= 0) & ~np.isnan(x)).any():
-        ax.scatter(x[own], y[own], size[own], colours[owner[own]], alpha=0.7, label=label, **look)
+        if in_bands:
+            ax.scatter(x[own], y[own], _INK_DOT * size[own], INK, label=label, **look)
+        else:
+            ax.scatter(x[own], y[own], size[own], colours[owner[own]], label=label, **look)
     if (own := (owner == BEYOND) & ~np.isnan(x)).any():
-        ax.scatter(x[own], y[own], size[own], MUTED, alpha=0.7, label="Beyond the limit", **look)
+        ax.scatter(x[own], y[own], size[own], label="Beyond the limit", **beyond)
     if (own := (owner == UNSERVED) & ~np.isnan(x)).any():
         ax.scatter(x[own], y[own], 16, RED, marker="x", linewidths=1, zorder=2, label="Unserved")
 
@@ -120,7 +133,7 @@ def _draw_links(ax: Axes, contents: Contents, earth: bool) -> None:
     parts, owner = shapely.get_parts(link_shapes(links, earth), return_index=True)
     if len(parts):
         load = links.table["load"].to_numpy()[owner]
-        lines = [shapely.get_coordinates(part) + turn for turn in _turns(ax, earth) for part in parts]
+        lines = [shapely.get_coordinates(part) + turn for turn in turns(ax, earth) for part in parts]
         widths = (0.6 + 3 * load / (load.max() or 1)).tolist()
         ax.add_collection(LineCollection(lines, colors=INK, alpha=0.6, linewidths=widths, zorder=3))
         ax.plot([], [], color=INK, alpha=0.6, linewidth=2, label="Link, by load")
@@ -156,7 +169,7 @@ def _draw_legend(ax: Axes, earth: bool) -> None:
     """Under the map, with one entry for each name."""
     entries = {label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
     place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, 0 if earth else -0.04)}
-    legend = ax.legend(entries.values(), entries, ncols=7, frameon=False, handletextpad=0.4, **place)
+    legend = ax.legend(entries.values(), entries, ncols=8, frameon=False, handletextpad=0.4, **place)
     for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=True):
         text.set(text=text.get_text().strip(), parse_math=False, color=INK)
         if isinstance(handle, PathCollection):

@@ -7,6 +7,8 @@ from matplotlib.transforms import Bbox
 
 from facilityclust.geometry.earth import KM_PER_MILE
 from facilityclust.write.contents import Contents
+from facilityclust.write.maps.backhaul import fibre_in_use
+from facilityclust.write.maps.labels import labels_of
 from facilityclust.write.maps.palette import INK
 from facilityclust.write.near import NEAR
 from facilityclust.write.picture.viewport import Viewport
@@ -37,13 +39,24 @@ def short(text: str, longest: int) -> str:
 def label_facilities(ax: Axes, contents: Contents, view: Viewport) -> None:
     """Name the facilities from the top level down, the busiest first, each on a side where it hides no other."""
     table, (x, y) = contents.facilities, contents.positions
-    x, level = view.across(x), table["level"].to_numpy()
-    order = np.lexsort((-table["load"].to_numpy(), -level))
-    order = order[(np.bincount(level)[level[order]] <= MOST_LABELS) & ~np.isnan(x[order])]
+    level = table["level"].to_numpy()
+    load = table["load"].to_numpy()
     ids = table["id"].to_pylist()
     column = next((name for name in ("name", NEAR) if name in table.column_names), "id")
     names = table[column].to_pylist()
     changes = changes_of(table)
+    if fibre := fibre_in_use(contents.solution):
+        # As a level below the first, so named last.
+        x = np.append(x, fibre.x)
+        y = np.append(y, fibre.y)
+        level = np.pad(level, (0, len(fibre)))
+        load = np.pad(load, (0, len(fibre)))
+        ids += list(fibre.ids)
+        names += labels_of(fibre)
+        changes += [""] * len(fibre)
+    x = view.across(x)
+    order = np.lexsort((-load, -level))
+    order = order[(np.bincount(level)[level[order]] <= MOST_LABELS) & ~np.isnan(x[order])]
     ax.apply_aspect()
     reach, frame, named = 6 * ax.figure.dpi / 72, ax.get_window_extent(), set()
     spots = ax.transData.transform(np.column_stack([x, y])[order])

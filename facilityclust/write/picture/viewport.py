@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
+from matplotlib.axes import Axes
 
 from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats, Ints
@@ -13,6 +14,7 @@ from facilityclust.runtime.arrow import joined, to_numpy
 from facilityclust.runtime.errors import InputError
 from facilityclust.write.closures import closures
 from facilityclust.write.contents import Contents
+from facilityclust.write.maps.backhaul import fibre_in_use
 from facilityclust.write.maps.longitudes import turn, west_and_east
 
 UNSERVED, BEYOND = -1, -2
@@ -54,8 +56,14 @@ class Viewport(NamedTuple):
         return Viewport(self.west - wider, south, self.east + wider, north, self.earth)
 
 
+def turns(ax: Axes, earth: bool) -> list[tuple[int, int]]:
+    """The shifts at which shapes that are cut at the antimeridian must be drawn, to fill the view."""
+    west, east = ax.get_xlim()
+    return [(turn, 0) for turn in (-360, 0, 360) if west < turn + 180 and east > turn - 180] if earth else [(0, 0)]
+
+
 def viewport_of(contents: Contents) -> Viewport:
-    """Around every row and facility, with a margin."""
+    """Around every row, facility and hop, with a margin."""
     earth = contents.solution.problem.demand.places.earth
     # The least and greatest longitude in each narrow band, from which the widest empty stretch can be found.
     bands = int(360 / _BIN_DEGREES) + 1 if earth else 1
@@ -111,5 +119,7 @@ def closed_positions(solution: Solution) -> tuple[Floats, Floats]:
 
 def _positions(contents: Contents) -> Iterator[tuple[Floats, Floats]]:
     sites = [contents.positions, closed_positions(contents.solution)]
+    if fibre := fibre_in_use(contents.solution):
+        sites.append((fibre.x, fibre.y))
     for x, y in chain(sites, (chunk[1:] for chunk in contents.assignments())):
         yield x[~np.isnan(x)], y[~np.isnan(x)]

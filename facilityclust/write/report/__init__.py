@@ -11,6 +11,7 @@ from facilityclust.model.trial import Trial
 from facilityclust.runtime.progress import keeping
 from facilityclust.write.contents import Contents
 from facilityclust.write.report import charts, headline, money, stress, tables, timeline
+from facilityclust.write.report.backhaul import hops_table
 from facilityclust.write.report.compared import Compared
 from facilityclust.write.report.dendrogram import dendrogram
 from facilityclust.write.report.facilities import ShownFacilities
@@ -38,6 +39,7 @@ def plan_page(contents: Contents, summary: headline.Summary) -> bytes:
         dendrogram(solution.tiers[0].linkage, summary),
         tables.levels(summary),
         tables.facility_list(facilities, summary),
+        hops_table(contents, facilities, summary),
         tables.closed(contents),
         tables.runners_up(contents, facilities, summary),
         tables.unserved(solution, summary),

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from facilityclust.model.trial import Trial
+from facilityclust.write.maps.labels import labels_of
 from facilityclust.write.maps.palette import BLUE, PALE, RED
-from facilityclust.write.report.facilities import labels_of
 from facilityclust.write.report.headline import brief
 from facilityclust.write.report.layers import MOST_MARKS, joining
 from facilityclust.write.report.page import MOST_ROWS, Card, PageSection

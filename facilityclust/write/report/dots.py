@@ -9,8 +9,9 @@ from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.write.lines import carriers, without_facility
+from facilityclust.write.maps.labels import labels_of
 from facilityclust.write.maps.palette import INK, MUTED, RED
-from facilityclust.write.report.facilities import ShownFacilities, labels_of
+from facilityclust.write.report.facilities import ShownFacilities
 from facilityclust.write.report.layers import in_colours, joining
 from facilityclust.write.report.plotting import Json, packed, plain, tip
 from facilityclust.write.report.view import View
@@ -19,6 +20,8 @@ from facilityclust.write.words import figure, weight_name
 MOST_DOTS, MOST_SPOKES = 6000, 1500
 EXTREMES = 300
 """So many of the heaviest lines, of the dearest and of the unserved are in any sample."""
+INK_DOT = 0.75
+"""Over a ground in bands the dots are this much smaller, to hide less of it."""
 COST_SCALE = [[0, "#f3d250"], [0.35, "#3fae8a"], [0.7, "#2c5f9e"], [1, "#3b1656"]]
 
 
@@ -71,13 +74,15 @@ def _distinct(ends: Floats) -> Floats:
 
 
 def demand(
-    view: View, dots: Dots, solution: Solution, facilities: ShownFacilities, summary: Mapping[str, Any]
+    view: View, dots: Dots, solution: Solution, facilities: ShownFacilities, summary: Mapping[str, Any], *, in_ink: bool
 ) -> tuple[list[Json], Json]:
-    """The traces, the served rows first; and the changes to that trace that colour it by facility and by cost."""
+    """The traces, the served rows first; and the changes to that trace that colour it, the one in force first."""
     tier, (lines, places, _) = solution.tiers[0], dots
     facility, cost, tips = tier.facility[lines], tier.cost[lines], _tips(dots, solution, facilities, summary)
     within = facility >= 0 if tier.covered is None else tier.covered[lines] & (facility >= 0)
     least = float(np.clip(150 / np.sqrt(len(lines) + 1), 3.5 if dots.sampled else 4.5, 8))
+    if in_ink:
+        least *= INK_DOT
     size = least + (
         (10 if dots.sampled else 20) * np.sqrt((places.weight - places.weight.min()) / spread)
         if (spread := _spread(places))
@@ -93,12 +98,16 @@ def demand(
     bar = {"title": {"text": plain(summary["unit"])}, "thickness": 10, "len": 0.4, "x": 1, "xanchor": "right"}
     sizes = packed(np.broadcast_to(size, len(lines))[within], "f4")
     look = {"size": sizes, "opacity": 0.85, "line": {"width": 0.4, "color": "white"}, "colorbar": bar}
-    traces = [drawn(within, "demand", by_facility | look)]
+    colourings = {"By facility": by_facility, "By cost": by_cost | {"showscale": True}}
+    if in_ink:
+        colourings = {"Plain": {"color": INK, "showscale": False}} | colourings
+    traces = [drawn(within, "demand", next(iter(colourings.values())) | look)]
     if (beyond := ~within & (facility >= 0)).any():
-        traces.append(drawn(beyond, "beyond the limit", {"symbol": "circle-open", "size": 6, "color": RED}))
+        ring = {"size": 6, "color": "white", "line": {"color": RED, "width": 1.5}}
+        traces.append(drawn(beyond, "beyond the limit", ring))
     if (facility < 0).any():
         traces.append(drawn(facility < 0, "unserved", {"symbol": "x", "size": 8, "color": RED}))
-    return traces, {"By facility": by_facility, "By cost": by_cost | {"showscale": True}}
+    return traces, colourings
 
 
 def _spread(places: Places) -> float:

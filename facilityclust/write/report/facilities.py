@@ -6,43 +6,30 @@ from typing import Any
 
 import numpy as np
 
-from facilityclust.model.columns import LazyColumns
-from facilityclust.model.places import Places
 from facilityclust.model.problem import SIZE
 from facilityclust.runtime.arrays import Floats, Ints
-from facilityclust.runtime.arrow import from_numpy
 from facilityclust.write.contents import Contents
 from facilityclust.write.levels import lines_of_first_tier
 from facilityclust.write.maps.palette import facility_colours
 from facilityclust.write.near import NEAR
 from facilityclust.write.tables import direct_columns
 from facilityclust.write.timeline import changes_of
-from facilityclust.write.words import label
+from facilityclust.write.words import counted, label
 
 LONGEST_NAME = 22
 
 
-def labels_of(places: Places) -> list[str]:
-    """Ids, after the names where the file has some. A large file's whole columns are never converted."""
-    if (records := places.records) is None:
-        return list(places.ids)
-    rows = places.row_numbers
-    ids = places.ids if records.ids is None else records.ids.take(from_numpy(rows)).to_pylist()
-    column = next((name for name in records.extras if name.casefold() == "name"), None)
-    if column is None:
-        return list(ids)
-    names = records.columns.texts_at(column, rows) if isinstance(records.columns, LazyColumns) else places[column]
-    return list(map(label, names, ids))
-
-
 class ShownFacilities:
-    """The lines of facilities.csv, of every level from the lowest up."""
+    """The lines of facilities.csv, of every level from the lowest up, and then the relays."""
 
     def __init__(self, contents: Contents) -> None:
         self._table, self._first = contents.facilities, contents.solution.tiers[0].facilities
         self._solution = contents.solution
         self.x, self.y = contents.positions
         self.first_tier = lines_of_first_tier(contents.solution)
+        backhaul = contents.solution.backhaul
+        self.relays = np.arange(len(self._table) - (len(backhaul.relays) if backhaul else 0), len(self._table))
+        """The lines of the sites that only relay."""
         self.in_chain = contents.solution.problem.levels[0].in_chain
         self.sizes = self.texts(SIZE) if any(level.sizes for level in contents.solution.problem.levels) else []
 
@@ -86,6 +73,16 @@ class ShownFacilities:
         """Such as "opens 2029", or empty text."""
         return changes_of(self._table)
 
+    @cached_property
+    def hops(self) -> Floats:
+        """To the fibre. NaN where that is not counted: a site's own column of that name is something else."""
+        return self.numbers("hops") if self._solution.backhaul else np.full(len(self._table), np.nan)
+
+    @cached_property
+    def ways_to_fibre(self) -> list[str]:
+        """Such as "2 hops to the fibre", or empty text."""
+        return [f"{counted(hops, 'hop')} to the fibre" if hops >= 0 else "" for hops in self.hops.tolist()]
+
     def short_names(self, lines: Sequence[int]) -> list[str]:
         """To write on the map: the names if all are short, else the ids."""
         ids = self.texts("id")
@@ -94,8 +91,8 @@ class ShownFacilities:
         return names if max(map(len, names)) <= LONGEST_NAME else [ids[at] for at in lines]
 
     def largest(self, level: int, most: int) -> Ints:
-        """The lines of a level, from 1, by falling load."""
-        lines = np.flatnonzero(self.numbers("level") == level)
+        """The lines of a level, from 1, by falling load. Relays are not among them."""
+        lines = np.setdiff1d(np.flatnonzero(self.numbers("level") == level), self.relays)
         return lines[np.argsort(-self.numbers("load")[lines], kind="stable")[:most]]
 
     @cached_property

@@ -1,8 +1,6 @@
 """What lies under the plan on the map: country outlines, roads or shaded terrain."""
 
-from base64 import b64encode
 from collections.abc import Callable
-from io import BytesIO
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +8,7 @@ import numpy as np
 from facilityclust.model.backdrop import Backdrop
 from facilityclust.runtime.arrays import Floats
 from facilityclust.write.by_model import ByModel
-from facilityclust.write.maps.backdrop import pieces_in, pixel_centres, relief
+from facilityclust.write.maps.backdrop import pieces_in, relief
 from facilityclust.write.maps.outlines import CREDIT, outlines
 from facilityclust.write.maps.palette import BORDER, LAND, ROAD, SEA
 from facilityclust.write.report.plotting import Json
@@ -78,14 +76,5 @@ def _roads(view: View, x: Floats, y: Floats, speeds: Floats | None) -> list[Json
 
 
 def _relief(view: View, heights: Callable[[Floats, Floats], Floats]) -> list[Json]:
-    from PIL import Image
-
-    left, bottom, right, top = box = view.widened(1.2)
-    x, y = pixel_centres(box, WIDTH_PX * 3 // 4, HEIGHT_PX * 3 // 4)
-    if (pixels := relief(heights, x, latitude(y) if view.earth else y, view.earth)) is None:
-        return []
-    picture = BytesIO()
-    Image.fromarray(pixels).save(picture, "WEBP", quality=85, method=0)
-    place = {"xref": "x", "yref": "y", "x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
-    source = f"data:image/webp;base64,{b64encode(picture.getvalue()).decode()}"
-    return [{"source": source, "sizing": "stretch", "layer": "below"} | place]
+    pixels = relief(heights, *view.pixel_centres(WIDTH_PX * 3 // 4, HEIGHT_PX * 3 // 4), view.earth)
+    return [] if pixels is None else [view.image(pixels)]

@@ -9,6 +9,7 @@ from facilityclust.model.solution import Solution
 from facilityclust.write.report.facilities import ShownFacilities
 from facilityclust.write.report.page import Card, PageSection
 from facilityclust.write.sentences import (
+    backhaul_line,
     carried_line,
     cost_parts,
     legs_lines,
@@ -58,7 +59,20 @@ def lead(facilities: ShownFacilities, summary: Summary) -> str:
         rows += f", with a weight of {Units.of(summary).weighed(brief(weight))}{' in the mean period' * bool(periods)}"
     above = [_counted_level(level) for level in summary["levels"][1:]]
     levels = f" Above them: {', then '.join(above)}." if above else ""
-    return f"{who_serves(summary)} {rows}.{levels}"
+    return f"{who_serves(summary)} {rows}.{levels} {backhaul_line(summary)}".strip()
+
+
+def _relays(summary: Summary) -> list[Card]:
+    backhaul = summary["backhaul"]
+    if not backhaul:
+        return []
+    if backhaul["unlinked"]:
+        note = f"no path for {counted(backhaul['unlinked'], 'site')}"
+    elif backhaul["most_hops"] is None:
+        note = "all sites form one mesh"
+    else:
+        note = f"at most {counted(backhaul['most_hops'], 'hop')} to the fibre"
+    return [Card("Relays", f"{backhaul['relays']:,}", note)]
 
 
 def _counted_level(level: Summary) -> str:
@@ -72,6 +86,7 @@ def cards(solution: Solution, facilities: ShownFacilities, summary: Summary) -> 
     changes = f"{status.count('kept'):,} kept, {status.count('new'):,} new, {closed:,} closed" if any(status) else ""
     found = [
         Card("Hubs" if summary["flows"] else "Facilities", f"{k:,}", changes),
+        *_relays(summary),
         *_value(summary),
         *_saving(summary),
     ]

@@ -10,9 +10,10 @@ from facilityclust.model.places import Places
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.write.closures import closures
 from facilityclust.write.contents import Contents
+from facilityclust.write.maps.labels import labels_of
 from facilityclust.write.maps.longitudes import seamless, turn
 from facilityclust.write.maps.palette import COLOURS, INK, MUTED
-from facilityclust.write.report.facilities import ShownFacilities, labels_of
+from facilityclust.write.report.facilities import ShownFacilities
 from facilityclust.write.report.plotting import Json, packed, plain, tip
 from facilityclust.write.report.view import View, thinned
 from facilityclust.write.shapes.globe import arcs
@@ -34,7 +35,7 @@ def in_colours(colours: Ints) -> Json:
     return {"color": packed(colours, "u1"), "colorscale": SWATCHES, "cmin": 0, "cmax": len(COLOURS) - 1}
 
 
-def areas(view: View, contents: Contents, facilities: ShownFacilities) -> list[Json]:
+def areas(view: View, contents: Contents, facilities: ShownFacilities, shown: bool) -> list[Json]:
     if contents.areas is None:
         return []
     whole = seamless(contents.areas, view.middle) if view.earth else contents.areas
@@ -58,7 +59,7 @@ def areas(view: View, contents: Contents, facilities: ShownFacilities) -> list[J
             fill="toself",
             fillcolor=COLOURS[at] + ("4d" if shredded else "26"),
             line={"color": f"{COLOURS[at]}99", "width": 0 if shredded else 0.8},
-            visible="legendonly" if contents.solution.traffic else True,
+            visible=shown or "legendonly",
         )
         for at in np.unique(colours)
     ]
@@ -102,11 +103,21 @@ def links(view: View, contents: Contents, summary: Mapping[str, Any]) -> list[Js
             )
             for at in own
         ]
-        # Off the middle, so that the two directions of a trunk each have their own.
-        first, last = (Places.at(*each[own].T, earth=view.earth).space for each in (start, end))
-        spots = Places.in_space(0.55 * first + 0.45 * last, view.earth)
-        traces.append(view.points(spots.x, spots.y, tips, marker={"size": 3, "color": MUTED}, **group))
+        traces.append(tips_between(view, start[own], end[own], tips, marker={"size": 3, "color": MUTED}, **group))
     return traces
+
+
+def tips_between(view: View, start: Floats, end: Floats, tips: list[str], **style: Any) -> Json:
+    """A point on each line. It is off the middle, so that the two directions of a trunk each have their own."""
+    first, last = (Places.at(*each.T, earth=view.earth).space for each in (start, end))
+    spots = Places.in_space(0.55 * first + 0.45 * last, view.earth)
+    return view.points(spots.x, spots.y, tips, **style)
+
+
+def named(names: list[str], side: str) -> Json:
+    """The keys that write these beside their marks."""
+    font = {"color": INK, "size": 12, "weight": 600, "shadow": HALO}
+    return {"mode": "markers+text", "text": names, "textposition": side, "textfont": font}
 
 
 def marks(view: View, facilities: ShownFacilities, summary: Mapping[str, Any]) -> list[Json]:
@@ -125,6 +136,7 @@ def marks(view: View, facilities: ShownFacilities, summary: Mapping[str, Any]) -
             f"{served}: {count}; {weight_name(summary['scenario']) or 'weight'}: {weight}",
             f"load {load}, {full[at]:.0%} full" if full[at] >= 0 else f"load {load}" * (load != weight),
             f"mean {mean}, highest {highest} {level['unit']}" * (mean != "-"),
+            facilities.ways_to_fibre[at],
         )
 
     traces = []
@@ -141,11 +153,9 @@ def marks(view: View, facilities: ShownFacilities, summary: Mapping[str, Any]) -
             marker = {"symbol": PLANT_SHAPE if level["supply"] else SHAPES[min(index, 2)], "size": size, "color": fill}
             look: Json = {"marker": marker | {"line": {"color": edge, "width": size / 8}}}
             if labelled:
-                font = {"color": INK, "size": 12, "weight": 600, "shadow": HALO}
                 pairs = zip(facilities.short_names(own), own, strict=True)
                 names = [", ".join(filter(None, [plain(name, 22), plain(changes[at])])) for name, at in pairs]
-                side = "bottom center" if level["supply"] else "top center"
-                look |= {"mode": "markers+text", "text": names, "textposition": side, "textfont": font}
+                look |= named(names, "bottom center" if level["supply"] else "top center")
             tips = [told(at, level) for at in own]
             state = "closing later" if kind == "closed" else kind
             title = plain(f"{name}, {state}" if state and not level["supply"] else name)

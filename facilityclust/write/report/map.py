@@ -8,11 +8,15 @@ import numpy as np
 from facilityclust.geometry.earth import KM_PER_MILE
 from facilityclust.model.places import Places
 from facilityclust.write.contents import Contents
+from facilityclust.write.maps.backhaul import fibre_in_use
+from facilityclust.write.maps.overlays import has_coverage
 from facilityclust.write.maps.palette import RULE
 from facilityclust.write.report import layers
+from facilityclust.write.report.backhaul import backhaul_marks, hop_lines
 from facilityclust.write.report.dots import demand, pick_dots, spokes
 from facilityclust.write.report.facilities import ShownFacilities
 from facilityclust.write.report.ground import ground
+from facilityclust.write.report.overlays import key_layout, key_traces, overlay_images, overlays_in
 from facilityclust.write.report.page import PageSection
 from facilityclust.write.report.plotting import Json, axis, chart, shorten_tips
 from facilityclust.write.report.view import HEIGHT_PX, View
@@ -33,17 +37,23 @@ def plan_map(
     solution, dots = contents.solution, pick_dots(contents.solution)
     existing = [level.sites.take(slice(level.existing)) for level in solution.problem.levels if level.sites]
     every: list[Places | ShownFacilities] = [dots.places, facilities, *existing, *others]
+    every += filter(None, [fibre_in_use(solution)])
     x, y = np.hstack([(each.x, each.y) for each in every])
     if (view := View.around(x, y, dots.places.earth)) is None:
         return None
     below = ground(view, contents.by_model)
-    traces = [*below.traces, *layers.areas(view, contents, facilities)]
+    pictures = overlays_in(view, contents)
+    in_bands = has_coverage(pictures)
+    traces = [*below.traces, *layers.areas(view, contents, facilities, shown=not (solution.traffic or in_bands))]
     has_flows = bool(summary["flows"]) or solution.problem.levels[-1].supply
     traces += spokes(view, dots, solution, shown=contents.areas is None or has_flows)
-    rows, colourings = demand(view, dots, solution, facilities, summary)
+    rows, colourings = demand(view, dots, solution, facilities, summary, in_ink=in_bands)
     menu = _menu(colourings, len(traces))
     traces += [*rows, *layers.links(view, contents, summary)]
-    traces += [*(overlay(view) if overlay else layers.unused(view, contents)), *layers.marks(view, facilities, summary)]
+    traces += hop_lines(view, contents, facilities, summary)
+    traces += overlay(view) if overlay else layers.unused(view, contents)
+    traces += [*backhaul_marks(view, contents, facilities), *layers.marks(view, facilities, summary)]
+    traces += key_traces(pictures)
     shorten_tips(traces, MOST_TIP_BYTES)
     free: Json = {"fixedrange": False, "visible": not view.earth, "showgrid": False}
     legend = {"orientation": "h", "x": 0, "yanchor": "top", "itemsizing": "constant", "traceorder": "reversed"}
@@ -56,11 +66,12 @@ def plan_map(
         margin={"l": 0, "r": 0, "t": 0, "b": 30},
         dragmode="pan",
         plot_bgcolor=below.colour,
-        images=below.images,
+        images=[*below.images, *overlay_images(view, pictures)],
         showlegend=True,
         legend=legend | {"y": 0 if view.earth else -0.035},
         updatemenus=[menu],
         meta={"unit": distance, "km": KM_PER_MILE if distance == "mi" else 1},
+        **key_layout(pictures),
     )
     notes = ["Drag to pan, scroll to zoom, and click the legend to show or hide a layer"]
     if dots.sampled or len(solution.problem.demand.places) < summary["rows"]:

@@ -82,10 +82,23 @@ function tilesInView(map, address) {
   return tiles;
 }
 
+// An image with a name is an overlay, which goes on and off with its entries in the key. Any other is the terrain.
+function switchOverlays(map) {
+  map.on("plotly_restyle", () => {
+    (map.layout.images ?? []).forEach((image, index) => {
+      const entry = image.name && map.data.find((trace) => trace.meta === "key" && trace.legendgroup === image.name);
+      const visible = entry?.visible !== "legendonly";
+      if (visible !== (image.visible ?? true)) Plotly.relayout(map, { [`images[${index}].visible`]: visible });
+    });
+  });
+}
+
 function offerTiles(map, wanted, address) {
-  const ownImages = map.layout.images ?? [];
+  const terrain = (map.layout.images ?? []).filter((image) => !image.name);
+  const overlays = () => (map.layout.images ?? []).filter((image) => image.name);
   const ground = map.data.flatMap((trace, index) => (trace.meta === "ground" ? [index] : []));
-  const lay = () => Plotly.relayout(map, { images: wanted.checked ? tilesInView(map, address.value) : ownImages });
+  const below = () => (wanted.checked ? tilesInView(map, address.value) : terrain);
+  const lay = () => Plotly.relayout(map, { images: [...below(), ...overlays()] });
   wanted.onchange = address.onchange = () => {
     byId("tile-credit").hidden = !(wanted.checked && address.value === address.defaultValue);
     if (ground.length) Plotly.restyle(map, { visible: !wanted.checked }, ground);
@@ -103,7 +116,10 @@ addEventListener("beforeprint", () => {
 
 drawCharts().then(() => {
   const map = byId("map-chart");
-  if (map) preferMarks(map);
+  if (map) {
+    preferMarks(map);
+    switchOverlays(map);
+  }
   if (byId("tiles")) {
     showScale(map);
     offerTiles(map, byId("tiles"), byId("tile-address"));

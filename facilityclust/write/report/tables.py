@@ -8,9 +8,10 @@ import numpy as np
 from facilityclust.model.solution import Solution
 from facilityclust.write.contents import Contents
 from facilityclust.write.lines import without_facility
+from facilityclust.write.maps.labels import labels_of
 from facilityclust.write.promises import price, terms
 from facilityclust.write.readings import others, roles
-from facilityclust.write.report.facilities import ShownFacilities, labels_of
+from facilityclust.write.report.facilities import ShownFacilities
 from facilityclust.write.report.headline import Summary, value_unit
 from facilityclust.write.report.page import MOST_ROWS, PageSection
 from facilityclust.write.terms import TERMS
@@ -55,14 +56,16 @@ def promises(summary: Summary) -> PageSection | None:
 
 
 def facility_list(facilities: ShownFacilities, summary: Summary) -> PageSection:
-    """From the top level down, and by falling load."""
+    """From the top level down, and by falling load; and then the relays."""
     every = summary["levels"]
-    lines = np.concatenate([facilities.largest(level["level"], MOST_ROWS) for level in reversed(every)])[:MOST_ROWS]
+    by_level = [facilities.largest(level["level"], MOST_ROWS) for level in reversed(every)]
+    lines = np.concatenate([*by_level, facilities.relays])[:MOST_ROWS]
     own = [every[level - 1] for level in np.array(facilities.texts("level"))[lines]]
     words = {"Facility": [facilities.labels[at] for at in lines]}
     words |= {"Level": [level_name(level["level"], level["name"]) for level in own]} if every[1:] else {}
     described = {
         "Main supplier" if every[-1]["supply"] else "Hub": facilities.hubs,
+        "Role": facilities.texts("role") if len(facilities.relays) else [],
         "Size": facilities.sizes,
         "Status": facilities.texts("status"),
         "Opens": facilities.texts("opens"),
@@ -84,6 +87,8 @@ def facility_list(facilities: ShownFacilities, summary: Summary) -> PageSection:
         columns[headed("Fixed cost", units.currency)] = facilities.numbers("fixed_cost")
     columns |= {f"Mean{unit or ' cost'}": facilities.numbers("mean_cost")}
     columns |= {f"Highest{unit or ' cost'}": facilities.numbers("max_cost")}
+    if not np.isnan(facilities.hops).all():
+        columns["Hops to the fibre"] = facilities.hops
     figures = {header: cells(values[lines], 3) for header, values in columns.items()}
     if not np.isnan(facilities.x).all():
         degrees = summary["crs"] == "EPSG:4326"

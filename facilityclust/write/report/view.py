@@ -1,16 +1,22 @@
 """Where positions fall on the map: Web Mercator in degrees on Earth, and as they are in the plane."""
 
+from base64 import b64encode
 from dataclasses import dataclass
+from io import BytesIO
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facilityclust.runtime.arrays import Floats, Ints
+from facilityclust.write.maps.backdrop import pixel_centres
 from facilityclust.write.maps.longitudes import turn, west_and_east
 from facilityclust.write.report.plotting import Json, trace
 
 WIDTH_PX, HEIGHT_PX = 1110, 680
 MARGIN = 0.07
+PICTURE_MARGIN = 1.2
+"""A picture of the ground is so many times as wide and high as the map, for a little panning."""
 _LEAST_DEGREES = 0.002
 
 
@@ -57,6 +63,22 @@ class View:
         """Left, bottom, right and top of a full-sized map, that many times as wide and high."""
         x, y, half = self.middle, (self.bottom + self.top) / 2, times * self.pixel / 2
         return x - half * WIDTH_PX, y - half * HEIGHT_PX, x + half * WIDTH_PX, y + half * HEIGHT_PX
+
+    def pixel_centres(self, width: int, height: int) -> tuple[Floats, Floats]:
+        """For a picture of the ground: x of each column, and y of each row from the top, not projected."""
+        x, y = pixel_centres(self.widened(PICTURE_MARGIN), width, height)
+        return x, latitude(y) if self.earth else y
+
+    def image(self, pixels: NDArray[np.uint8], *, lossless: bool = False) -> Json:
+        """That picture, in its place under the traces."""
+        from PIL import Image
+
+        picture = BytesIO()
+        Image.fromarray(pixels).save(picture, "WEBP", lossless=lossless, quality=85, method=0)
+        left, bottom, right, top = self.widened(PICTURE_MARGIN)
+        place = {"xref": "x", "yref": "y", "x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
+        source = f"data:image/webp;base64,{b64encode(picture.getvalue()).decode()}"
+        return {"source": source, "sizing": "stretch", "layer": "below"} | place
 
     def project(self, x: Floats, y: Floats, anchor: Floats | None = None) -> tuple[Floats, Floats]:
         """Each longitude turns as far as brings its `anchor` (by default itself) nearest to the view."""
