@@ -14,7 +14,7 @@ from facilityclust_plugins.signal.ends import ANTENNA, CLEAR, CLUTTER, COLUMN, C
 from facilityclust_plugins.signal.p1812 import SHORTEST_KM, Path, Singles, earth_bulge, free_space
 from facilityclust_plugins.signal.paths import Surface, buildings_met, losses, most_obstacles
 from facilityclust_plugins.signal.radio import LIGHT_SPEED, Radio
-from facilityclust_plugins.signal.sampling import Floats, between, height_at, nearest, sample
+from facilityclust_plugins.signal.sampling import END, Floats, between, bilinear, nearest, sample
 
 FREE_SPACE_CLEARANCE = 0.6
 """With this much, obstacles add no loss (ITU-R P.526 and P.530)."""
@@ -56,9 +56,21 @@ def heights_to_clear(
     return found + SPARE_M - masts[:, GROUND] - masts[:, ROOF]
 
 
+def ground_profile(surface: Surface, mast: Floats, far: Floats, km: float) -> tuple[Floats, Floats]:
+    """The shares of a path at which its clearance is taken, in order and with its ends, and the ground there."""
+    share, height = _room(surface, np.array([km]))
+    count = _ground_samples(surface, mast, far, share, height)
+    order = np.argsort(share[:count])
+    # A ridge is sampled on its diagonal, as is the cell beneath it.
+    first = np.flatnonzero(np.diff(share[order], prepend=-1) > END)
+    highest = np.maximum.reduceat(height[order], first)
+    return np.r_[0.0, share[order][first], 1.0], np.r_[mast[GROUND], highest, far[GROUND]]
+
+
 def _room(surface: Surface, km: Floats) -> tuple[Singles, Singles]:
     # One step more at each end, and those of the shortest paths, are within a second PROBE_PARTS.
-    room = most_obstacles(surface) + 2 * PROBE_PARTS + int(np.fmax.reduce(km, None, initial=0) / STEP_KM)
+    diagonals = sum(surface.ground.heights.shape)
+    room = most_obstacles(surface) + diagonals + 2 * PROBE_PARTS + int(np.fmax.reduce(km, None, initial=0) / STEP_KM)
     return np.empty(room, np.float32), np.empty(room, np.float32)
 
 
@@ -190,7 +202,27 @@ def _gap(along: float, top: float, start: float, end: float, bulge: float) -> fl
 def _ground_at(surface: Surface, mast: Floats, far: Floats, along: float) -> float:
     """In single precision, as all samples are."""
     column, row = between((mast[COLUMN], mast[ROW]), (far[COLUMN], far[ROW]), along)
-    return np.float32(height_at(surface.ground.heights, column, row))  # type: ignore[return-value]
+    return np.float32(bilinear(surface.ground.heights, column, row))  # type: ignore[return-value]
+
+
+@tight_kernel
+def _ground_samples(surface: Surface, mast: Floats, far: Floats, share: Singles, height: Singles) -> int:
+    """Those of the loss, the probes, and one within each cell. A zone of a metre or two can tell a cell's hump."""
+    count = sample(surface.ground, (mast[COLUMN], mast[ROW]), (far[COLUMN], far[ROW]), share, height)[-1]
+    crossings = count
+    for part in range(1, PROBE_PARTS):
+        share[count] = part / PROBE_PARTS
+        count += 1
+    # The path crosses one of the cells' two diagonals squarely, and there it is farthest from their edges.
+    turn = 1.0 if (far[COLUMN] - mast[COLUMN]) * (far[ROW] - mast[ROW]) > 0 else -1.0
+    origin = mast[COLUMN] + turn * mast[ROW]
+    target = far[COLUMN] + turn * far[ROW]
+    for diagonal in range(math.floor(min(origin, target)) + 1, math.ceil(max(origin, target))):
+        share[count] = (diagonal - origin) / (target - origin)
+        count += END < share[count] < 1 - END
+    for i in range(crossings, count):
+        height[i] = _ground_at(surface, mast, far, np.float64(share[i]))
+    return count
 
 
 @tight_kernel
@@ -198,11 +230,7 @@ def _tops(
     surface: Surface, mast: Floats, far: Floats, km: float, cluttered: bool, share: Singles, height: Singles
 ) -> int:
     """Fill in all that stands on a path, in no order, and count it; -1 where the terrain is missing."""
-    count = sample(surface.ground, (mast[COLUMN], mast[ROW]), (far[COLUMN], far[ROW]), share, height)[-1]
-    for part in range(1, PROBE_PARTS):
-        share[count] = part / PROBE_PARTS
-        height[count] = _ground_at(surface, mast, far, part / PROBE_PARTS)
-        count += 1
+    count = _ground_samples(surface, mast, far, share, height)
     if cluttered and km > FREE_KM:
         count = _with_clutter(surface, mast, far, km, count, share, height)
     if surface.roofs.heights.size or surface.walls.columns:

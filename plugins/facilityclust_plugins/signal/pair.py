@@ -3,14 +3,14 @@
 import numpy as np
 
 from facilityclust import Profile
-from facilityclust_plugins.signal.clearance import cleared_losses, zone_m2
+from facilityclust_plugins.signal.clearance import cleared_losses, ground_profile, zone_m2
 from facilityclust_plugins.signal.clutter import FREE_KM, clearing
 from facilityclust_plugins.signal.ends import ANTENNA, CLEAR, COLUMN, EXTRA_DB, GROUND, OWN, ROW
 from facilityclust_plugins.signal.obstacles import NO_ROOFS, NO_WALLS
 from facilityclust_plugins.signal.p1812 import Path, earth_bulge, free_space
 from facilityclust_plugins.signal.radio import Radio
 from facilityclust_plugins.signal.ridges import relief_of
-from facilityclust_plugins.signal.sampling import Floats, most_samples, sample
+from facilityclust_plugins.signal.sampling import Floats
 from facilityclust_plugins.signal.scene import Scene
 
 EVEN_SAMPLES = 2000
@@ -56,12 +56,11 @@ def path_terms(
 def profile_of(scene: Scene, mast: Floats, far: Floats, km: float, radio: Radio, least: float | None) -> Profile:
     start = mast[COLUMN], mast[ROW]
     end = far[COLUMN], far[ROW]
-    crossings, heights = np.empty((2, most_samples(scene.terrain.heights)), np.float32)
-    count = sample(scene.surface.ground, start, end, crossings, heights)[-1]
-    share = np.union1d(crossings[:count], np.linspace(0, 1, EVEN_SAMPLES + 1))
+    sampled, heights = ground_profile(scene.surface, mast, far, km)
+    share = np.union1d(sampled, np.linspace(0, 1, EVEN_SAMPLES + 1))
     column = start[0] + share * (end[0] - start[0])
     row = start[1] + share * (end[1] - start[1])
-    ground = scene.terrain.at(column, row)
+    ground = np.interp(share, sampled, heights)
     lon, lat = scene.terrain.positions(column, row)
     above = scene.buildings.heights(lon, lat)
     if km > FREE_KM and not (mast[CLEAR] and far[CLEAR]):

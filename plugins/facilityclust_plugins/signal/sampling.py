@@ -38,6 +38,17 @@ def height_at(grid: Singles, column: float, row: float) -> float:
 
 
 @tight_kernel
+def bilinear(grid: Singles, column: float, row: float) -> float:
+    """As `height_at`, without the fold. That would raise a crest in every twisted cell, ridge or not."""
+    left = int(column)
+    top = int(row)
+    across = column - left
+    upper = grid[top, left] + across * (grid[top, left + 1] - grid[top, left])
+    lower = grid[top + 1, left] + across * (grid[top + 1, left + 1] - grid[top + 1, left])
+    return upper + (row - top) * (lower - upper)
+
+
+@tight_kernel
 def nearest(grid: Singles, column: float, row: float) -> float:
     """The value of the cell that holds a position; NaN off the grid."""
     if -0.5 <= column < grid.shape[1] - 0.5 and -0.5 <= row < grid.shape[0] - 0.5:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from landscape import footprints, hills, loss, places, prepared, raster, table
+from scipy.ndimage import map_coordinates
 
 from facilityclust import Cost, CostOver, InputError, Places, place
 from facilityclust.cost.derived import Remembered
@@ -99,6 +100,24 @@ def test_clearance_is_symmetric_and_decides_just_which_pairs_are_reachable(rough
     np.testing.assert_array_equal(found, clearance(model, masts.take(second), masts.take(first)))
     np.testing.assert_array_equal(np.isfinite(model.matrix(masts, masts)[first, second]), found >= 0.6)
     assert 0.05 < np.mean(found >= 0.6) < 0.95
+
+
+def test_the_clearance_is_that_of_the_profile_and_of_bilinear_ground(put, rng):
+    ground = rng.uniform(0, 12, (80, 80)) + 20 * np.sin(np.arange(80) / 9)
+    masts = places(rng.uniform(100, 2200, (24, 2)), "m", 1, mast_height=np.full(24, 25.0))
+    options = {"terrain": raster("lumps.tif", ground), "frequency_mhz": 18_000, "clutter": "open"}
+    model = prepared(replace(masts, level=2), masts, **options)[0]
+    grid = model.scene.terrain
+    for at in range(0, 24, 2):
+        one, other = masts.take(slice(at, at + 1)), masts.take(slice(at + 1, at + 2))
+        profile = model.link(one, other).profile
+        along = profile.km / profile.km[-1]
+        sight = np.interp(along, [0, 1], profile.antennas_m) - profile.bulge_m
+        drawn = ((sight - profile.obstacles_m)[1:-1] / profile.fresnel_m[1:-1]).min()
+        assert clearance(model, one, other)[0] == pytest.approx(drawn, rel=0.01, abs=0.02)
+        pair = masts.take(slice(at, at + 2))
+        column, row = (np.interp(along, [0, 1], ends) for ends in grid.cells(pair.x, pair.y))
+        assert (map_coordinates(grid.heights, [row, column], order=1) - profile.ground_m).max() < 2
 
 
 def test_the_height_needed_clears_the_path_and_a_centimetre_less_does_not(rough):
