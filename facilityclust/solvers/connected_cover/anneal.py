@@ -13,7 +13,7 @@ from facilityclust.runtime.compiled import tight_kernel
 from facilityclust.runtime.draws import Stream, below, exponential
 from facilityclust.solvers.connected_cover.coverage import (
     SCANNED_ROW_WORK,
-    Coverage,
+    RowCover,
     all_met,
     is_met,
     penalty,
@@ -23,7 +23,7 @@ from facilityclust.solvers.connected_cover.coverage import (
 from facilityclust.solvers.connected_cover.instance import CLOSED, FACILITY, RELAY
 from facilityclust.solvers.connected_cover.network import (
     NO_SITE,
-    Network,
+    BuiltSites,
     borders_unreached,
     can_attach,
     cheaper_role,
@@ -32,9 +32,9 @@ from facilityclust.solvers.connected_cover.network import (
     price_as,
     reach,
 )
-from facilityclust.solvers.connected_cover.params import MoveParams
+from facilityclust.solvers.connected_cover.params import ConnectedMoveParams
 from facilityclust.solvers.connected_cover.paths import NO_LABEL, cheapest_path
-from facilityclust.solvers.connected_cover.plan import Plan, change, take_back
+from facilityclust.solvers.connected_cover.plan import WorkingPlan, change, take_back
 from facilityclust.solvers.connected_cover.presolve import ROUNDING
 from facilityclust.solvers.connected_cover.records import Records
 
@@ -48,7 +48,7 @@ ROW_DRAWS = 4
 
 
 @tight_kernel
-def anneal(plan: Plan, params: MoveParams, temperature: float, work: float, lower_bound: float) -> None:
+def anneal(plan: WorkingPlan, params: ConnectedMoveParams, temperature: float, work: float, lower_bound: float) -> None:
     """Take steps for about this much work, and keep the cheapest feasible plan in `plan.best`."""
     totals = plan.network.totals[0]
     progress = plan.progress[0]
@@ -70,7 +70,7 @@ def anneal(plan: Plan, params: MoveParams, temperature: float, work: float, lowe
 
 
 @tight_kernel
-def _keep_as_best(plan: Plan) -> None:
+def _keep_as_best(plan: WorkingPlan) -> None:
     network = plan.network
     totals = network.totals[0]
     for index in range(len(plan.best)):
@@ -84,7 +84,7 @@ def _keep_as_best(plan: Plan) -> None:
 
 
 @tight_kernel
-def _step(plan: Plan, params: MoveParams, temperature: float, urgent: bool) -> None:
+def _step(plan: WorkingPlan, params: ConnectedMoveParams, temperature: float, urgent: bool) -> None:
     network = plan.network
     coverage = plan.coverage
     draws = plan.draws
@@ -175,7 +175,7 @@ def _happens(draws: Stream, chance: float) -> bool:
 
 
 @tight_kernel
-def _ruin(plan: Plan, params: MoveParams, first: int) -> None:
+def _ruin(plan: WorkingPlan, params: ConnectedMoveParams, first: int) -> None:
     """Close or demote a site, perhaps close some neighbours, and close each relay that is left as a dead end."""
     sites = plan.network.sites
     linked = plan.network.linked
@@ -203,7 +203,7 @@ def _ruin(plan: Plan, params: MoveParams, first: int) -> None:
 
 
 @tight_kernel
-def _close_idle_relays(plan: Plan) -> None:
+def _close_idle_relays(plan: WorkingPlan) -> None:
     """Those through which the last search reached no facility."""
     network = plan.network
     totals = network.totals[0]
@@ -218,7 +218,7 @@ def _close_idle_relays(plan: Plan) -> None:
 
 
 @tight_kernel
-def _is_bypassed(plan: Plan, entering: int, enough: int) -> bool:
+def _is_bypassed(plan: WorkingPlan, entering: int, enough: int) -> bool:
     """Whether a short search joins all the neighbours of the changed sites, through `entering` if there is one.
 
     With no hop limit the network is then still linked. It may be so by a longer way round, which this does not see.
@@ -240,7 +240,7 @@ def _is_bypassed(plan: Plan, entering: int, enough: int) -> bool:
 
 
 @tight_kernel
-def _needs_relays(network: Network, index: int, cut_off: int) -> bool:
+def _needs_relays(network: BuiltSites, index: int, cut_off: int) -> bool:
     """Whether the site alone plainly cannot link itself and the sites that are cut off."""
     totals = network.totals[0]
     if totals.mesh and totals.built == 0:
@@ -253,7 +253,7 @@ def _needs_relays(network: Network, index: int, cut_off: int) -> bool:
 
 
 @tight_kernel
-def _link_all(plan: Plan, anchor: int, first: int, barred: int, ceiling: float) -> bool:
+def _link_all(plan: WorkingPlan, anchor: int, first: int, barred: int, ceiling: float) -> bool:
     """Build a path for each site that is cut off, from `first` if there is one. False if that passes the ceiling."""
     network = plan.network
     sites = network.sites
@@ -295,7 +295,7 @@ def _another_size(sites: Records, draws: Stream, index: int) -> int:
 
 
 @tight_kernel
-def _a_hop_away(network: Network, draws: Stream, changed: int) -> int:
+def _a_hop_away(network: BuiltSites, draws: Stream, changed: int) -> int:
     """A site next to a built neighbour of the changed site or, failing that, next to any built site; else any site."""
     sites = network.sites
     totals = network.totals[0]
@@ -311,7 +311,7 @@ def _a_hop_away(network: Network, draws: Stream, changed: int) -> int:
 
 
 @tight_kernel
-def _covering_site(coverage: Coverage, draws: Stream, skipped: int) -> int:
+def _covering_site(coverage: RowCover, draws: Stream, skipped: int) -> int:
     """A site that covers an uncovered row: one after the first `skipped`, if there are more."""
     count = coverage.totals[0].uncovered
     first = skipped if skipped < count else 0

@@ -23,7 +23,7 @@ PENALTY_RANGE = 1e6
 """Penalties stay within this factor of the prices, so that they can come back from a long rise or fall."""
 
 
-class Coverage(NamedTuple):
+class RowCover(NamedTuple):
     rows: Records
     """`lack`: the facilities that it still needs, negative if it has more. `slot`: where it stands in `uncovered`.
     `site_start`, `site_end`: its part of `row_site`."""
@@ -40,7 +40,7 @@ class Coverage(NamedTuple):
     """One record: how many rows are `uncovered`, and the `least_penalty` and `most_penalty`."""
 
 
-def empty_coverage(reduced: Presolved) -> Coverage:
+def empty_coverage(reduced: Presolved) -> RowCover:
     """A row that must be covered starts worth a site. Other rows just pay for a site of the mean price and cover."""
     count = len(reduced.weight)
     prices = positive_prices(np.concatenate([reduced.facility_price, reduced.relay_price]))
@@ -70,7 +70,7 @@ def empty_coverage(reduced: Presolved) -> Coverage:
     totals.uncovered = count
     totals.least_penalty = min(row_penalty, prices.min()) / PENALTY_RANGE
     totals.most_penalty = prices.max() * PENALTY_RANGE
-    coverage = Coverage(
+    coverage = RowCover(
         rows=rows,
         requirements=requirements,
         worth=np.zeros(count),
@@ -91,7 +91,7 @@ def _owed(row: Records, lack: int) -> float:
 
 
 @tight_kernel
-def count_facility(coverage: Coverage, site: int, change: int) -> float:
+def count_facility(coverage: RowCover, site: int, change: int) -> float:
     """Count a facility in (1) or out (-1). Returns the work."""
     rows = coverage.rows
     totals = coverage.totals[0]
@@ -169,7 +169,7 @@ def penalty_with(requirements: Records, worth: Floats, rows: Indices) -> float:
 
 
 @tight_kernel
-def revise_penalties(coverage: Coverage, rise: float, fall: float, row_rise: float, row_fall: float) -> float:
+def revise_penalties(coverage: RowCover, rise: float, fall: float, row_rise: float, row_fall: float) -> float:
     """Raise those of what is unmet, and lower the rest. Sums afresh, so rounding cannot build up. Returns the work."""
     requirements = coverage.requirements
     totals = coverage.totals[0]

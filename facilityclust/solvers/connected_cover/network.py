@@ -16,7 +16,7 @@ VISIT_WORK = 10.0
 """What the budget is charged for a hop that is read, and for a site that a search visits."""
 
 
-class Network(NamedTuple):
+class BuiltSites(NamedTuple):
     sites: Records
     """The last is the fibre, which is always built.
 
@@ -38,7 +38,7 @@ class Network(NamedTuple):
     last `search` and the sites that it `reached`; the last `path_search`; the `least_price` of any site; the limits."""
 
 
-def empty_network(reduced: Presolved) -> Network:
+def empty_network(reduced: Presolved) -> BuiltSites:
     instance = reduced.instance
     n = len(instance.locked)
     sites = records(
@@ -73,7 +73,7 @@ def empty_network(reduced: Presolved) -> Network:
     totals.max_hops = n if instance.mesh else min(instance.max_hops, n)
     totals.most_facilities = min(instance.most_facilities, n)
     totals.least_price = np.minimum(reduced.facility_price, reduced.relay_price)[~instance.locked].min(initial=np.inf)
-    return Network(sites, hop_site, linked, np.zeros(n, np.uint32), np.zeros(n + 1, np.uint32), totals)
+    return BuiltSites(sites, hop_site, linked, np.zeros(n, np.uint32), np.zeros(n + 1, np.uint32), totals)
 
 
 @tight_kernel
@@ -103,7 +103,7 @@ def may_become(sites: Records, totals: Records, index: int, role: int) -> bool:
 
 
 @tight_kernel
-def assign_role(network: Network, index: int, role: int) -> None:
+def assign_role(network: BuiltSites, index: int, role: int) -> None:
     sites = network.sites
     linked = network.linked
     totals = network.totals[0]
@@ -139,7 +139,7 @@ def assign_role(network: Network, index: int, role: int) -> None:
 
 
 @tight_kernel
-def reach(network: Network, root: int, enough: int) -> None:
+def reach(network: BuiltSites, root: int, enough: int) -> None:
     """Breadth-first search through built sites, to the hop limit or until it has `enough`. The root may be closed."""
     sites = network.sites
     queue = network.queue
@@ -172,7 +172,7 @@ def reach(network: Network, root: int, enough: int) -> None:
 
 
 @tight_kernel
-def count_cut_off(network: Network, anchor: int) -> int:
+def count_cut_off(network: BuiltSites, anchor: int) -> int:
     """The built sites that the fibre does not reach or, in a mesh, the built site `anchor`."""
     totals = network.totals[0]
     if totals.built == 0 and totals.mesh:

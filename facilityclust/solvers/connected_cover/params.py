@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class MoveParams(NamedTuple):
+class ConnectedMoveParams(NamedTuple):
     """What the kernels read. A `chance` is a probability."""
 
     add_chance: float = 0.15
@@ -45,8 +45,8 @@ class MoveParams(NamedTuple):
     A row that needs several facilities gives the first of them nothing."""
 
 
-class SearchParams(NamedTuple):
-    moves: MoveParams = MoveParams()
+class ConnectedParams(NamedTuple):
+    moves: ConnectedMoveParams = ConnectedMoveParams()
     lanes: int = 2
     """Runs side by side. It is fixed, so that the plan does not depend on the threads."""
     hot: float = 0.15

@@ -9,7 +9,7 @@ from facilityclust.runtime.arrays import signed
 from facilityclust.runtime.compiled import tight_kernel
 from facilityclust.runtime.draws import Stream, below
 from facilityclust.solvers.connected_cover.instance import CLOSED
-from facilityclust.solvers.connected_cover.network import VISIT_WORK, Network, can_attach, cheaper_role, price_as
+from facilityclust.solvers.connected_cover.network import VISIT_WORK, BuiltSites, can_attach, cheaper_role, price_as
 from facilityclust.solvers.connected_cover.records import Records, records
 
 NO_LABEL = -1
@@ -23,7 +23,7 @@ def empty_labels(sites: int) -> Records:
 
 
 @tight_kernel
-def cheapest_path(network: Network, labels: Records, draws: Stream, source: int, barred: int, bound: float) -> int:
+def cheapest_path(network: BuiltSites, labels: Records, draws: Stream, source: int, barred: int, bound: float) -> int:
     """The last label of a path cheaper than `bound` to a site that the last `reach` found, or NO_LABEL.
 
     The path avoids the site `barred`. Ties fall at random.

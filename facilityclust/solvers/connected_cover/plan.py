@@ -7,11 +7,11 @@ import numpy as np
 from facilityclust.runtime.arrays import Ints, signed
 from facilityclust.runtime.compiled import tight_kernel
 from facilityclust.runtime.draws import Stream
-from facilityclust.solvers.connected_cover.coverage import Coverage, all_met, count_facility, empty_coverage
+from facilityclust.solvers.connected_cover.coverage import RowCover, all_met, count_facility, empty_coverage
 from facilityclust.solvers.connected_cover.instance import CLOSED, FACILITY, RELAY, Roles
 from facilityclust.solvers.connected_cover.network import (
     NO_SITE,
-    Network,
+    BuiltSites,
     assign_role,
     count_cut_off,
     empty_network,
@@ -26,9 +26,9 @@ CHANGES_PER_SITE = 3
 """In one step a site may become a relay, close, and be built again."""
 
 
-class Plan(NamedTuple):
-    network: Network
-    coverage: Coverage
+class WorkingPlan(NamedTuple):
+    network: BuiltSites
+    coverage: RowCover
     journal: Records
     """Each change of this step: the `site`, and the `role` that it had."""
     labels: Records
@@ -39,12 +39,12 @@ class Plan(NamedTuple):
     revisions since the plan was last feasible (`unmet_for`)."""
 
 
-def plan_from(reduced: Presolved, roles: Roles, draws: Stream) -> Plan:
+def plan_from(reduced: Presolved, roles: Roles, draws: Stream) -> WorkingPlan:
     """With as much of `roles` as keeps every rule but the cover."""
     n = len(roles)
     progress = records(1, "changes steps unmet_for", "best_price")
     progress.best_price = np.inf
-    plan = Plan(
+    plan = WorkingPlan(
         network=empty_network(reduced),
         coverage=empty_coverage(reduced),
         journal=records(CHANGES_PER_SITE * (n + 1), "site role"),
@@ -72,7 +72,7 @@ def minimal(reduced: Presolved, roles: Roles) -> Roles | None:
 
 
 @tight_kernel
-def _load(plan: Plan, roles: Roles) -> None:
+def _load(plan: WorkingPlan, roles: Roles) -> None:
     """Build the sites that may be built, and close those that are then cut off."""
     network = plan.network
     totals = network.totals[0]
@@ -88,7 +88,7 @@ def _load(plan: Plan, roles: Roles) -> None:
 
 
 @tight_kernel
-def _trim(plan: Plan, order: Ints) -> bool:
+def _trim(plan: WorkingPlan, order: Ints) -> bool:
     """Close each of these sites if the plan can spare it, or else try a cheaper role. Returns whether any changed."""
     network = plan.network
     changed = False
@@ -110,12 +110,12 @@ def _trim(plan: Plan, order: Ints) -> bool:
 
 
 @tight_kernel
-def _any_built(network: Network) -> int:
+def _any_built(network: BuiltSites) -> int:
     return signed(network.built[0]) if network.totals[0].built else NO_SITE
 
 
 @tight_kernel
-def set_role(plan: Plan, site: int, role: int) -> None:
+def set_role(plan: WorkingPlan, site: int, role: int) -> None:
     """The role must differ from the one that the site has."""
     before = plan.network.sites[site].role
     assign_role(plan.network, site, role)
@@ -124,7 +124,7 @@ def set_role(plan: Plan, site: int, role: int) -> None:
 
 
 @tight_kernel
-def change(plan: Plan, site: int, role: int) -> None:
+def change(plan: WorkingPlan, site: int, role: int) -> None:
     """Set a role, and note it in the journal."""
     progress = plan.progress[0]
     entry = plan.journal[progress.changes]
@@ -135,7 +135,7 @@ def change(plan: Plan, site: int, role: int) -> None:
 
 
 @tight_kernel
-def take_back(plan: Plan, kept: int) -> None:
+def take_back(plan: WorkingPlan, kept: int) -> None:
     """Undo all but the first so many changes in the journal."""
     progress = plan.progress[0]
     while progress.changes > kept:

@@ -9,13 +9,13 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.draws import Stream
 from facilityclust.solvers.connected_cover.anneal import anneal
 from facilityclust.solvers.connected_cover.instance import CLOSED, FACILITY, Roles
-from facilityclust.solvers.connected_cover.params import SearchParams
+from facilityclust.solvers.connected_cover.params import ConnectedParams
 from facilityclust.solvers.connected_cover.plan import plan_from
 from facilityclust.solvers.connected_cover.presolve import Presolved, positive_prices
 
 
 @dataclass(frozen=True)
-class Run:
+class AnnealingRun:
     reduced: Presolved
     """Of the whole instance, or of some of its sites."""
     sites: Ints
@@ -26,7 +26,7 @@ class Run:
     budget: Budget
     draws: Stream
     lower_bound: float
-    params: SearchParams
+    params: ConnectedParams
 
     def annealed(self) -> Roles | None:
         """The cheapest feasible plan that the run passes, if any."""
@@ -48,7 +48,7 @@ class Run:
         return roles
 
 
-def temperatures(reduced: Presolved, best: Roles | None, is_warm: bool, params: SearchParams) -> Floats:
+def temperatures(reduced: Presolved, best: Roles | None, is_warm: bool, params: ConnectedParams) -> Floats:
     """On the scale of the prices that the best plan chose to pay or, with none yet, of all."""
     prices = np.concatenate([reduced.facility_price, reduced.relay_price])
     if best is not None:

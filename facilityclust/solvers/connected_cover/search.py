@@ -15,26 +15,26 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.draws import stream
 from facilityclust.runtime.parallel import spread, thread_count
 from facilityclust.solvers.connected_cover.instance import CLOSED, FACILITY, ConnectedCover, Roles
-from facilityclust.solvers.connected_cover.params import SearchParams
+from facilityclust.solvers.connected_cover.params import ConnectedParams
 from facilityclust.solvers.connected_cover.plan import minimal
 from facilityclust.solvers.connected_cover.presolve import ROUNDING, Presolved, presolved
-from facilityclust.solvers.connected_cover.run import Run, temperatures
+from facilityclust.solvers.connected_cover.run import AnnealingRun, temperatures
 
 
-class Kind(NamedTuple):
+class RunKind(NamedTuple):
     is_warm: bool
     """The run goes on from the best plan."""
     in_core: bool
 
 
-WARM = Kind(is_warm=True, in_core=False)
-FRESH = Kind(is_warm=False, in_core=False)
-WARM_CORE = Kind(is_warm=True, in_core=True)
-FRESH_CORE = Kind(is_warm=False, in_core=True)
+WARM = RunKind(is_warm=True, in_core=False)
+FRESH = RunKind(is_warm=False, in_core=False)
+WARM_CORE = RunKind(is_warm=True, in_core=True)
+FRESH_CORE = RunKind(is_warm=False, in_core=True)
 TURNS = WARM, FRESH, FRESH, FRESH, WARM_CORE, FRESH_CORE
 LAST_TURNS = WARM, WARM_CORE
 """No later run could build on a fresh plan."""
-DEFAULT_PARAMS = SearchParams()
+DEFAULT_PARAMS = ConnectedParams()
 
 
 def search_connected_cover(
@@ -43,7 +43,7 @@ def search_connected_cover(
     budget: Budget,
     rng: np.random.Generator,
     lower_bound: float = 0.0,
-    params: SearchParams = DEFAULT_PARAMS,
+    params: ConnectedParams = DEFAULT_PARAMS,
 ) -> Roles | None:
     """The cheapest feasible roles found, or None. A start that is not feasible is only a hint.
 
@@ -55,16 +55,21 @@ def search_connected_cover(
         return None
     # No plan costs less than its locked sites.
     lower_bound = max(lower_bound, instance.facility_price[instance.locked].sum())
-    search = _Search(reduced, start, rng, lower_bound * (1 + ROUNDING), params)
+    search = _Rounds(reduced, start, rng, lower_bound * (1 + ROUNDING), params)
     search.improve(budget)
     # Charged last, so that a large instance with a small budget is still searched.
     budget.spend(params.presolve_pair_work * reduced.pairs)
     return search.best
 
 
-class _Search:
+class _Rounds:
     def __init__(
-        self, whole: Presolved, start: Roles | None, rng: np.random.Generator, lower_bound: float, params: SearchParams
+        self,
+        whole: Presolved,
+        start: Roles | None,
+        rng: np.random.Generator,
+        lower_bound: float,
+        params: ConnectedParams,
     ) -> None:
         self.whole = whole
         self.rng = rng
@@ -92,10 +97,10 @@ class _Search:
             idle = 0 if gained else idle + (next_work == work)
             work = next_work
 
-    def _round(self, kinds: list[Kind], budget: Budget, work: float) -> bool:
+    def _round(self, kinds: list[RunKind], budget: Budget, work: float) -> bool:
         """Make a run of each kind with this much work. Returns whether they found a cheaper plan."""
         runs = [self._run(kind, budget, work) for kind in kinds]
-        found = spread(Run.annealed, runs)
+        found = spread(AnnealingRun.annealed, runs)
         budget.spend(sum(run.budget.spent for run in runs))
         before = self._price(self.best)
         for kind, roles in zip(kinds, found, strict=True):
@@ -107,15 +112,17 @@ class _Search:
             self.best = min(minimal(self.whole, cheapest), self.best, key=self._price)
         return self._price(self.best) < before * (1 - ROUNDING)
 
-    def _run(self, kind: Kind, budget: Budget, work: float) -> Run:
+    def _run(self, kind: RunKind, budget: Budget, work: float) -> AnnealingRun:
         reduced, sites = self._scope(kind)
         start = self.locked_alone
         if kind.is_warm:
             start = self.hint if self.best is None else self.best
         heat = temperatures(self.whole, self.best, kind.is_warm and self.best is not None, self.params)
-        return Run(reduced, sites, start, heat, budget.aside(work), stream(self.rng), self.lower_bound, self.params)
+        return AnnealingRun(
+            reduced, sites, start, heat, budget.aside(work), stream(self.rng), self.lower_bound, self.params
+        )
 
-    def _scope(self, kind: Kind) -> tuple[Presolved, Ints]:
+    def _scope(self, kind: RunKind) -> tuple[Presolved, Ints]:
         """What a run searches, and the numbers of its sites. All of them stand in for a core while there is none."""
         instance = self.whole.instance
         if kind.in_core and self.best is not None and len(self.latest) >= self.params.least_core_plans:
