@@ -55,14 +55,14 @@ def search_connected_cover(
         return None
     # No plan costs less than its locked sites.
     lower_bound = max(lower_bound, instance.facility_price[instance.locked].sum())
-    search = _Rounds(reduced, start, rng, lower_bound * (1 + ROUNDING), params)
+    search = _ConnectedSearch(reduced, start, rng, lower_bound * (1 + ROUNDING), params)
     search.improve(budget)
     # Charged last, so that a large instance with a small budget is still searched.
     budget.spend(params.presolve_pair_work * reduced.pairs)
     return search.best
 
 
-class _Rounds:
+class _ConnectedSearch:
     def __init__(
         self,
         whole: Presolved,
