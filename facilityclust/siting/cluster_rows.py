@@ -92,11 +92,11 @@ class ClusterRows:
         criteria.total[present] += np.add.reduceat(costs, starts)
 
     def _costs(self, sites: Places, choices: Ints) -> Floats:
-        """Rows × choices. Small clusters share a call of a plugin, and the costs between them are thrown away."""
+        """Rows × choices. Small clusters share a call of a plugin, unless the costs so thrown away are dear."""
         k, width = choices.shape
         size = len(self.points)
         batch = min(int((BLOCKS.batch_pairs * k / (width * size)) ** 0.5), k)
-        if self.cost.norm is not None or batch < 2:
+        if self.cost.norm is not None or self.cost.model.rugged or batch < 2:
             return self.cost.paired(sites, choices, self.points, self.labels)
         together = np.resize(choices, (ceil(k / batch), batch * width))
         costs = self.cost.paired(sites, together, self.points, self.labels // batch)

@@ -36,6 +36,8 @@ class CoverageCurveParams(NamedTuple):
     """How many times the usual aggregated rows the curve has, where it cannot have all."""
     plugin_pool: int = 150
     """The sites at rows in a pool, where each pair must be asked of a plugin."""
+    rugged_pool: int = 20
+    """The same where pairs are dear. The plan's own sites have been refined, and few others would beat them."""
 
 
 CURVE = CoverageCurveParams()
@@ -73,6 +75,8 @@ def _candidates(problem: CoveringProblem, facilities: Facilities) -> tuple[Candi
     if candidates:
         return candidates, opened_in(candidates, facilities)
     size = None if problem.subproblem.cost.norm else CURVE.plugin_pool
+    if problem.level.anywhere and problem.subproblem.cost.model.rugged:
+        size = CURVE.rugged_pool
     return pool_around(problem, facilities, problem.aggregated(k, CURVE.detail), problem.limit, k, size)
 
 

@@ -27,6 +27,7 @@ from facilityclust.solvers.covering.weighted_cover import cheapest_cover
 from facilityclust.solvers.median.on_sites import affordable_pairs, opened_in
 from facilityclust.solvers.median.solver import lowest_total
 from facilityclust.solvers.median.start import priced_start
+from facilityclust.solvers.rugged.search import search_on_pool, suits_pool_search
 from facilityclust.solvers.solver import Counts, Result
 
 
@@ -71,6 +72,10 @@ class CoveringSolver:
         thorough: bool,
     ) -> Result:
         """If no plan that meets the limit is found, the result is the one that comes nearest."""
+        if thorough and suits_pool_search(subproblem):
+            found = search_on_pool(self, subproblem, start, ks, budget, rng)
+            if found:
+                return found
         level = subproblem.level
         problem = CoveringProblem(subproblem, budget, rng)
         costs_decide_k = level.priced and ks[0] < ks[1]

@@ -15,6 +15,7 @@ from facilityclust.model.places import Places
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.budget import Budget
 from facilityclust.siting.anywhere import is_euclidean
+from facilityclust.siting.candidates import with_sites
 from facilityclust.siting.relocate import locate_allocate
 from facilityclust.solvers.median.on_sites import solve_median
 from facilityclust.solvers.median.start import priced_start, quick_start
@@ -81,6 +82,4 @@ def _with_demand_as_sites(subproblem: Subproblem) -> Subproblem:
     if level.land:
         rows = rows[level.land.contains(points.x[rows], points.y[rows])]
     places = Places.at(points.x[rows], points.y[rows], earth=points.earth)
-    sites = subproblem.given.beside(Facilities.free(places))
-    on_sites = replace(level, sites=sites.places, site_costs=level.fixed_costs(sites.site), anywhere=False, land=None)
-    return replace(subproblem, level=on_sites)
+    return with_sites(subproblem, subproblem.given.beside(Facilities.free(places)))

@@ -10,6 +10,7 @@ from facilityclust.solvers.median.demand_start import demand_start, needs_demand
 from facilityclust.solvers.median.on_sites import solve_median
 from facilityclust.solvers.median.start import priced_start
 from facilityclust.solvers.median.weber import solve_weber
+from facilityclust.solvers.rugged.search import search_on_pool, suits_pool_search
 from facilityclust.solvers.solver import Counts, Result
 
 
@@ -30,6 +31,10 @@ class MedianSolver:
         *,
         thorough: bool,
     ) -> Result:
+        if thorough and suits_pool_search(subproblem):
+            found = search_on_pool(self, subproblem, start, ks, budget, rng)
+            if found:
+                return found
         if thorough and needs_demand_start(subproblem, budget):
             start = demand_start(subproblem, start, ks, budget, rng)
         start = start or priced_start(subproblem, ks, rng)

@@ -1,5 +1,6 @@
 """A quick first plan for the full search: the centres of a k-means-like clustering, moved onto allowed sites."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from facilityclust.siting.locate import locate_clusters
 from facilityclust.solvers.median.discrete import seeded_to
 from facilityclust.solvers.median.on_sites import candidate_set_for, opened_in
 from facilityclust.solvers.median.params import PerFacility
+from facilityclust.solvers.rugged.search import suits_pool_search
 from facilityclust.solvers.solver import Counts
 
 
@@ -72,6 +74,9 @@ def quick_start(subproblem: Subproblem, k: int, rng: np.random.Generator, centre
         and np.isin(np.arange(level.existing), earlier.site).sum() >= level.kept
     ):
         return earlier
+    if suits_pool_search(subproblem):
+        # That search makes little use of its start, which so need ask nothing of a dear cost.
+        subproblem = replace(subproblem, cost=subproblem.cost.in_space(subproblem.points.earth))
     if level.anywhere:
         centres = earlier.places if earlier is not None and len(earlier) == k else centres
         few = summarise(subproblem.points, START.siting_rows.of(k), real=True).points

@@ -12,8 +12,8 @@ from facilityclust_plugins.signal.scene import Scene
 BLOCKS = 72
 """Along each side of the terrain. Each block offers its most prominent cell, and each four of them keep one."""
 ROOF_BLOCKS = 40
-JUDGES = 150
-"""How many demand points stand for all in that choice."""
+JUDGES = 40
+"""How many demand points stand for all in that choice. It is among neighbours, and the search sifts the rest again."""
 
 
 def vantage_points(scene: Scene, demand: Places, losses: Callable[[Places, Places], Floats]) -> Places:
