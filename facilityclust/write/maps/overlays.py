@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from facilityclust.model.backdrop import Backdrop
 from facilityclust.model.cost_map import CostMap
+from facilityclust.model.problem import Level
 from facilityclust.runtime.arrays import Floats
 from facilityclust.write.contents import Contents
 from facilityclust.write.maps.backdrop import on_pixels
@@ -38,7 +39,7 @@ def overlays(contents: Contents, x: Floats, y: Floats) -> list[Overlay]:
 
     def coverage(cost_map: CostMap) -> Overlay:
         tier = solution.tiers[0]
-        bands = bands_for(tier.cost, solution.problem.levels[0].limit, tier.unit, cost_map.dbm_at_no_loss)
+        bands = bands_for(tier.cost, _limit(solution.problem.levels[0]), tier.unit, cost_map.dbm_at_no_loss)
         return Overlay(COVERAGE, _painted(bands.of(at_pixels(cost_map.costs)), bands.key), bands.key, bands.title)
 
     def buildings(backdrop: Backdrop) -> Overlay | None:
@@ -54,6 +55,13 @@ def overlays(contents: Contents, x: Floats, y: Floats) -> list[Overlay]:
 def has_coverage(shown: list[Overlay]) -> bool:
     """Whether the ground is in bands. Colours by facility would then only hide them."""
     return any(each.name == COVERAGE for each in shown)
+
+
+def _limit(level: Level) -> float | None:
+    """Its own, or else that of its widest promise to all the demand."""
+    if level.limit is not None:
+        return level.limit
+    return max((promise.limit for promise in level.promises if promise.to_every_row), default=None)
 
 
 def _painted(places: NDArray[np.integer], key: list[Swatch]) -> NDArray[np.uint8]:
