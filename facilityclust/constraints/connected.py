@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facilityclust.constraints.constraint import Constraint
-from facilityclust.formulation.connectivity import require_layers, require_tree
+from facilityclust.formulation.connectivity import require_paths
 from facilityclust.formulation.levels import LevelModel
 from facilityclust.formulation.mip import Term
 from facilityclust.model.backhaul import BACKHAUL, NO_PATH
@@ -55,9 +55,5 @@ class Connected(Constraint):
 
         offered = self.subproblem.relay_sites
         rule = offered.rule
-        graph = offered.graph.among(sites)
-        hops = graph.site, graph.other
-        if rule.max_hops < len(sites):
-            require_layers(program, linked, hops, graph.first, graph.depths(), rule.max_hops)
-        else:
-            require_tree(program, linked, hops, None if rule.fibre is None else graph.first)
+        flows = not model.data.only_bounds
+        require_paths(program, linked, offered.graph.among(sites), rule.max_hops, mesh=rule.fibre is None, flows=flows)

@@ -16,10 +16,20 @@ import numpy as np
 
 from facilityclust.formulation.mip import Program, Term
 from facilityclust.model.backhaul import NO_PATH
+from facilityclust.network.hop_graph import HopGraph
 from facilityclust.runtime.arrays import Ints
 
 
-def require_layers(
+def require_paths(program: Program, linked: Ints, graph: HopGraph, max_hops: int, *, mesh: bool, flows: bool) -> None:
+    """Without `flows` and a limit on hops, a ring of sites passes for linked. They hardly raise a relaxation."""
+    hops = graph.site, graph.other
+    if max_hops < graph.size and not mesh:
+        _require_layers(program, linked, hops, graph.first, graph.depths(), max_hops)
+    else:
+        _require_tree(program, linked, hops, None if mesh else graph.first, flows=flows)
+
+
+def _require_layers(
     program: Program, linked: Ints, hops: tuple[Ints, Ints], first: Ints, depth: Ints, most: int
 ) -> None:
     """`hops` are their two ends, in both directions. `depth` has each site's fewest hops with every site built."""
@@ -41,7 +51,7 @@ def require_layers(
     program.require(size, *layers, Term(np.arange(size), linked, -1), lower=0, upper=0)
 
 
-def require_tree(program: Program, linked: Ints, hops: tuple[Ints, Ints], first: Ints | None) -> None:
+def _require_tree(program: Program, linked: Ints, hops: tuple[Ints, Ints], first: Ints | None, *, flows: bool) -> None:
     """`first` is None for a mesh."""
     size = len(linked)
     each = np.arange(size)
@@ -55,6 +65,8 @@ def require_tree(program: Program, linked: Ints, hops: tuple[Ints, Ints], first:
     pairs, pair = np.unique(np.minimum(site, other) * size + np.maximum(site, other), return_inverse=True)
     for end in np.divmod(pairs, size):
         program.require(len(pairs), Term(pair, is_next), Term(np.arange(len(pairs)), linked[end], -1), upper=0)
+    if not flows:
+        return
     flow = program.variables(len(site), size)
     program.at_most(flow, is_next, size)
     balance = Term(site, flow), Term(other, flow, -1), Term(each, linked, -1), Term(each, root, size)

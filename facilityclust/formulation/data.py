@@ -108,6 +108,8 @@ class DiscreteLevel:
     """None where each candidate has only the figures of its `site`."""
     relay_sites: Ints | None = None
     """The level's sites that may open as relays, in ascending order. None where no relay is being chosen."""
+    only_bounds: bool = False
+    """Whether only the linear relaxation is solved, so that rows which would hardly raise it may be left out."""
     in_chain: bool = False
     stands_today: Bools | bool = False
     plant: Ints | int = NO_PLANT

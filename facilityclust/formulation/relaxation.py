@@ -73,6 +73,13 @@ class Relaxation:
             if self.solved:
                 return
 
+    def last_bound(self) -> float:
+        """With the duals at which the simplex method stopped, which need not be optimal."""
+        solution = self._highs.getSolution()
+        if solution.dual_valid and len(solution.row_dual) == len(self._rows):
+            self._price(np.array(solution.row_dual) * self._unit)
+        return self.bound
+
     def _pivot(self, budget: Budget) -> bool:
         """Whether the restricted program was solved."""
         from highspy import HighsModelStatus

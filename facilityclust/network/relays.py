@@ -12,7 +12,7 @@ from facilityclust.rules.count_table import CountTable
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 
 TIE_SHARE = 1e-6
-"""Each relay counts as this share of the dearest one more, so that of two paths at one price the shorter is built."""
+"""Each relay counts as this share of the dearest site more, so that of two paths at one price the shorter is built."""
 PATHS_AT_ONCE = 1 / 16
 """The share of the facilities without a path that get theirs before the prices are found again."""
 
@@ -30,10 +30,14 @@ class RelaySites:
         return self.level.backhaul
 
     @cached_property
+    def tie_price(self) -> float:
+        every = np.arange(self.graph.size)
+        return TIE_SHARE * float(np.append(self.level.relay_prices(every), self.level.fixed_costs(every)).max() or 1)
+
+    @cached_property
     def prices(self) -> Floats:
-        """With what breaks ties."""
-        prices = self.level.relay_prices(np.arange(self.graph.size))
-        return prices + (TIE_SHARE * prices.max() or 1.0)
+        """With the `tie_price`."""
+        return self.level.relay_prices(np.arange(self.graph.size)) + self.tie_price
 
     @cached_property
     def counts(self) -> list[CountTable]:

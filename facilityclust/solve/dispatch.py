@@ -23,7 +23,7 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_under, report
 from facilityclust.siting.alternate import Convergence, alternate
 from facilityclust.solve.aggregated import coarse, search_aggregated
-from facilityclust.solve.backhaul.search import search_relays, with_cheapest_relays
+from facilityclust.solve.backhaul.search import is_all_in_the_cover, search_relays, with_cheapest_relays
 from facilityclust.solve.chain_start import first_chain
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.general import general_rows, is_capacitated_location, search_generally, suits_general
@@ -38,6 +38,7 @@ from facilityclust.solvers.connected_cover.solver import is_covering
 from facilityclust.solvers.covering.served import leaves_out_reachable
 from facilityclust.solvers.mip.discrete import most_pairs
 from facilityclust.solvers.mip.params import SEARCH, SIZES
+from facilityclust.solvers.mip.relay_offer import has_many_hops
 from facilityclust.solvers.mip.solver import Searched
 from facilityclust.solvers.multilevel.relocation import relocated
 from facilityclust.solvers.multilevel.routing import Hierarchy, remembering
@@ -101,7 +102,8 @@ def search(
     thorough = is_thorough(subproblems, methods)
     if thorough and len(subproblems) == 1 and (few := _coarse_start(subproblems[0])):
         return _from_coarse(subproblems[0], few, budget, rng, insist, start)
-    general = thorough and suits_general(subproblems, budget)
+    # Under a backhaul its steps are too slow for a plan that is only there to compare with.
+    general = thorough and suits_general(subproblems, budget) and (insist or not subproblems[0].chooses_relays)
     tuned_share = _tuned_share(subproblems, budget.timed) if general else 1.0
     if budget.timed and any(subproblem.level.needs_general_solver for subproblem in subproblems):
         tuned_share = min(tuned_share, DISPATCH.timed_share)
@@ -123,14 +125,16 @@ def search(
     if several and (refine or not feasible) and not (left_to_general or searched.infeasible):
         network, bound = search_levels(hierarchy, searched.network, tuned, thorough=thorough)
         searched = searched.improved_to(network).bounded(_bounds(subproblems, bound))
-    searched = _with_relays(hierarchy, searched, budget, thorough)
+    searched = _with_relays(hierarchy, searched, budget, thorough, insist)
     # The covering solver counts facilities for the target alone, but reaching every row comes before that.
     may_reach_more = thorough and subproblems[0].level.wants_fewest and _leaves_out_reachable(searched.network)
     general = general or (may_reach_more and len(subproblems[0].points) <= DISPATCH.general_rows)
     if _breaks_unknown_rule(searched.network) and len(subproblems[0].points) > general_rows(subproblems[0].level):
         searched = search_aggregated(hierarchy, searched, budget, partial(search_generally, improve=refine))
     if general or (not searched.network.feasible and _worth_repairing(searched.network)):
-        searched = search_generally(hierarchy, searched, budget, improve=refine, insist=insist)
+        little_left = searched.network.feasible and not budget.timed and is_all_in_the_cover(subproblems)
+        part = budget.extra(DISPATCH.after_cover_share) if little_left and has_many_hops(subproblems[0]) else budget
+        searched = search_generally(hierarchy, searched, part, improve=refine, insist=insist)
     return Outcome(_finished(hierarchy, searched, budget), first, plan.decisions, hierarchy.subproblems)
 
 
@@ -148,14 +152,14 @@ def _search_chain(
     if start is not None:
         outcome = outcome.improved_to(min(first, evaluate_under(hierarchy.subproblems, start), key=by_score))
     report(outcome.network)
-    outcome = replace(outcome, searched=_with_relays(hierarchy, outcome.searched, budget, refine))
+    outcome = replace(outcome, searched=_with_relays(hierarchy, outcome.searched, budget, refine, insist))
     searched = outcome.searched
     if not outcome.network.feasible or (refine and not outcome.proved and suits_general(subproblems, budget)):
         searched = search_generally(hierarchy, searched, budget, improve=refine, insist=insist)
     return replace(outcome, searched=_finished(hierarchy, searched, budget))
 
 
-def _with_relays(hierarchy: Hierarchy, searched: Searched, budget: Budget, thorough: bool) -> Searched:
+def _with_relays(hierarchy: Hierarchy, searched: Searched, budget: Budget, thorough: bool, prove: bool) -> Searched:
     first = hierarchy.subproblems[0]
     if not first.chooses_relays or searched.infeasible or (searched.network.feasible and not thorough):
         return searched
@@ -163,7 +167,7 @@ def _with_relays(hierarchy: Hierarchy, searched: Searched, budget: Budget, thoro
         part = budget.part(DISPATCH.cover_share if is_covering(first) else DISPATCH.timed_share)
     else:
         part = budget.extra(DISPATCH.relay_work)
-    return searched.improved_to(search_relays(hierarchy, searched.network, searched.bounds.get("facilities", 0), part))
+    return search_relays(hierarchy, searched, part, prove=prove)
 
 
 def _coarse_start(subproblem: Subproblem) -> Subproblem | None:

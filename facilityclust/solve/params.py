@@ -61,6 +61,8 @@ class DispatchParams(NamedTuple):
     relay_work: float = 2.0
     cover_share: float = 0.85
     """For that search: a multiple of the tuned solvers' work or, for a covering, this share of a time limit."""
+    after_cover_share: float = 0.25
+    """Of its usual work, for the general solver after such a search on many hops. It has mostly ties to break."""
     first_plan_share: float = 0.2
     """Of the tuned solvers' budget, for placing several levels one after another before they are searched together."""
     coarse_share: float = 0.5

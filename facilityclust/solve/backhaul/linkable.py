@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from facilityclust.model.backhaul import BACKHAUL
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Bools
-from facilityclust.runtime.errors import InfeasibleError
-from facilityclust.solve.backhaul.stranded import stranded
+from facilityclust.solve.backhaul.stranded import backhaul_refusal, stranded
 
 
 def linkable(subproblem: Subproblem) -> Subproblem:
@@ -19,14 +17,15 @@ def linkable(subproblem: Subproblem) -> Subproblem:
     has_path = _has_path(subproblem)
     if has_path.all():
         return subproblem
+    proved = not level.stands_anywhere
     kept = np.flatnonzero(has_path)
     closing = np.flatnonzero(~has_path[: level.existing])
     if len(closing) > level.max_closures:
-        raise _refusal(subproblem, f"These sites must be open. {stranded(subproblem, closing, kept)}")
+        raise backhaul_refusal(f"These sites must be open. {stranded(subproblem, closing, kept)}", proved=proved)
     if (left := len(set(subproblem.given.places.ids[kept]))) < level.k_min:
         counted = f"Only {left:,} of the sites can be linked, and facilities.k needs {level.k_min:,}."
         opening = counted if left else "No site can be linked."
-        raise _refusal(subproblem, f"{opening} {stranded(subproblem, np.flatnonzero(~has_path), kept)}")
+        raise backhaul_refusal(f"{opening} {stranded(subproblem, np.flatnonzero(~has_path), kept)}", proved=proved)
     reduced = replace(
         level.on_sites(kept), existing=level.existing - len(closing), max_closures=level.max_closures - len(closing)
     )
@@ -46,9 +45,3 @@ def _has_path(subproblem: Subproblem) -> Bools:
     if not suits.any():
         suits[np.lexsort((sizes, existing))[-1]] = True
     return suits[part]
-
-
-def _refusal(subproblem: Subproblem, reason: str) -> InfeasibleError:
-    proved = not subproblem.level.stands_anywhere
-    verdict = "No plan meets [backhaul]." if proved else "No plan was found that meets [backhaul]."
-    return InfeasibleError(f"{verdict} {reason}", rules=frozenset([BACKHAUL]), proved=proved)

@@ -4,6 +4,7 @@ A covering goes to the tuned search for connected covers. Anything else is ruine
 stays, each site is charged its cheapest path to that part, and the tuned solvers place the facilities at those prices.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,20 +13,25 @@ import numpy as np
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.problem import Level
 from facilityclust.network.solution import LevelSolution
+from facilityclust.network.subproblem import Subproblem
+from facilityclust.objectives import stated_field
 from facilityclust.runtime.arrays import Floats, Ints
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.progress import doing
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, report
 from facilityclust.solve.start import first_plan
 from facilityclust.solve.unpaid import TIE_SHARE
-from facilityclust.solvers.connected_cover.solver import cheapest_cover, cheapest_relays, is_covering
+from facilityclust.solvers.connected_cover.solver import CoverProblem, cheapest_relays, is_covering
 from facilityclust.solvers.iterated import Patience, iterated_search
+from facilityclust.solvers.mip.solver import Searched
 from facilityclust.solvers.multilevel.routing import Hierarchy
 
 
 class RelinkParams(NamedTuple):
     cover_share: float = 0.4
     """Of the budget, for the search for a cover where that is not the whole problem."""
+    bound_share: float = 0.25
+    """Of that, for its bound."""
     round_share: float = 0.04
     """For each placing at new prices."""
     work_per_round: float = 2e7
@@ -41,23 +47,49 @@ class RelinkParams(NamedTuple):
 RELINK = RelinkParams()
 
 
-def search_relays(hierarchy: Hierarchy, start: Network, fewest: float, budget: Budget) -> Network:
-    """No worse than the start. `fewest` is a number of sites that every plan is known to need."""
-    first = hierarchy.subproblems[0]
-    level = first.level
+def is_all_in_the_cover(subproblems: Sequence[Subproblem]) -> bool:
+    """Whether the search for a connected cover knows the whole problem."""
+    first, *hubs = subproblems
+    return first.chooses_relays and is_covering(first) and not first.level.loaded and not hubs
+
+
+def search_relays(hierarchy: Hierarchy, start: Searched, budget: Budget, *, prove: bool) -> Searched:
+    """No worse than the start. To `prove` is to bound a covering too."""
+    level = hierarchy.subproblems[0].level
     doing("Choosing facilities and relays together")
-    best = start
-    alone = is_covering(first) and not level.loaded and len(hierarchy.subproblems) == 1
+    alone = is_all_in_the_cover(hierarchy.subproblems)
+    searched = start
     if level.has_service_level and (level.wants_fewest or level.costs_decide_k):
-        part = budget.part(1 if alone else RELINK.cover_share)
-        if cover := cheapest_cover(first, start.levels[0], fewest, part, hierarchy.rng):
-            best = min(best, _with_facilities(hierarchy, cover, start, budget), key=by_score)
-            report(best)
+        searched = _covered(hierarchy, start, budget.part(1 if alone else RELINK.cover_share), prove=prove)
+    best = searched.network
     if level.in_chain or (best.feasible and (alone or not _relays_count(level))):
-        return best
-    return iterated_search(
-        best, lambda plan, turn: _recreated(hierarchy, plan, turn, budget), by_score, budget, RELINK.patience
-    )
+        return searched
+
+    def recreated(plan: Network, turn: int) -> Network:
+        return _recreated(hierarchy, plan, turn, budget)
+
+    return searched.improved_to(iterated_search(best, recreated, by_score, budget, RELINK.patience))
+
+
+def _covered(hierarchy: Hierarchy, start: Searched, budget: Budget, *, prove: bool) -> Searched:
+    first = start.network.levels[0]
+    level = first.subproblem.level
+    problem = CoverProblem.of(first)
+    if problem is None:
+        return start
+    field = "facilities" if level.wants_fewest else stated_field(hierarchy.subproblems)
+    bound = start.bounds.get("facilities", 0.0)
+    if prove and is_covering(first.subproblem) and field != "value":
+        bound = max(bound, problem.bound(budget.part(RELINK.bound_share)))
+    cover = problem.search(first, bound, budget, hierarchy.rng)
+    if cover is None:
+        return start
+    found = _with_facilities(hierarchy, cover, start.network, budget)
+    best = min(start.network, found, key=by_score)
+    report(best)
+    # The bound is for plans that reach every row that a site can.
+    holds = bound > 0 and best.feasible and best.score.unserved_rows <= found.score.unserved_rows
+    return start.improved_to(best).bounded({field: bound} if holds else {})
 
 
 def with_cheapest_relays(hierarchy: Hierarchy, network: Network, budget: Budget) -> Network:

@@ -26,22 +26,23 @@ def with_backhaul_at_fault(
     if not first.chooses_relays:
         return refusal
     kept = first.own_sites(linkable.scenario_sites(linkable.given.site))
-    dropped = len(set(first.given.places.ids) - set(linkable.given.places.ids))
+    said = str(refusal)
+    if len(kept) < len(first.given):
+        said = f"Among the sites that have a path: {said}"
+    proved = refusal.proved and not first.level.stands_anywhere
     plan = solve([first.without_backhaul(), *hubs])
-    said = [str(refusal)]
-    if dropped:
-        said.append(
-            f"That leaves out the {'site that has' if dropped == 1 else f'{dropped:,} sites that have'} no path."
-        )
-    if plan is not None:
-        said.append("A plan exists without [backhaul].")
-        used = plan.facilities[0].site
-        if first.relay_sites.rule.fibre is None:
-            kept = np.flatnonzero(first.relay_sites.graph.rooted(used).depths() < NO_PATH)
-        if len(lost := np.setdiff1d(used, kept)):
-            said.append(stranded(first, lost, kept))
-    rules = refusal.rules | ({BACKHAUL} if plan else set())
-    return InfeasibleError(" ".join(said), rules=rules, proved=refusal.proved and not first.level.stands_anywhere)
+    if plan is None:
+        return InfeasibleError(said, rules=refusal.rules, proved=proved)
+    used = plan.facilities[0].site
+    if first.relay_sites.rule.fibre is None:
+        kept = np.flatnonzero(first.relay_sites.graph.rooted(used).depths() < NO_PATH)
+    reasons = filter(None, ["A plan exists without it.", stranded(first, np.setdiff1d(used, kept), kept), said])
+    return backhaul_refusal(" ".join(reasons), proved=proved, rules=refusal.rules)
+
+
+def backhaul_refusal(reason: str, *, proved: bool, rules: frozenset[str] = frozenset()) -> InfeasibleError:
+    verdict = "No plan meets [backhaul]." if proved else "No plan was found that meets [backhaul]."
+    return InfeasibleError(f"{verdict} {reason}", rules=rules | {BACKHAUL}, proved=proved)
 
 
 def stranded(subproblem: Subproblem, lost: Ints, linked: Ints) -> str:
@@ -57,7 +58,7 @@ def stranded(subproblem: Subproblem, lost: Ints, linked: Ints) -> str:
         cures = list(_cures(subproblem, site, linked)) or ["add sites between, to relay"]
         said.append(f"{_named(subproblem, site)} has no path to {goal}{within}: {', or '.join(cures)}.")
     if len(lost) > NAMED:
-        said.append(f"{len(lost) - NAMED:,} more have none either.")
+        said.append(f"The same goes for {len(lost) - NAMED:,} more.")
     return " ".join(said)
 
 

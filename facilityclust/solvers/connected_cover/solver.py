@@ -11,13 +11,14 @@ from facilityclust.cost.checked import Cost
 from facilityclust.model.backhaul import NO_PATH, Relays
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.places import Places
-from facilityclust.model.service_level import SLACK, ServiceLevel
+from facilityclust.model.service_level import ServiceLevel
 from facilityclust.network.relays import RelaySites
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.parallel import chunks
+from facilityclust.solvers.connected_cover.bound import lower_bound
 from facilityclust.solvers.connected_cover.instance import FACILITY, RELAY, ConnectedCover, Roles
 from facilityclust.solvers.connected_cover.search import search_connected_cover
 
@@ -25,6 +26,8 @@ MOST_PAIRS = 2e9
 MOST_COVERING_PAIRS = 6e7
 """With more pairs of site and row, or more of them within the limits, the cover is not stated."""
 PAIRS_AT_ONCE = 4_000_000
+WHOLE_TOLERANCE = 1e-4
+"""A bound on a count is rounded up, unless it is above a whole number by no more than this."""
 
 
 class _Rows(NamedTuple):
@@ -45,31 +48,53 @@ def is_covering(subproblem: Subproblem) -> bool:
     return level.has_service_level and (level.wants_fewest or only_sites_cost)
 
 
-def cheapest_cover(
-    subproblem: Subproblem, start: LevelSolution, fewest: float, budget: Budget, rng: np.random.Generator
-) -> Facilities | None:
-    """With its relays. It knows nothing of loads or hubs. `fewest` is a number of sites that every plan needs."""
-    level = subproblem.level
-    parts = list(_requirements(subproblem))
-    if not all(parts):
-        return None
-    sites = subproblem.relay_sites
-    every = subproblem.given.site
-    prices = level.fixed_costs(every) + level.figures.at(every).opening_cost - level.figures.at(every).closing_cost
-    instance = _network(sites, prices.clip(min=sites.prices.min() * SLACK), _locked(subproblem, start))
-    if level.wants_fewest:
-        instance = instance._replace(facility_price=np.ones(len(every)), relay_price=np.ones(len(every)))
-    instance = _with_rows(instance, list(filter(None, parts)))._replace(most_facilities=level.k_max or len(every))
-    roles = search_connected_cover(instance, _roles(start), budget, rng, fewest if level.wants_fewest else 0.0)
-    if roles is None or not (roles == FACILITY).any():
-        return None
-    # A relay that may serve as well at no more cost can only shorten the trips.
-    spare = np.flatnonzero((roles == RELAY) & (instance.facility_price <= instance.relay_price))
-    if not level.wants_fewest:
-        spare = spare[level.relay_prices(spare) >= prices[spare]]
-    roles[spare[: instance.most_facilities - (roles == FACILITY).sum()]] = FACILITY
-    facilities = subproblem.given.take(np.flatnonzero(roles == FACILITY))
-    return replace(facilities, relays=sites.at(np.flatnonzero(roles == RELAY)))
+class CoverProblem(NamedTuple):
+    """It knows nothing of loads or hubs."""
+
+    subproblem: Subproblem
+    instance: ConnectedCover
+
+    @classmethod
+    def of(cls, start: LevelSolution) -> "CoverProblem | None":
+        """None if it is too large to state."""
+        subproblem = start.subproblem
+        level = subproblem.level
+        parts = list(_requirements(subproblem))
+        if not all(parts):
+            return None
+        sites = subproblem.relay_sites
+        every = subproblem.given.site
+        figures = level.figures.at(every)
+        prices = (level.fixed_costs(every) + figures.opening_cost - figures.closing_cost).clip(min=0)
+        instance = _network(sites, prices + sites.tie_price, _locked(subproblem, start))
+        if level.wants_fewest:
+            instance = instance._replace(facility_price=np.ones(len(every)), relay_price=np.ones(len(every)))
+        instance = _with_rows(instance, list(filter(None, parts)))
+        return cls(subproblem, instance._replace(most_facilities=level.k_max or len(every)))
+
+    def bound(self, budget: Budget) -> float:
+        """On the number of sites where the fewest are wanted, or else on their money."""
+        level = self.subproblem.level
+        sites = self.subproblem.relay_sites
+        if level.closing_total:
+            return 0.0
+        instance = self.instance._replace(locked=self.instance.locked & (not level.max_closures))
+        if level.wants_fewest:
+            return float(np.ceil(lower_bound(instance, sites.graph, budget) - WHOLE_TOLERANCE))
+        prices = {name: getattr(instance, name) - sites.tie_price for name in ("facility_price", "relay_price")}
+        return lower_bound(instance._replace(**prices), sites.graph, budget)
+
+    def search(self, start: LevelSolution, bound: float, budget: Budget, rng: np.random.Generator) -> Facilities | None:
+        """With their relays."""
+        instance = self.instance
+        roles = search_connected_cover(instance, _roles(start), budget, rng, bound)
+        if roles is None or not (roles == FACILITY).any():
+            return None
+        # A relay that may serve as well at no more cost can only shorten the trips.
+        spare = np.flatnonzero((roles == RELAY) & (instance.facility_price <= instance.relay_price))
+        roles[spare[: instance.most_facilities - (roles == FACILITY).sum()]] = FACILITY
+        facilities = self.subproblem.given.take(np.flatnonzero(roles == FACILITY))
+        return replace(facilities, relays=self.subproblem.relay_sites.at(np.flatnonzero(roles == RELAY)))
 
 
 def cheapest_relays(solution: LevelSolution, budget: Budget, rng: np.random.Generator) -> Relays:

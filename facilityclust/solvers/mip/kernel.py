@@ -28,7 +28,8 @@ class Relaxed:
         used = np.zeros(level.costs.shape, bool)
         used[used_pairs(problem, incumbent, 0)] = True
         self.everything = whole(problem, incumbent)
-        restricted = RestrictedModel(problem, replace(self.everything, split=True, used=used), goal, merge=merge)
+        relaxed = replace(self.everything, split=True, used=used, only_bounds=True)
+        restricted = RestrictedModel(problem, relaxed, goal, merge=merge)
         budget.spend(SEARCH.work_per_relaxed_entry * restricted.matrix.rows.nnz)
         site, row, _ = restricted.row_pairs
         groups = restricted.groups

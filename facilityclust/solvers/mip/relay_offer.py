@@ -3,6 +3,7 @@
 import numpy as np
 
 from facilityclust.network.solution import LevelSolution
+from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.solvers.mip.discrete import CandidateLevel
 from facilityclust.solvers.mip.params import NEIGHBOURHOOD
@@ -13,11 +14,16 @@ def hop_count(level: CandidateLevel) -> int:
     return 0 if level.every_relay is None else len(level.subproblem.relay_sites.graph.other)
 
 
+def has_many_hops(subproblem: Subproblem) -> bool:
+    """Whether they are too many for one program."""
+    return len(subproblem.relay_sites.graph.other) > 2 * NEIGHBOURHOOD.relay_hops
+
+
 def relay_offer(
     level: CandidateLevel, incumbent: LevelSolution, offered: Ints, forced: Ints, rng: np.random.Generator
 ) -> Ints | None:
     """The incumbent's relays, the candidates that may open or close, and cheap paths from those."""
-    if hop_count(level) <= 2 * NEIGHBOURHOOD.relay_hops:
+    if level.every_relay is None or not has_many_hops(level.subproblem):
         return level.every_relay
     relay_sites = level.subproblem.relay_sites
     free = level.every_size.among(np.setdiff1d(offered, forced)).site

@@ -33,6 +33,8 @@ class Restriction:
     """The first level's pairs that the incumbent has, in the shape of its offer."""
     coarse: bool = True
     """Whether split rows that have a choice may be merged too."""
+    only_bounds: bool = False
+    """Whether it is stated for its linear relaxation alone."""
     hops: int = 0
     """Between the sites on offer, if that is all of them. Each weighs on the program as a pair does."""
 
@@ -80,7 +82,7 @@ class RestrictedModel:
         self.row_pairs = levels[0].pairs
         self.groups = None
         lumpy = _lumpy(problem) if restriction.split else np.zeros(len(demand), bool)
-        levels[0] = replace(levels[0], whole=lumpy[self.row_pairs.point])
+        levels[0] = replace(levels[0], whole=lumpy[self.row_pairs.point], only_bounds=restriction.only_bounds)
         if merge and len(demand) > SEARCH.whole_rows:
             self.groups = self._groups(points, restriction, lumpy)
             points = self.groups.points
