@@ -15,7 +15,7 @@ from facilityclust.scenario import schema
 PAGE = Path(__file__).with_suffix(".md")
 TYPES = {"integer": "whole number", "number": "number", "string": "text", "boolean": "true or false", "object": "table"}
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
-TABLES = {"Layer": "[reading keys](#reading-keys)", "Source": "[reading keys](#reading-keys)", "Range": "range"}
+TABLES = dict.fromkeys(("Layer", "Source", "Within"), "[reading keys](#reading-keys)") | {"Range": "range"}
 
 
 def refreshed(page):

@@ -257,7 +257,9 @@ def _terms(level: "Level", keys: dict[str, Any], paid_by: str) -> list[str]:
         forbidden = ", besides the forbidden" if level.max_closures > keys["max_closures"] else ""
         lines.append(f"Existing:   {level.existing:,}, of which {closing} may close{forbidden}")
     if within := keys.get("within"):
-        lines.append(f"Land:       inside {within if isinstance(within, str) else within['file']}")
+        within = {"file": within} if isinstance(within, str) else within
+        where = f"within {figure(within['buffer_m'], 7)} m of" if within.get("buffer_m") else "inside"
+        lines.append(f"Land:       {where} {within['file']}")
     return [*lines, *rule_lines(level)]
 
 

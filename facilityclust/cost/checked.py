@@ -180,10 +180,12 @@ class Cost:
             figures = self.model.figures(sites, points, costs)
             return {str(name): _one_each(values, len(sites), f"'{name}'") for name, values in figures.items()}
 
-    def heights_needed(self, sites: Places, points: Places) -> Floats | None:
+    def heights_needed(self, sites: Places, points: Places, limit: float = np.inf) -> Floats | None:
         """For each site with the point at its index: the metres of mast that link them, if heights count."""
+        if self.calibration:
+            limit = (limit - self.calibration.offset) / self.calibration.scale
         with self.blamed(" to give the heights that are needed"), np.errstate(all="ignore"):
-            heights = self.model.heights_needed(sites, points)
+            heights = self.model.heights_needed(sites, points, limit)
             return None if heights is None else _one_each(heights, len(sites), "the result")
 
     def describe(self) -> str | None:

@@ -27,8 +27,8 @@ class Derived(CostModel):
     def figures(self, sites: Places, points: Places, costs: Floats) -> dict[str, Floats]:
         return self.cost.figures(self.as_asked(sites), points, costs)
 
-    def heights_needed(self, sites: Places, points: Places) -> Floats | None:
-        return self.cost.heights_needed(self.as_asked(sites), points)
+    def heights_needed(self, sites: Places, points: Places, limit: float) -> Floats | None:
+        return self.cost.heights_needed(self.as_asked(sites), points, limit)
 
     def as_asked(self, sites: Places) -> Places:
         """The sites as the other cost gets them."""

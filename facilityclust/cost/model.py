@@ -109,8 +109,8 @@ class CostModel(Plugin):
         """Further columns for pairs that are in the plan: each site with the point and the plan's cost at its index."""
         return {}
 
-    def heights_needed(self, sites: Places, points: Places) -> ArrayLike | None:
-        """For each site with the point at its index: the least height of the site's mast, in m, that links them."""
+    def heights_needed(self, sites: Places, points: Places, limit: float) -> ArrayLike | None:
+        """For each site with the point at its index: the least metres of mast that link them within the limit."""
         return None
 
     def link(self, site: Places, point: Places) -> Link | None:

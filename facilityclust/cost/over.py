@@ -88,8 +88,9 @@ class CostOver(CostModel):
         _, first, site = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         return cost.figures(sites, points, cost.paired(sites, first[:, None], points, site.ravel())[:, 0])
 
-    def heights_needed(self, sites: Places, points: Places) -> ArrayLike | None:
-        return self._inner.heights_needed(sites, points)
+    def heights_needed(self, sites: Places, points: Places, limit: float) -> ArrayLike | None:
+        """A limit is in this model's unit, so only that of the other model is heeded."""
+        return self.measure(points.earth).heights_needed(sites, points, self._inner.own_limit() or np.inf)
 
     def link(self, site: Places, point: Places) -> Link | None:
         """The other model's path and facts. Its terms are no parts of this cost, so their sum is one more fact."""

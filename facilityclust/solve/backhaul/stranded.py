@@ -1,6 +1,7 @@
 """Why sites have no path, with the hops, the limit or the height that would give them one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,15 +12,15 @@ from facilityclust.model.places import Places
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.errors import InfeasibleError
-from facilityclust.scoring.evaluator import Network
 from facilityclust.scoring.wording import offered
+from facilityclust.solve.refusal.cures import Solve
 
 
 def with_backhaul_at_fault(
     refusal: InfeasibleError,
     subproblems: Sequence[Subproblem],
     linkable: Subproblem,
-    solve: Callable[[Sequence[Subproblem]], Network | None],
+    solve: Solve,
 ) -> InfeasibleError:
     """The refusal, which was about the `linkable` sites, led by those that a plan without the backhaul would use."""
     first, *hubs = subproblems
@@ -36,8 +37,27 @@ def with_backhaul_at_fault(
     used = plan.facilities[0].site
     if first.relay_sites.rule.fibre is None:
         kept = np.flatnonzero(first.relay_sites.graph.rooted(used).depths() < NO_PATH)
-    reasons = filter(None, ["A plan exists without it.", stranded(first, np.setdiff1d(used, kept), kept), said])
+    hops = _fewest_hops(subproblems, used, solve)
+    exists = "A plan exists without it." if hops is None else f"A plan exists with backhaul.max_hops = {hops}."
+    reasons = filter(None, [exists, stranded(first, np.setdiff1d(used, kept), kept), said])
     return backhaul_refusal(" ".join(reasons), proved=proved, rules=refusal.rules)
+
+
+def _fewest_hops(subproblems: Sequence[Subproblem], used: Ints, solve: Solve) -> int | None:
+    """The least `max_hops` under which a plan is found, by bisection up to that which the `used` sites need."""
+    first, *hubs = subproblems
+    rule = first.relay_sites.rule
+    if not rule.counts_hops:
+        return None
+
+    def allowing(hops: int) -> Subproblem:
+        return replace(first, level=replace(first.level, backhaul=replace(rule, max_hops=hops)))
+
+    depths = allowing(NO_PATH - 1).relay_sites.graph.depths()
+    most = depths[used].max() if depths[used].max() < NO_PATH else depths[depths < NO_PATH].max(initial=0)
+    tried = range(rule.max_hops + 1, most + 1)
+    at = bisect_left(tried, True, key=lambda hops: solve([allowing(hops), *hubs]) is not None)
+    return tried[at] if at < len(tried) else None
 
 
 def backhaul_refusal(reason: str, *, proved: bool, rules: frozenset[str] = frozenset()) -> InfeasibleError:
@@ -95,7 +115,8 @@ def _cures(subproblem: Subproblem, site: int, linked: Ints) -> Iterator[str]:
 
 def _least_height(subproblem: Subproblem, end: Places, targets: Places) -> tuple[float, str]:
     assert subproblem.hops is not None
-    heights = subproblem.hops.cost.heights_needed(end.take(np.zeros(len(targets), np.int64)), targets)
+    ends = end.take(np.zeros(len(targets), np.int64))
+    heights = subproblem.hops.cost.heights_needed(ends, targets, subproblem.hops.limit)
     if heights is None:
         return np.inf, ""
     best = int(np.nan_to_num(heights, nan=np.inf, posinf=np.inf).argmin())

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from facilityclust import CostModel, CostOver, Places, chunks, read_polygons
 from facilityclust_plugins.signal.antenna import pattern_of, sector_losses
 from facilityclust_plugins.signal.buildings import Buildings
-from facilityclust_plugins.signal.clearance import clearances, cleared_losses, heights_to_clear
-from facilityclust_plugins.signal.columns import LOWEST_M, Indoor
+from facilityclust_plugins.signal.clearance import FREE_SPACE_CLEARANCE, clearances, cleared_losses, heights_to_clear
+from facilityclust_plugins.signal.columns import HIGHEST_M, LOWEST_M, Indoor
 from facilityclust_plugins.signal.cover import read_clutter
 from facilityclust_plugins.signal.ends import ANTENNA, GROUND
 from facilityclust_plugins.signal.footprints import Footprints, holds_footprints
 from facilityclust_plugins.signal.gases import absorption_db_per_km
 from facilityclust_plugins.signal.masts import Masts, unknown_power
 from facilityclust_plugins.signal.options import MEDIAN, USUAL_PHONE_M, SignalOptions
-from facilityclust_plugins.signal.p1812 import EARTH_KM
+from facilityclust_plugins.signal.p1812 import EARTH_KM, Path, free_space
 from facilityclust_plugins.signal.radio import Radio
 from facilityclust_plugins.signal.raster import Grid, Tiles
 from facilityclust_plugins.signal.roofs import Roofs
@@ -167,9 +167,20 @@ class PathLoss(SignalOptions):
         found = clearances(scene.surface, masts, ends, paired_km(sites, points), self._radio, points.level > 0)
         return np.where(np.isfinite(found), found, np.nan)
 
-    def heights_needed(self, sites: Places, points: Places) -> Floats | None:
+    def heights_needed(self, sites: Places, points: Places, limit: float) -> Floats | None:
+        """Under a limit, the path is cleared so far that its loss is that of free space and the air."""
         least = self.least_clearance(points.level > 0)
-        return None if least is None else self._heights_to_clear(sites, points, least)
+        if least is None:
+            return None
+        heights = self._heights_to_clear(sites, points, least if limit == np.inf else max(least, FREE_SPACE_CLEARANCE))
+        _, masts, ends = self._ends_of(sites, points)
+        km = paired_km(sites, points)
+        antennas = masts[:, ANTENNA] - self._mast_heights(sites) + np.minimum(heights, HIGHEST_M)
+        pairs = zip(km, antennas, ends[:, ANTENNA], strict=True)
+        paths = (Path(length, 0.0, 0.0, start, end, 0.0) for length, start, end in pairs)
+        loss = np.array([free_space(path, self._radio) for path in paths]) + absorption_db_per_km(self._radio.ghz) * km
+        shortfall = np.maximum(self.masts.shortfalls(sites), self.masts.shortfalls(points))
+        return np.where((loss + shortfall <= limit) & (heights <= HIGHEST_M), heights, np.inf)
 
     def _heights_to_clear(self, sites: Places, points: Places, least: float) -> Floats:
         scene, masts, ends = self._ends_of(sites, points)

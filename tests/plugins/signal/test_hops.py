@@ -147,7 +147,7 @@ def test_a_hop_shorter_than_a_cell_has_a_clearance_and_one_of_no_length_has_none
     model, hubs, masts = prepared(hubs, places([(300, 10), (300, 30)], "m", 1), terrain=ridge(0), frequency_mhz=18_000)
     np.testing.assert_allclose(clearance(model, hubs, masts), [np.nan, 30 / np.sqrt(20 / 4 / 60)], rtol=0.01)
     np.testing.assert_allclose(model.matrix(hubs, masts)[0], 117.5 + 20 * np.log10([0.001, 0.02]), atol=0.1)
-    assert list(model.heights_needed(hubs, masts)) == [0.1, 0.1]
+    assert list(model.heights_needed(hubs, masts, np.inf)) == [0.1, 0.1]
 
 
 class Doubled(CostOver):
