@@ -50,7 +50,9 @@ class Climb:
         final = sample(points, odds, params.heats[-1][1], rng)
         lowest = self._scores(climber.costs[final.rows], without, final)
         spent = 0
-        while spent < self.pairs:
+        for _ in range(params.most_races):
+            if spent >= self.pairs:
+                break
             trials = self._trials(here, radius, rng)
             for (_, rows), (next_count, _) in zip(params.heats, params.heats[1:], strict=False):
                 if 2 * rows >= len(final.rows):
@@ -62,7 +64,7 @@ class Climb:
             spent += len(trials) * len(final.rows) + params.call_pairs
             if scores.min() < lowest:
                 lowest = scores.min()
-                here = trials.take(scores.argmin()[None])
+                here = trials.take(np.array([scores.argmin()]))
         return here
 
     def _trials(self, here: Places, radius: float, rng: np.random.Generator) -> Places:

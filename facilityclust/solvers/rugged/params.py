@@ -7,8 +7,8 @@ class PoolSearchParams(NamedTuple):
     most_rows: int = 20_000
     most_facilities: int = 200
     """With more of either, the pool's costs would not fit in memory, and the solvers aggregate the demand instead."""
-    pair_work: float = 1500
-    """What a pair pays the budget: a path over open terrain takes about a microsecond."""
+    pair_work: float = 1850
+    """What a pair pays the budget: between a path over open terrain, a microsecond, and one over a town."""
     charged_rows: int = 2000
     """A site's costs are charged for no more rows than this, so that more demand does not mean fewer sites tried."""
     offered_sites: int = 2000
@@ -66,6 +66,8 @@ class ClimbParams(NamedTuple):
     shortest_step: float = 1 / 300
     longest_step: float = 1 / 3
     """As shares of the mean distance to the site's rows. Steps are spread evenly in their logarithm."""
+    most_races: int = 24
+    """Of one climb. This binds only for a site with few rows, whose best position has by then been found."""
     call_pairs: int = 150
     """A call of the cost model takes as long as so many pairs."""
 

@@ -33,7 +33,7 @@ class Pool:
     def add(self, places: Places) -> Ints:
         """Their numbers as sites. Only the new ones are costed."""
         spots = _spots(places)
-        new = []
+        new: list[int] = []
         for at, spot in enumerate(spots):
             if spot not in self._free:
                 self._free[spot] = len(self.sites) + len(new)

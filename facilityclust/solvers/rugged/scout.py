@@ -1,5 +1,7 @@
 """New sites for the pool: the best of those on offer, and better positions near a plan's and their rivals."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from facilityclust.cluster.summary import summarise
@@ -27,8 +29,9 @@ class Scout:
         self.pool = pool
         self.rng = rng
         self.offered = _offered(subproblem)
-        self._judges = summarise(subproblem.points, POOL_SEARCH.judges, real=True)
-        self._judged = subproblem.cost.matrix(self.offered, self._judges.points)
+        # A judge for each period of each place would leave too few places.
+        self._judges = summarise(replace(subproblem.points, period=None), POOL_SEARCH.judges, real=True)
+        self._judged = subproblem.cost.matrix(self.offered, subproblem.points.take(self._judges.rows))
         self._waiting = np.ones(len(self.offered), bool)
         self._climbed = np.arange(len(subproblem.given))
         self._raced_pairs = float(self._judged.size)
@@ -75,7 +78,7 @@ class Scout:
         points = pool.subproblem.points
         swaps = _Swaps(pool, plan, penalty)
         free = np.flatnonzero(pool.sites.site[plan] < 0)
-        starts = [(plan[slot], swaps.without(slot)) for slot in free]
+        starts = [(plan[slot], swaps.without(slot)) for slot in free.tolist()]
         if exploring:
             count = max(POOL_SEARCH.newcomer_pairs // self.charged_rows, len(plan) // 2)
             self._add_promising(swaps, count)

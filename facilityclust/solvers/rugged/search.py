@@ -75,7 +75,7 @@ class _PoolSearch:
             if self.budget.out_of_time:
                 break
             doing(f"Searching: {len(plan):,} facilities among {len(self.pool.sites):,} positions")
-            before = plan, smaller
+            searched = plan if smaller is None else np.append(plan, smaller)
             if smaller is not None and turn % POOL_SEARCH.rounds_for_each_tie_break:
                 self._grow_round(smaller)
                 smaller = self._solved(smaller, (len(smaller), len(smaller)))
@@ -88,7 +88,7 @@ class _PoolSearch:
                     plan, smaller = self._fewest(plan)
             self._charge(len(plan))
             idle += 1
-            if not all(map(np.array_equal, before, (plan, smaller))):
+            if not np.array_equal(searched, plan if smaller is None else np.append(plan, smaller)):
                 idle = 0
             if self.budget.over or self.pool.is_full or idle >= POOL_SEARCH.idle_rounds * self.budget.effort:
                 break
@@ -128,6 +128,7 @@ class _PoolSearch:
 
     def _without_least_needed(self, plan: Ints) -> Ints:
         level = self.subproblem.level
+        assert level.limit is not None
         ranking = rank(self.pool.costs[plan], 2)
         first, second = ranking.cost <= level.limit
         alone = first & ~second

@@ -1,6 +1,7 @@
 """A still map's overlays, and their key."""
 
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 from matplotlib.patches import Patch
 
@@ -33,7 +34,7 @@ def _draw_key(ax: Axes, shown: list[Overlay]) -> None:
     patches = [Patch(facecolor=swatch.colour) for swatch in swatches]
     labels = [swatch.label for swatch in swatches]
     key = Legend(ax, patches, labels, loc="upper left", alignment="left", edgecolor=RULE, framealpha=0.93)
-    key.set_title(legible(shown[0].title), {"weight": "bold"})
+    key.set_title(legible(shown[0].title), FontProperties(weight="bold"))
     for text in key.get_title(), *key.get_texts():
         text.set(color=INK, parse_math=False)
     # Under the facilities, lest it hide one.

@@ -18,7 +18,7 @@ def overlays_in(view: View, contents: Contents) -> list[Overlay]:
 
 
 def overlay_images(view: View, shown: list[Overlay]) -> list[Json]:
-    images = [view.image(each.pixels, lossless=True) | {"name": each.name} for each in shown]
+    images: list[Json] = [view.image(each.pixels, lossless=True) | {"name": each.name} for each in shown]
     # plotly draws only one of several images with the very same box.
     for number, image in enumerate(images, 1):
         image["sizex"] *= 1 + number * _UNSEEN
@@ -31,7 +31,13 @@ def key_traces(shown: list[Overlay]) -> list[Json]:
     for overlay in shown:
         for swatch in overlay.key:
             marker = {"symbol": "square", "size": 14, "color": swatch.colour}
-            look = {"mode": "markers", "marker": marker, "legend": KEY, "legendgroup": overlay.name, "meta": "key"}
+            look: Json = {
+                "mode": "markers",
+                "marker": marker,
+                "legend": KEY,
+                "legendgroup": overlay.name,
+                "meta": "key",
+            }
             traces.append(trace([np.nan], [np.nan], name=plain(swatch.label), **look))
     return traces
 
