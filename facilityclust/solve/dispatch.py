@@ -23,7 +23,8 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_under, report
 from facilityclust.siting.alternate import Convergence, alternate
 from facilityclust.solve.aggregated import coarse, search_aggregated
-from facilityclust.solve.backhaul.search import is_all_in_the_cover, search_relays, with_cheapest_relays
+from facilityclust.solve.backhaul.bound import relative_gap, with_relaxed_bound
+from facilityclust.solve.backhaul.search import Relinked, is_all_in_the_cover, search_relays, with_cheapest_relays
 from facilityclust.solve.chain_start import first_chain
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.general import general_rows, is_capacitated_location, search_generally, suits_general
@@ -125,7 +126,10 @@ def search(
     if several and (refine or not feasible) and not (left_to_general or searched.infeasible):
         network, bound = search_levels(hierarchy, searched.network, tuned, thorough=thorough)
         searched = searched.improved_to(network).bounded(_bounds(subproblems, bound))
-    searched = _with_relays(hierarchy, searched, budget, thorough, insist)
+    searched, annealed = _with_relays(hierarchy, searched, budget, thorough, insist)
+    if general and annealed and _is_left_to_annealer(searched.network, budget):
+        searched = _after_annealing(hierarchy, searched, budget)
+        general = False
     # The covering solver counts facilities for the target alone, but reaching every row comes before that.
     may_reach_more = thorough and subproblems[0].level.wants_fewest and _leaves_out_reachable(searched.network)
     general = general or (may_reach_more and len(subproblems[0].points) <= DISPATCH.general_rows)
@@ -133,6 +137,7 @@ def search(
         searched = search_aggregated(hierarchy, searched, budget, partial(search_generally, improve=refine))
     if general or (not searched.network.feasible and _worth_repairing(searched.network)):
         little_left = searched.network.feasible and not budget.timed and is_all_in_the_cover(subproblems)
+        little_left = little_left and is_covering(subproblems[0])
         part = budget.extra(DISPATCH.after_cover_share) if little_left and has_many_hops(subproblems[0]) else budget
         searched = search_generally(hierarchy, searched, part, improve=refine, insist=insist)
     return Outcome(_finished(hierarchy, searched, budget), first, plan.decisions, hierarchy.subproblems)
@@ -152,22 +157,38 @@ def _search_chain(
     if start is not None:
         outcome = outcome.improved_to(min(first, evaluate_under(hierarchy.subproblems, start), key=by_score))
     report(outcome.network)
-    outcome = replace(outcome, searched=_with_relays(hierarchy, outcome.searched, budget, refine, insist))
+    outcome = replace(outcome, searched=_with_relays(hierarchy, outcome.searched, budget, refine, insist).searched)
     searched = outcome.searched
     if not outcome.network.feasible or (refine and not outcome.proved and suits_general(subproblems, budget)):
         searched = search_generally(hierarchy, searched, budget, improve=refine, insist=insist)
     return replace(outcome, searched=_finished(hierarchy, searched, budget))
 
 
-def _with_relays(hierarchy: Hierarchy, searched: Searched, budget: Budget, thorough: bool, prove: bool) -> Searched:
+def _with_relays(hierarchy: Hierarchy, searched: Searched, budget: Budget, thorough: bool, prove: bool) -> Relinked:
     first = hierarchy.subproblems[0]
     if not first.chooses_relays or searched.infeasible or (searched.network.feasible and not thorough):
-        return searched
+        return Relinked(searched)
     if budget.timed:
-        part = budget.part(DISPATCH.cover_share if is_covering(first) else DISPATCH.timed_share)
+        mostly_cover = is_covering(first) or is_all_in_the_cover(hierarchy.subproblems)
+        part = budget.part(DISPATCH.cover_share if mostly_cover else DISPATCH.timed_share)
     else:
         part = budget.extra(DISPATCH.relay_work)
     return search_relays(hierarchy, searched, part, prove=prove)
+
+
+def _is_left_to_annealer(network: Network, budget: Budget) -> bool:
+    """With few hops the general solver proves the plan, and a time limit is there to be used."""
+    hops = len(network.subproblems[0].relay_sites.graph.other)
+    return hops > DISPATCH.provable_hops and not budget.timed and not _leaves_out_reachable(network)
+
+
+def _after_annealing(hierarchy: Hierarchy, searched: Searched, budget: Budget) -> Searched:
+    """The general solver's relaxation has its usual work. The rest of it runs briefly, if it may close the gap."""
+    bounding = budget.extra(DISPATCH.sole_work * SEARCH.relaxation_share)
+    searched = with_relaxed_bound(hierarchy.subproblems, searched, bounding, hierarchy.rng)
+    if relative_gap(searched) > DISPATCH.closable_gap:
+        return searched
+    return search_generally(hierarchy, searched, budget.extra(DISPATCH.after_cover_share))
 
 
 def _coarse_start(subproblem: Subproblem) -> Subproblem | None:

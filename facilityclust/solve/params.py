@@ -60,9 +60,13 @@ class DispatchParams(NamedTuple):
     """Their share under a backhaul, whose plan is then searched with its relays."""
     relay_work: float = 2.0
     cover_share: float = 0.85
-    """For that search: a multiple of the tuned solvers' work or, for a covering, this share of a time limit."""
+    """For that search: a multiple of the tuned solvers' work or, if it is the main one, this share of a time limit."""
     after_cover_share: float = 0.25
     """Of its usual work, for the general solver after such a search on many hops. It has mostly ties to break."""
+    provable_hops: int = 300
+    closable_gap: float = 0.05
+    """Where rows pay and the hops are more, it has that share too; but none if its relaxation leaves a wider gap than
+    this, as it does for long chains, since branching then neither proves the plan nor improves it."""
     first_plan_share: float = 0.2
     """Of the tuned solvers' budget, for placing several levels one after another before they are searched together."""
     coarse_share: float = 0.5

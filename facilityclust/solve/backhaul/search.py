@@ -1,7 +1,8 @@
 """Facilities and relays searched together, from a plan that was placed without regard to its hops.
 
-A covering goes to the tuned search for connected covers. Anything else is ruined and recreated: a part of the network
-stays, each site is charged its cheapest path to that part, and the tuned solvers place the facilities at those prices.
+The tuned search for connected covers knows the sites' prices, the service levels and the serving costs. With anything
+else, such as loads or hubs, its plan is then ruined and recreated: a part of the network stays, each site is charged
+its cheapest path to that part, and the tuned solvers place the facilities at those prices.
 """
 
 from collections.abc import Sequence
@@ -21,7 +22,7 @@ from facilityclust.runtime.progress import doing
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, report
 from facilityclust.solve.start import first_plan
 from facilityclust.solve.unpaid import TIE_SHARE
-from facilityclust.solvers.connected_cover.solver import CoverProblem, cheapest_relays, is_covering
+from facilityclust.solvers.connected_cover.solver import CoverProblem, cheapest_relays, is_covering, is_serving
 from facilityclust.solvers.iterated import Patience, iterated_search
 from facilityclust.solvers.mip.solver import Searched
 from facilityclust.solvers.multilevel.routing import Hierarchy
@@ -32,6 +33,8 @@ class RelinkParams(NamedTuple):
     """Of the budget, for the search for a cover where that is not the whole problem."""
     bound_share: float = 0.25
     """Of that, for its bound."""
+    tie_share: float = 0.15
+    """On top of it, for the shortest trips among the covers of as many sites."""
     round_share: float = 0.04
     """For each placing at new prices."""
     work_per_round: float = 2e7
@@ -47,45 +50,63 @@ class RelinkParams(NamedTuple):
 RELINK = RelinkParams()
 
 
+class Relinked(NamedTuple):
+    searched: Searched
+    annealed: bool = False
+    """Whether the search for a connected cover knew the whole problem, with its serving costs, and found a plan."""
+
+
 def is_all_in_the_cover(subproblems: Sequence[Subproblem]) -> bool:
     """Whether the search for a connected cover knows the whole problem."""
     first, *hubs = subproblems
-    return first.chooses_relays and is_covering(first) and not first.level.loaded and not hubs
+    return first.chooses_relays and (is_covering(first) or is_serving(first)) and not first.level.loaded and not hubs
 
 
-def search_relays(hierarchy: Hierarchy, start: Searched, budget: Budget, *, prove: bool) -> Searched:
+def search_relays(hierarchy: Hierarchy, start: Searched, budget: Budget, *, prove: bool) -> Relinked:
     """No worse than the start. To `prove` is to bound a covering too."""
-    level = hierarchy.subproblems[0].level
+    first = hierarchy.subproblems[0]
+    level = first.level
     doing("Choosing facilities and relays together")
     alone = is_all_in_the_cover(hierarchy.subproblems)
-    searched = start
-    if level.has_service_level and (level.wants_fewest or level.costs_decide_k):
-        searched = _covered(hierarchy, start, budget.part(1 if alone else RELINK.cover_share), prove=prove)
+    covered = None
+    covers = level.has_service_level and (level.wants_fewest or level.costs_decide_k)
+    if covers or (is_serving(first) and (_relays_count(level) or not start.network.feasible)):
+        covered = _covered(hierarchy, start, budget.part(1 if alone else RELINK.cover_share), prove=prove)
+    searched = covered or start
     best = searched.network
-    if level.in_chain or (best.feasible and (alone or not _relays_count(level))):
-        return searched
+    if alone and is_serving(first) and covered is not None and best.feasible:
+        return Relinked(searched, annealed=True)
+    if level.in_chain or (best.feasible and ((alone and is_covering(first)) or not _relays_count(level))):
+        return Relinked(searched)
 
     def recreated(plan: Network, turn: int) -> Network:
         return _recreated(hierarchy, plan, turn, budget)
 
-    return searched.improved_to(iterated_search(best, recreated, by_score, budget, RELINK.patience))
+    return Relinked(searched.improved_to(iterated_search(best, recreated, by_score, budget, RELINK.patience)))
 
 
-def _covered(hierarchy: Hierarchy, start: Searched, budget: Budget, *, prove: bool) -> Searched:
+def _covered(hierarchy: Hierarchy, start: Searched, budget: Budget, *, prove: bool) -> Searched | None:
+    """None if the search for a cover has no plan or, where rows pay, one that breaks a rule which the start keeps."""
     first = start.network.levels[0]
     level = first.subproblem.level
     problem = CoverProblem.of(first)
     if problem is None:
-        return start
+        return None
     field = "facilities" if level.wants_fewest else stated_field(hierarchy.subproblems)
-    bound = start.bounds.get("facilities", 0.0)
+    bound = start.bounds.get("facilities", 0.0) if level.wants_fewest else 0.0
     if prove and is_covering(first.subproblem) and field != "value":
         bound = max(bound, problem.bound(budget.part(RELINK.bound_share)))
     cover = problem.search(first, bound, budget, hierarchy.rng)
     if cover is None:
-        return start
+        return None
     found = _with_facilities(hierarchy, cover, start.network, budget)
     best = min(start.network, found, key=by_score)
+    if start.network.feasible and not found.feasible and is_serving(first.subproblem):
+        return None
+    if prove and best.feasible and is_all_in_the_cover(hierarchy.subproblems):
+        shorter = problem.with_shorter_trips(best.levels[0], budget.extra(RELINK.tie_share), hierarchy.rng)
+        if shorter is not None:
+            best = min(best, _with_facilities(hierarchy, shorter, best, budget), key=by_score)
     report(best)
     # The bound is for plans that reach every row that a site can.
     holds = bound > 0 and best.feasible and best.score.unserved_rows <= found.score.unserved_rows

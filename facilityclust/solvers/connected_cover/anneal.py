@@ -1,4 +1,4 @@
-"""Simulated annealing on the price plus the penalty for what is uncovered. The built sites are linked after every step.
+"""Simulated annealing on the price, the serving costs and the penalty for what is uncovered. Every step ends linked.
 
 A step closes a site, at times with some neighbours, and the relays that only those needed. It then tries candidates in
 their place, each with the cheapest relays that link it and whatever was cut off. So one step adds, drops, moves or
@@ -37,6 +37,7 @@ from facilityclust.solvers.connected_cover.paths import NO_LABEL, cheapest_path
 from facilityclust.solvers.connected_cover.plan import WorkingPlan, change, take_back
 from facilityclust.solvers.connected_cover.presolve import ROUNDING
 from facilityclust.solvers.connected_cover.records import Records
+from facilityclust.solvers.connected_cover.serving import cheap_site, saving
 
 STEP_WORK = 200.0
 CANDIDATE_WORK = 40.0
@@ -58,7 +59,7 @@ def anneal(plan: WorkingPlan, params: ConnectedMoveParams, temperature: float, w
         _step(plan, params, temperature, urgent)
         if all_met(plan.coverage.requirements):
             progress.unmet_for = 0
-            if totals.price < progress.best_price * (1 - ROUNDING):
+            if totals.price + plan.serving.totals[0].paid < progress.best_price * (1 - ROUNDING):
                 _keep_as_best(plan)
         progress.steps += 1
         if progress.steps >= totals.built + params.sweep_steps:
@@ -80,7 +81,12 @@ def _keep_as_best(plan: WorkingPlan) -> None:
         site = network.sites[network.built[slot]]
         plan.best[network.built[slot]] = site.role
         totals.price += price_as(site, site.role)
-    plan.progress[0].best_price = totals.price
+    plan.progress[0].best_price = totals.price + plan.serving.totals[0].paid
+
+
+@tight_kernel
+def _energy(plan: WorkingPlan) -> float:
+    return plan.network.totals[0].price + plan.serving.totals[0].paid + penalty(plan.coverage.requirements)
 
 
 @tight_kernel
@@ -93,7 +99,9 @@ def _step(plan: WorkingPlan, params: ConnectedMoveParams, temperature: float, ur
     progress = plan.progress[0]
     progress.changes = 0
     totals.work += STEP_WORK
-    ceiling = totals.price + penalty(coverage.requirements) + temperature * exponential(draws)
+    serving = plan.serving.totals[0]
+    serving.orphans = 0
+    ceiling = _energy(plan) + temperature * exponential(draws)
     uncovered_before = coverage.totals[0].uncovered
     any_hops = totals.max_hops == len(network.built)
     nearby = any_hops and not urgent and below(draws, totals.built) >= params.whole_step_sites
@@ -116,7 +124,7 @@ def _step(plan: WorkingPlan, params: ConnectedMoveParams, temperature: float, ur
         cut_off = count_cut_off(network, anchor)
         _close_idle_relays(plan)
     ruined = progress.changes
-    if ruined and totals.price + penalty(coverage.requirements) <= ceiling:
+    if ruined and _energy(plan) <= ceiling:
         if _is_bypassed(plan, NO_SITE, params.nearby_sites) if nearby else cut_off == 0:
             return
         if not nearby and _happens(draws, params.reroute_chance):
@@ -131,6 +139,9 @@ def _step(plan: WorkingPlan, params: ConnectedMoveParams, temperature: float, ur
         if closed != NO_SITE and sites[closed].next_size != closed and _happens(draws, params.resize_chance):
             index = _another_size(sites, draws, closed)
             role = FACILITY if plan.journal[0].role == FACILITY else cheaper_role(sites[index], totals)
+        elif serving.rows and _happens(draws, params.serving_chance):
+            index = _serving_site(plan, params)
+            role = FACILITY
         elif coverage.totals[0].uncovered == 0 or _happens(draws, params.hop_chance):
             index = _a_hop_away(network, draws, plan.journal[below(draws, ruined)].site if ruined else NO_SITE)
             role = cheaper_role(sites[index], totals)
@@ -150,6 +161,9 @@ def _step(plan: WorkingPlan, params: ConnectedMoveParams, temperature: float, ur
             price += 0.0 if totals.least_price == np.inf else totals.least_price
         if price > ceiling:
             continue
+        price += serving.paid
+        if serving.rows and role == FACILITY:
+            price -= saving(plan.serving, totals, index)
         if role == FACILITY:
             rows = coverage.cover_row[coverage.cover_start[index] : coverage.cover_start[index + 1]]
             totals.work += SCANNED_ROW_WORK * len(rows)
@@ -264,7 +278,7 @@ def _link_all(plan: WorkingPlan, anchor: int, first: int, barred: int, ceiling: 
         while source == NO_SITE or sites[source].seen == totals.search:
             slot = slot + 1 if slot + 1 < totals.built else 0
             source = signed(network.built[slot])
-        allowance = ceiling - totals.price - penalty(plan.coverage.requirements)
+        allowance = ceiling - _energy(plan)
         if allowance <= totals.least_price:
             return False
         last = cheapest_path(network, plan.labels, plan.draws, source, barred, allowance)
@@ -308,6 +322,16 @@ def _a_hop_away(network: BuiltSites, draws: Stream, changed: int) -> int:
     if site.hop_start == site.hop_end:
         return below(draws, len(sites))
     return signed(network.hop_site[site.hop_start + below(draws, site.hop_end - site.hop_start)])
+
+
+@tight_kernel
+def _serving_site(plan: WorkingPlan, params: ConnectedMoveParams) -> int:
+    network = plan.network
+    totals = network.totals[0]
+    if totals.built > totals.facilities and _happens(plan.draws, params.promote_chance):
+        return signed(network.built[below(plan.draws, totals.built)])
+    ranks = params.least_near + int(params.near_share * len(network.built) / (totals.facilities + 1))
+    return cheap_site(plan.serving, plan.draws, ranks, _happens(plan.draws, params.far_chance))
 
 
 @tight_kernel

@@ -41,9 +41,13 @@ class RowCover(NamedTuple):
 
 
 def empty_coverage(reduced: Presolved) -> RowCover:
-    """A row that must be covered starts worth a site. Other rows just pay for a site of the mean price and cover."""
+    """A row that must be covered starts worth a site. Other rows just pay for a site of the mean price and cover.
+
+    A site is also worth its part of the serving costs, taking the root of the sites for the number of facilities.
+    """
     count = len(reduced.weight)
     prices = positive_prices(np.concatenate([reduced.facility_price, reduced.relay_price]))
+    prices = prices + reduced.instance.serving_scale / np.sqrt(len(reduced.facility_price))
     sites_per_row = np.diff(reduced.by_row.indptr)
     row_penalty = prices.mean() * len(reduced.facility_price) / max(sites_per_row.sum(), len(reduced.facility_price), 1)
 

@@ -1,6 +1,6 @@
 """Weighted connected cover with a hop limit, on bare arrays.
 
-Give each site a role so as to minimise the sum of the prices, such that
+Give each site a role so as to minimise the sum of the prices and of any serving costs, such that
 
 - in each requirement, the rows that `times` facilities cover weigh at least what is `needed`;
 - each built site is within `max_hops` of the fibre through built sites or, in a mesh, all are one component;
@@ -8,7 +8,8 @@ Give each site a role so as to minimise the sum of the prices, such that
 - at most one site of a `group` is built.
 
 Minimum connected dominating set is the mesh in which each node is a site and a row. With locked sites and no rows it is
-the node-weighted Steiner tree.
+the node-weighted Steiner tree, and with serving costs connected facility location. A fewest number of facilities is a
+row that every site covers, and that needs so many.
 """
 
 from typing import NamedTuple
@@ -25,6 +26,7 @@ RELAY = 1
 """Built, but covers nothing."""
 FACILITY = 2
 """Covers its rows, and relays too."""
+ServingCosts = NDArray[np.float32]
 
 
 class ConnectedCover(NamedTuple):
@@ -53,9 +55,17 @@ class ConnectedCover(NamedTuple):
     needed: Floats
     """For each requirement."""
     most_facilities: int
+    serving: ServingCosts | None = None
+    """Sites × rows, finite and not negative: each row pays for its cheapest facility. These rows are not those of the
+    requirements. The search is faster where neighbours follow one another."""
+    serving_scale: float = 0.0
+    """About what the choice of facilities can change in that sum, leaving out any prices that stand for a ban."""
 
     def price(self, roles: Roles) -> float:
-        return float(self.facility_price[roles == FACILITY].sum() + self.relay_price[roles == RELAY].sum())
+        price = self.facility_price[roles == FACILITY].sum() + self.relay_price[roles == RELAY].sum()
+        if self.serving is not None:
+            price += self.serving[roles == FACILITY].min(axis=0, initial=np.inf).sum(dtype=float)
+        return float(price)
 
     def among(self, sites: Ints) -> "ConnectedCover":
         """With only these sites, numbered in their order."""
@@ -74,6 +84,7 @@ class ConnectedCover(NamedTuple):
             group=self.group[sites],
             cover_start=cover_start,
             cover_row=cover_row,
+            serving=None if self.serving is None else self.serving[sites],
         )
 
 

@@ -1,4 +1,4 @@
-"""The tuning of the search for a connected cover. Temperatures are in units of the mean price of a built site."""
+"""The tuning of the search for a connected cover. Temperatures are in units of the mean cost of a built site."""
 
 from typing import NamedTuple
 
@@ -26,6 +26,13 @@ class ConnectedMoveParams(NamedTuple):
     far_chance: float = 0.15
     """That a candidate is another size of the closed site; else a hop from its neighbours; else for any uncovered row.
     The rest cover a row that the step has uncovered."""
+    serving_chance: float = 0.75
+    """Where rows pay, that a candidate of the last kinds is cheap for a row instead, even if some row is uncovered."""
+    promote_chance: float = 0.15
+    """That it is rather a built site, which needs no path."""
+    near_share: float = 1.5
+    least_near: int = 8
+    """It is among the row's cheapest sites: this multiple of the sites for each facility, and so many more."""
     nearby_sites: int = 12
     """With no hop limit, a step may look for a way round a closed site among only so many."""
     whole_step_sites: int = 40
@@ -55,6 +62,8 @@ class ConnectedParams(NamedTuple):
     """A fresh run starts hot, and one from the best plan warm, which keeps its outline."""
     quench_share: float = 0.05
     """The end of a run cools on to the scale of the cheapest built site, which may be a relay that is almost free."""
+    serving_quench: float = 0.05
+    """Or to this share of what the rows pay for each built site, since a move may change that by very little."""
     stages: int = 25
     """The fewest temperatures in a run."""
     slice_work: float = 2e7
@@ -74,3 +83,7 @@ class ConnectedParams(NamedTuple):
     """The search ends after so many rounds of ample runs with no gain, times the effort. A time limit multiplies them,
     as the time is there to be used."""
     presolve_pair_work: float = 20
+
+
+SERVING_PARAMS = ConnectedParams(ample_work=1.5e4)
+"""Where rows pay, a step is more work."""

@@ -21,6 +21,7 @@ from facilityclust.solvers.connected_cover.network import (
 from facilityclust.solvers.connected_cover.paths import empty_labels
 from facilityclust.solvers.connected_cover.presolve import Presolved
 from facilityclust.solvers.connected_cover.records import Records, records
+from facilityclust.solvers.connected_cover.serving import Serving, empty_serving, reassign
 
 CHANGES_PER_SITE = 3
 """In one step a site may become a relay, close, and be built again."""
@@ -29,6 +30,7 @@ CHANGES_PER_SITE = 3
 class WorkingPlan(NamedTuple):
     network: BuiltSites
     coverage: RowCover
+    serving: Serving
     journal: Records
     """Each change of this step: the `site`, and the `role` that it had."""
     labels: Records
@@ -47,6 +49,7 @@ def plan_from(reduced: Presolved, roles: Roles, draws: Stream) -> WorkingPlan:
     plan = WorkingPlan(
         network=empty_network(reduced),
         coverage=empty_coverage(reduced),
+        serving=empty_serving(reduced.serving, n),
         journal=records(CHANGES_PER_SITE * (n + 1), "site role"),
         labels=empty_labels(n),
         draws=draws,
@@ -58,7 +61,7 @@ def plan_from(reduced: Presolved, roles: Roles, draws: Stream) -> WorkingPlan:
 
 
 def minimal(reduced: Presolved, roles: Roles) -> Roles | None:
-    """A plan in which no site can close or take a cheaper role; None if what can be kept of `roles` is not feasible."""
+    """A plan in which no site gains by closing or by a cheaper role; None if what `roles` leaves is not feasible."""
     plan = plan_from(reduced, roles, np.zeros(1, np.uint64))
     if not all_met(plan.coverage.requirements):
         return None
@@ -101,8 +104,10 @@ def _trim(plan: WorkingPlan, order: Ints) -> bool:
             if role != CLOSED and not (is_cheaper and may_become(network.sites, network.totals[0], index, role)):
                 continue
             before = site.role
+            affordable = plan.serving.totals[0].paid + price_as(site, before) - price_as(site, role)
             set_role(plan, index, role)
-            if all_met(plan.coverage.requirements) and count_cut_off(network, _any_built(network)) == 0:
+            gains = plan.serving.totals[0].paid <= affordable
+            if gains and all_met(plan.coverage.requirements) and count_cut_off(network, _any_built(network)) == 0:
                 changed = True
             else:
                 set_role(plan, index, before)
@@ -121,6 +126,8 @@ def set_role(plan: WorkingPlan, site: int, role: int) -> None:
     assign_role(plan.network, site, role)
     if role == FACILITY or before == FACILITY:
         plan.network.totals[0].work += count_facility(plan.coverage, site, 1 if role == FACILITY else -1)
+        if len(plan.serving.blocks):
+            reassign(plan.serving, plan.network, site)
 
 
 @tight_kernel

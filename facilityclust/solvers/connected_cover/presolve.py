@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 from facilityclust.solvers.connected_cover.instance import ConnectedCover
+from facilityclust.solvers.connected_cover.serving_table import ServingTable, serving_table
 
 ROUNDING = 1e-11
 """Sums that differ by a smaller share differ by rounding alone."""
@@ -31,10 +32,11 @@ class Presolved(NamedTuple):
     requirement: Ints
     spare: Floats
     """The weight that each requirement may leave uncovered."""
+    serving: ServingTable
 
     @property
     def pairs(self) -> int:
-        return self.hops.nnz + self.by_site.nnz
+        return self.hops.nnz + self.by_site.nnz + len(self.serving.least)
 
 
 def presolved(instance: ConnectedCover) -> Presolved | None:
@@ -81,6 +83,7 @@ def presolved(instance: ConnectedCover) -> Presolved | None:
         weight=np.concatenate([ones, instance.weight[rows]]),
         requirement=np.concatenate([EVERY_ROW * ones, requirement]),
         spare=spare,
+        serving=serving_table(instance.serving, may_serve),
     )
 
 

@@ -49,11 +49,16 @@ class AnnealingRun:
 
 
 def temperatures(reduced: Presolved, best: Roles | None, is_warm: bool, params: ConnectedParams) -> Floats:
-    """On the scale of the prices that the best plan chose to pay or, with none yet, of all."""
+    """On the scale of the serving costs, and of the prices that the best plan chose to pay or, with none, of all."""
     prices = np.concatenate([reduced.facility_price, reduced.relay_price])
+    built = np.sqrt(len(reduced.facility_price))
     if best is not None:
+        built = max(np.count_nonzero(best), 1)
         prices = np.where(best == FACILITY, reduced.facility_price, reduced.relay_price)
         prices = prices[(best != CLOSED) & ~reduced.instance.locked]
     prices = positive_prices(prices)
     first = params.warm if is_warm else params.hot
-    return np.array([first * prices.mean(), params.cold * prices.mean(), params.cold * prices.min()])
+    serving = reduced.instance.serving_scale / built
+    mean = prices.mean() + serving
+    least = min(prices.min(), params.serving_quench * serving) if serving else prices.min()
+    return np.array([first * mean, params.cold * mean, params.cold * least])

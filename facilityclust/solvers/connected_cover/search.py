@@ -47,8 +47,8 @@ def search_connected_cover(
 ) -> Roles | None:
     """The cheapest feasible roles found, or None. A start that is not feasible is only a hint.
 
-    No site of the result can close, and none can take a cheaper role. Where both cost the same, a site that only relays
-    may be marked a facility. Memory grows with the hops and the pairs of site and row.
+    No site of the result gains by closing or by a cheaper role. Where both cost the same, a site that only relays may
+    be marked a facility. Memory grows with the hops and the pairs of site and row.
     """
     reduced = presolved(instance)
     if reduced is None:

@@ -19,8 +19,11 @@ from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.parallel import chunks
 from facilityclust.solvers.connected_cover.bound import lower_bound
+from facilityclust.solvers.connected_cover.costs import RowCosts
 from facilityclust.solvers.connected_cover.instance import FACILITY, RELAY, ConnectedCover, Roles
-from facilityclust.solvers.connected_cover.search import search_connected_cover
+from facilityclust.solvers.connected_cover.params import SERVING_PARAMS
+from facilityclust.solvers.connected_cover.presolve import positive_prices
+from facilityclust.solvers.connected_cover.search import DEFAULT_PARAMS, search_connected_cover
 
 MOST_PAIRS = 2e9
 MOST_COVERING_PAIRS = 6e7
@@ -28,6 +31,8 @@ MOST_COVERING_PAIRS = 6e7
 PAIRS_AT_ONCE = 4_000_000
 WHOLE_TOLERANCE = 1e-4
 """A bound on a count is rounded up, unless it is above a whole number by no more than this."""
+REACHING_SHARE = 0.7
+"""Of the budget, for a plan that reaches every row, where there may be none."""
 
 
 class _Rows(NamedTuple):
@@ -48,11 +53,21 @@ def is_covering(subproblem: Subproblem) -> bool:
     return level.has_service_level and (level.wants_fewest or only_sites_cost)
 
 
+def is_serving(subproblem: Subproblem) -> bool:
+    """Whether the plan is decided by a sum over the rows, each at its cheapest facility, and by the sites' prices."""
+    level = subproblem.level
+    if level.in_chain or level.wants_fewest or is_covering(subproblem):
+        return False
+    return level.objective != "worst" or level.costs_decide_k
+
+
 class CoverProblem(NamedTuple):
     """It knows nothing of loads or hubs."""
 
     subproblem: Subproblem
     instance: ConnectedCover
+    fallback: ConnectedCover | None = None
+    """Where k may not allow every row to be reached: the same, with a price on those that are not."""
 
     @classmethod
     def of(cls, start: LevelSolution) -> "CoverProblem | None":
@@ -60,17 +75,30 @@ class CoverProblem(NamedTuple):
         subproblem = start.subproblem
         level = subproblem.level
         parts = list(_requirements(subproblem))
-        if not all(parts):
+        may_miss = level.objective != "coverage" and level.share_needed < 1 and subproblem.cost.norm is None
+        reaching = [_reached(subproblem)] if may_miss else []
+        if not all(parts + reaching):
             return None
         sites = subproblem.relay_sites
         every = subproblem.given.site
         figures = level.figures.at(every)
         prices = (level.fixed_costs(every) + figures.opening_cost - figures.closing_cost).clip(min=0)
-        instance = _network(sites, prices + sites.tie_price, _locked(subproblem, start))
+        network = _network(sites, prices + sites.tie_price, (every < level.existing) & (not level.max_closures))
+        network = network._replace(most_facilities=subproblem.preferred_k or level.k_max or len(every))
         if level.wants_fewest:
-            instance = instance._replace(facility_price=np.ones(len(every)), relay_price=np.ones(len(every)))
-        instance = _with_rows(instance, list(filter(None, parts)))
-        return cls(subproblem, instance._replace(most_facilities=level.k_max or len(every)))
+            network = network._replace(facility_price=np.ones(len(every)), relay_price=np.ones(len(every)))
+        instance = _with_rows(network, list(filter(None, parts + reaching)))
+        if not is_serving(subproblem):
+            return cls(subproblem, instance)
+        costs = RowCosts.of(start)
+        if costs is None:
+            return None
+        if level.objective == "coverage" and not level.costs_decide_k:
+            return cls(subproblem, _maximal_cover(start, instance, costs))
+        fallback = None
+        if reaching and not costs.reached.all():
+            fallback = costs.paid_in(_with_rows(network, list(filter(None, parts))), level.rate, banned=True)
+        return cls(subproblem, costs.paid_in(instance, level.rate), fallback)
 
     def bound(self, budget: Budget) -> float:
         """On the number of sites where the fewest are wanted, or else on their money."""
@@ -78,7 +106,7 @@ class CoverProblem(NamedTuple):
         sites = self.subproblem.relay_sites
         if level.closing_total:
             return 0.0
-        instance = self.instance._replace(locked=self.instance.locked & (not level.max_closures))
+        instance = self.instance
         if level.wants_fewest:
             return float(np.ceil(lower_bound(instance, sites.graph, budget) - WHOLE_TOLERANCE))
         prices = {name: getattr(instance, name) - sites.tie_price for name in ("facility_price", "relay_price")}
@@ -87,14 +115,50 @@ class CoverProblem(NamedTuple):
     def search(self, start: LevelSolution, bound: float, budget: Budget, rng: np.random.Generator) -> Facilities | None:
         """With their relays."""
         instance = self.instance
-        roles = search_connected_cover(instance, _roles(start), budget, rng, bound)
+        params = DEFAULT_PARAMS if instance.serving is None else SERVING_PARAMS
+        part = budget if self.fallback is None else budget.part(REACHING_SHARE)
+        roles = search_connected_cover(instance, _roles(start), part, rng, bound, params)
+        if roles is None and self.fallback is not None:
+            roles = search_connected_cover(self.fallback, _roles(start), budget, rng, bound, params)
         if roles is None or not (roles == FACILITY).any():
             return None
         # A relay that may serve as well at no more cost can only shorten the trips.
         spare = np.flatnonzero((roles == RELAY) & (instance.facility_price <= instance.relay_price))
         roles[spare[: instance.most_facilities - (roles == FACILITY).sum()]] = FACILITY
+        return self._facilities(roles)
+
+    def with_shorter_trips(self, best: LevelSolution, budget: Budget, rng: np.random.Generator) -> Facilities | None:
+        """For a covering whose sites all have one price and all serve: as many, with the least serving cost."""
+        instance = self.instance
+        price = instance.facility_price
+        if instance.serving is not None or len(best.relays) or np.ptp(price) or (instance.relay_price < price).any():
+            return None
+        if budget.over or (costs := RowCosts.of(best)) is None:
+            return None
+        instance = instance._replace(
+            facility_price=np.zeros(len(price)),
+            relay_price=np.full(len(price), np.inf),
+            most_facilities=len(best.facilities),
+        )
+        instance = costs.paid_in(instance, 1.0)
+        roles = search_connected_cover(instance, _roles(best), budget, rng)
+        return None if roles is None else self._facilities(roles)
+
+    def _facilities(self, roles: Roles) -> Facilities:
         facilities = self.subproblem.given.take(np.flatnonzero(roles == FACILITY))
         return replace(facilities, relays=self.subproblem.relay_sites.at(np.flatnonzero(roles == RELAY)))
+
+
+def _maximal_cover(start: LevelSolution, instance: ConnectedCover, costs: RowCosts) -> ConnectedCover:
+    level = start.subproblem.level
+    assert level.limit is not None
+    if not level.has_relay_costs:
+        # Free relays are counted before the trips.
+        trips = level.rate * float(costs.weight @ costs.paid)
+        instance = instance._replace(relay_price=instance.relay_price + trips)
+    prices = np.append(instance.facility_price, instance.relay_price)
+    money = positive_prices(prices).mean() * (len(start.facilities) + len(start.relays))
+    return costs.covered_in(instance, level.rate, level.limit, money)
 
 
 def cheapest_relays(solution: LevelSolution, budget: Budget, rng: np.random.Generator) -> Relays:
@@ -143,14 +207,6 @@ def _network(sites: RelaySites, facility_price: Floats, locked: Bools) -> Connec
     )
 
 
-def _locked(subproblem: Subproblem, start: LevelSolution) -> Bools:
-    """Where only some of the existing facilities must stay, they are those that the start keeps."""
-    level = subproblem.level
-    existing = np.arange(level.existing)
-    kept = existing[np.argsort(~np.isin(existing, start.facilities.site), kind="stable")][: level.kept]
-    return np.isin(subproblem.given.site, kept)
-
-
 def _requirements(subproblem: Subproblem) -> Iterator[_Rows | None]:
     """None for one that is too large to state."""
     level = subproblem.level
@@ -161,14 +217,22 @@ def _requirements(subproblem: Subproblem) -> Iterator[_Rows | None]:
     for rule in (KeepPromise.of(promise, subproblem) for promise in level.promises):
         rows = _within(rule.cost, sites, rule.points, rule.service)
         yield rows and rows._replace(times=rule.promise.times)
-    if level.objective != "coverage" and level.share_needed < 1 and subproblem.cost.norm is None:
-        yield _reached(subproblem.cost, sites, points)
+    if level.max_closures and level.kept:
+        yield _at_least(level.kept, np.arange(level.existing))
+    if is_serving(subproblem):
+        fewest = subproblem.preferred_k or level.k_min
+        if level.loaded and level.costs_decide_k:
+            fewest = max(fewest, level.fewest_to_hold(points.loads.sum() / subproblem.period_count) or 0)
+        yield _at_least(max(fewest, 1), subproblem.given.site)
     for table in subproblem.relay_sites.counts:
-        # A count that needs some of its sites is a row that they cover.
         for count in np.flatnonzero(table.least > 0):
-            own = table.site[table.row == count]
-            one = np.ones(1)
-            yield _Rows(own, np.zeros_like(own), one, np.zeros(1, np.int64), one, int(np.ceil(table.least[count])))
+            yield _at_least(int(np.ceil(table.least[count])), table.site[table.row == count])
+
+
+def _at_least(count: int, sites: Ints) -> _Rows:
+    """So many facilities among these sites: one row that they all cover."""
+    one = np.ones(1)
+    return _Rows(sites, np.zeros_like(sites), one, np.zeros(1, np.int64), one, count)
 
 
 def _within(cost: Cost, sites: Places, points: Places, service: ServiceLevel) -> _Rows | None:
@@ -180,9 +244,9 @@ def _within(cost: Cost, sites: Places, points: Places, service: ServiceLevel) ->
     return pairs and _Rows(*pairs, points.weight, period, sums_by(period, points.weight, len(spare)) - spare)
 
 
-def _reached(cost: Cost, sites: Places, points: Places) -> _Rows | None:
+def _reached(subproblem: Subproblem) -> _Rows | None:
     """Serving every row that some site reaches comes before all else. Most are reached by all, and need no row."""
-    pairs = _pairs(cost, sites, points, np.finfo(float).max, partly=True)
+    pairs = _pairs(subproblem.cost, subproblem.given.places, subproblem.points, np.finfo(float).max, partly=True)
     if pairs is None:
         return None
     rows, row = np.unique(pairs[1], return_inverse=True)
