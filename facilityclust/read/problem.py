@@ -182,8 +182,8 @@ class _LevelReader:
             land = self.files.land(keys.within, self.read.positions.crs, f"{section}.within")
         sites_move = sites is None and keys.sites != "below" and self._needs_sites(keys, number)
         if sites_move:
-            covering = keys.limit is not None or bool(self.files.file.scenario.service)
-            sites = Sites.of(starting_positions(section, keys, self.read.demand.places, land, covering=covering), None)
+            scenario = self.files.file.scenario
+            sites = Sites.of(starting_positions(section, keys, self.read.demand.places, land, scenario), None)
         require_named_columns(section, keys, tables)
         load_column = next(filter(None, map(self.demand_roles.get, ("load", "load[0]", "weight", "weight[0]"))), None)
         for table in tables:

@@ -13,7 +13,7 @@ from facilityclust.model.places import Places, Records
 from facilityclust.read.rules import require_column
 from facilityclust.rules.values import kinds_of
 from facilityclust.runtime.arrays import Floats, Ints, sums_by
-from facilityclust.scenario.schema import LevelSection
+from facilityclust.scenario.schema import LevelSection, Scenario
 
 
 class PositionParams(NamedTuple):
@@ -24,6 +24,8 @@ class PositionParams(NamedTuple):
     """Hubs are few, and each position is priced against every site below."""
     for_covering: int = 5000
     """Under a limit or a promise, a lonely row needs a position of its own."""
+    for_backhaul: int = 800
+    """Every pair of them is asked for as a hop. Lonely rows get theirs from the plan without a backhaul."""
     spare_room: float = 2.0
     """A position is listed so often that its facilities could hold this many times the load round it."""
 
@@ -32,7 +34,7 @@ POSITIONS = PositionParams()
 
 
 def starting_positions(
-    section: str, keys: LevelSection, demand: Places, land: Land | None, *, covering: bool
+    section: str, keys: LevelSection, demand: Places, land: Land | None, scenario: Scenario
 ) -> Places:
     """Each has the values of its row in the columns of `match`, and every set of those values has a position."""
     columns = keys.match or []
@@ -40,7 +42,9 @@ def starting_positions(
         require_column(f"{section}.match", column, demand)
     demand = demand.take(~np.isnan(demand.x))
     fewest = keys.k_range()[0]
-    count = POSITIONS.for_covering if covering else POSITIONS.in_all
+    count = POSITIONS.in_all
+    if keys.limit is not None or scenario.service:
+        count = POSITIONS.for_backhaul if scenario.backhaul else POSITIONS.for_covering
     if section != "facilities":
         count = POSITIONS.for_hubs
     summary = summarise(demand, max(count, POSITIONS.per_facility * fewest), real=True)

@@ -10,9 +10,7 @@ from facilityclust.model.backhaul import NO_PATH, Backhauled
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
 from facilityclust.write.links import Links
-from facilityclust.write.tables import as_table, site_hops
-
-__all__ = ["site_hops"]
+from facilityclust.write.tables import as_table
 
 
 def hop_ends(solution: Solution) -> tuple[Places, Places]:
