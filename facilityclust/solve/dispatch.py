@@ -35,7 +35,7 @@ from facilityclust.solve.start import (
     with_a_facility_for_each_hub,
     with_preferred_k,
 )
-from facilityclust.solvers.connected_cover.solver import is_covering
+from facilityclust.solvers.connected_cover.solver import is_covering, is_serving
 from facilityclust.solvers.covering.served import leaves_out_reachable
 from facilityclust.solvers.mip.discrete import most_pairs
 from facilityclust.solvers.mip.params import SEARCH, SIZES
@@ -172,7 +172,8 @@ def _with_relays(hierarchy: Hierarchy, searched: Searched, budget: Budget, thoro
         mostly_cover = is_covering(first) or is_all_in_the_cover(hierarchy.subproblems)
         part = budget.part(DISPATCH.cover_share if mostly_cover else DISPATCH.timed_share)
     else:
-        part = budget.extra(DISPATCH.relay_work)
+        compared = not prove and is_serving(first)
+        part = budget.extra(DISPATCH.compared_relay_work if compared else DISPATCH.relay_work)
     return search_relays(hierarchy, searched, part, prove=prove)
 
 

@@ -61,6 +61,8 @@ class DispatchParams(NamedTuple):
     relay_work: float = 2.0
     cover_share: float = 0.85
     """For that search: a multiple of the tuned solvers' work or, if it is the main one, this share of a time limit."""
+    compared_relay_work: float = 0.5
+    """The multiple where rows pay, for a plan that is only there to compare with."""
     after_cover_share: float = 0.25
     """Of its usual work, for the general solver after such a search on many hops. It has mostly ties to break."""
     provable_hops: int = 300

@@ -34,7 +34,7 @@ class RelinkParams(NamedTuple):
     bound_share: float = 0.25
     """Of that, for its bound."""
     tie_share: float = 0.15
-    """On top of it, for the shortest trips among the covers of as many sites."""
+    """For the shortest trips among the covers of as many sites: on top of counted work, or of the time that is left."""
     round_share: float = 0.04
     """For each placing at new prices."""
     work_per_round: float = 2e7
@@ -104,7 +104,8 @@ def _covered(hierarchy: Hierarchy, start: Searched, budget: Budget, *, prove: bo
     if start.network.feasible and not found.feasible and is_serving(first.subproblem):
         return None
     if prove and best.feasible and is_all_in_the_cover(hierarchy.subproblems):
-        shorter = problem.with_shorter_trips(best.levels[0], budget.extra(RELINK.tie_share), hierarchy.rng)
+        part = budget.portion(RELINK.tie_share) if budget.timed else budget.extra(RELINK.tie_share)
+        shorter = problem.with_shorter_trips(best.levels[0], part, hierarchy.rng)
         if shorter is not None:
             best = min(best, _with_facilities(hierarchy, shorter, best, budget), key=by_score)
     report(best)

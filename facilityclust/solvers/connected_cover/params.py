@@ -85,5 +85,5 @@ class ConnectedParams(NamedTuple):
     presolve_pair_work: float = 20
 
 
-SERVING_PARAMS = ConnectedParams(ample_work=1.5e4)
-"""Where rows pay, a step is more work."""
+SERVING_PARAMS = ConnectedParams(hot=0.07, warm=0.025, cold=0.008, first_work_per_pair=100, ample_work=1.5e4)
+"""Where rows pay, a move changes the cost by far less than a site's price, and a step is more work."""

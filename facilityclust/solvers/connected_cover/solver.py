@@ -141,7 +141,7 @@ class CoverProblem(NamedTuple):
             most_facilities=len(best.facilities),
         )
         instance = costs.paid_in(instance, 1.0)
-        roles = search_connected_cover(instance, _roles(best), budget, rng)
+        roles = search_connected_cover(instance, _roles(best), budget, rng, params=SERVING_PARAMS)
         return None if roles is None else self._facilities(roles)
 
     def _facilities(self, roles: Roles) -> Facilities:

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from facilityclust.runtime.budget import Budget
 from facilityclust.runtime.parallel import threads
 from facilityclust.solvers.connected_cover.instance import CLOSED, FACILITY, RELAY, ConnectedCover
+from facilityclust.solvers.connected_cover.params import SERVING_PARAMS
 from facilityclust.solvers.connected_cover.search import search_connected_cover
 
 
@@ -57,6 +58,8 @@ def prices_of(instance, plans):
         reached |= built & (reached @ hops > 0)
     feasible &= (reached == built).all(axis=1)
     price = np.where(serving, instance.facility_price, np.where(built, instance.relay_price, 0)).sum(axis=1)
+    if instance.serving is not None:
+        price = price + np.where(serving[:, :, None], instance.serving, np.inf).min(axis=1).sum(axis=1, dtype=float)
     return np.where(feasible, price, np.inf)
 
 
@@ -89,6 +92,25 @@ def drawn(rng, sites):
     )
 
 
+def paying(instance, rng, rows):
+    """With serving costs, of which many tie, and a fewest number of facilities that at times is also the most."""
+    sites = len(instance.locked)
+    fewest = int(rng.integers(1, 4))
+    covers = csr_array(np.c_[dense(instance.cover_start, instance.cover_row, len(instance.weight)), np.ones(sites)])
+    serving = (rng.integers(0, 8, (sites, rows)) * rng.choice([0.01, 0.3, 5])).astype(np.float32)
+    return instance._replace(
+        cover_start=covers.indptr.astype(np.int64),
+        cover_row=covers.indices.astype(np.int64),
+        times=np.append(instance.times, fewest),
+        weight=np.append(instance.weight, 1.0),
+        requirement=np.append(instance.requirement, len(instance.needed)),
+        needed=np.append(instance.needed, 1.0),
+        most_facilities=int(rng.choice([fewest, sites])),
+        serving=serving,
+        serving_scale=float(serving.mean(axis=0).sum()),
+    )
+
+
 def searched(instance, start=None, budget=None, **keys):
     return search_connected_cover(instance, start, budget or Budget.for_effort(1), np.random.default_rng(0), **keys)
 
@@ -114,6 +136,21 @@ def test_small_cases_reach_the_optimum_of_enumeration(sites=8):
             assert prices_of(instance, roles[None])[0] == pytest.approx(optimum), seed
             solved += 1
     assert solved > 20
+
+
+def test_small_cases_with_serving_costs_reach_the_optimum_of_enumeration(sites=7):
+    plans = np.array(list(product([CLOSED, RELAY, FACILITY], repeat=sites)), np.int8)
+    solved = 0
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        instance = paying(drawn(rng, sites), rng, rows=rng.choice([3, 16, 37]))
+        roles = searched(instance, rng.choice(plans) if seed % 2 else None, Budget(1e7), params=SERVING_PARAMS)
+        optimum = prices_of(instance, plans).min()
+        assert (roles is None) == (optimum == np.inf), seed
+        if roles is not None:
+            assert prices_of(instance, roles[None])[0] == pytest.approx(optimum), seed
+            solved += 1
+    assert solved > 8
 
 
 def test_a_hurried_result_is_feasible_and_minimal(sites=60):
