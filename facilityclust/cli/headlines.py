@@ -37,7 +37,11 @@ def headlines(plan: Plan) -> list[str]:
     if level.existing:
         new = plan.k - int(((tier.site >= 0) & (tier.site < level.existing)).sum())
         closed = sum(each["level"] == 1 for each in summary["closed"])
-        lines.append(f"Existing: {level.existing - closed:,} kept, {closed:,} closed. New: {new:,}.")
+        relaying = int((solution.backhaul.relays.site < level.existing).sum()) if solution.backhaul else 0
+        converted = f", of which {relaying:,} only to go on as {'a relay' if relaying == 1 else 'relays'}" * bool(
+            relaying
+        )
+        lines.append(f"Existing: {level.existing - closed:,} kept, {closed:,} closed{converted}. New: {new:,}.")
     total = total_line(summary)
     if solution.objective == "total":
         lines += [total, proof_line(solution, summary)]

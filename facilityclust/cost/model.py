@@ -43,6 +43,8 @@ class CostModel(Plugin):
     """Declare that a cost in km or km² is to be turned into miles under `units.distance = "mi"`."""
     uses_row_amounts: ClassVar[bool] = False
     """Declare that a cost depends on `points.own_weight` or `points.amounts`, which streamed rows do not have."""
+    site_columns: ClassVar[tuple[str, ...]] = ()
+    """Declare the options whose number is only for the sites that have none in a column of the same name."""
     _scenario_price: str = MONEY
     """What a cost in money is called, such as "$ per kg"."""
     _scenario_distance: str | None = None

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from facilityclust.cost.model import CostModel
-from facilityclust.model.backhaul import Backhaul
+from facilityclust.model.backhaul import RELAY, Backhaul
 from facilityclust.model.join import twins, with_ids
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
 from facilityclust.read.level import FIGURES
+from facilityclust.read.table import Table, folded
 from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.progress import tell
 from facilityclust.scenario.schema import LevelSection, Scenario
@@ -36,6 +39,22 @@ def backhaul_of(scenario: Scenario, level: Level, fibre: Places | None, model: C
     rule = Backhaul(fibre and replace(_apart(fibre, level, hop), level=2), relay_cost=keys.relay_cost)
     stated = {"max_hops": keys.max_hops, "limit": keys.limit}
     return replace(rule, **{key: value for key, value in stated.items() if value is not None})  # type: ignore[arg-type]
+
+
+def without_relays(existing: Table) -> Table:
+    """Today's network may be an earlier plan, whose relays are no facilities."""
+    if not existing.matches("role"):
+        return existing
+    roles, role = existing.codes(existing.find("role", "role"))
+    is_relay = np.array([folded(each) == RELAY for each in roles])[role]
+    if is_relay.all():
+        raise InputError(f"{existing.source}: the role of every row is 'relay'. List today's facilities there.")
+    if is_relay.any():
+        tell(
+            f"{existing.source}: {is_relay.sum():,} left out of the existing facilities, as their role is 'relay'. "
+            "Relays are chosen afresh among facilities.sites."
+        )
+    return existing.take(np.flatnonzero(~is_relay)) if is_relay.any() else existing
 
 
 def _apart(fibre: Places, level: Level, hop: CostModel) -> Places:

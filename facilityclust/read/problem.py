@@ -13,7 +13,7 @@ from facilityclust.model.problem import SUPPLY, Demand, Level, Problem
 from facilityclust.model.promise import Promise
 from facilityclust.model.reading import Reading
 from facilityclust.model.rule import Rule
-from facilityclust.read.backhaul import FIBRE_KEYS, backhaul_of
+from facilityclust.read.backhaul import FIBRE_KEYS, backhaul_of, without_relays
 from facilityclust.read.candidates import candidate_table
 from facilityclust.read.chain import COSTS, chained, with_direct_lanes
 from facilityclust.read.current import read_current
@@ -176,7 +176,8 @@ class _LevelReader:
         if sites and tables:
             require_priced(sites, tables[0], section, keys)
         if keys.existing:
-            tables.append(self.files.table(source_of(keys.existing), f"{section}.existing"))
+            table = self.files.table(source_of(keys.existing), f"{section}.existing")
+            tables.append(without_relays(table) if number == 1 and self.files.file.scenario.backhaul else table)
             existing = self._sites(tables[-1], source_of(keys.existing), keys, optional)
         if keys.within:
             land = self.files.land(keys.within, self.read.positions.crs, f"{section}.within")

@@ -67,7 +67,7 @@ def check_size_keys(section: str, sizes: Sequence[SizeSection], cost: CostSectio
     """Raise InputError for a key that was meant for the cost model, and would not reach it."""
     options = model.options()
     for key in (key for size in sizes for key in size.columns()):
-        if not isinstance(cost.options().get(key, ""), str):
+        if not isinstance(cost.options().get(key, ""), str) and key not in model.site_columns:
             raise InputError(
                 f"{section}.sizes give {key}, but so does {model.options_section}.{key}, which would overrule them. "
                 "Remove that one."

@@ -4,7 +4,6 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
-from facilityclust.model.backhaul import NO_PATH
 from facilityclust.model.listing import first_of, some_of
 from facilityclust.model.problem import Level, section_at
 from facilityclust.model.promise import Promise
@@ -91,7 +90,7 @@ def described(violation: Violation, subject: str = "This plan") -> str:
         case "backhaul" if found < np.inf:
             return f"{subject} breaks backhaul.max_hops = {asked:g} at {names}, with up to {found:g} hops."
         case "backhaul":
-            return f"{subject} has no path to the fibre{' within the hops' * (asked < NO_PATH - 1)} from {names}."
+            return f"{subject} has no path to the fibre from {names}."
         case "limit":
             count = f"{len(places):,} of {violation.among:,} {'facilities below' if violation.level else 'rows'}"
             cure = f"A limit of {offered(found, up=True)} would hold." if found < np.inf else "Some are unserved."

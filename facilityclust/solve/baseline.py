@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from facilityclust.model.assignment import Assignment
-from facilityclust.model.backhaul import Relays
 from facilityclust.model.listing import some_of
 from facilityclust.model.problem import Level, Problem, section_at
 from facilityclust.model.solution import Baseline, Solution, Tier
@@ -35,8 +34,7 @@ def baselines(
         return {}
     doing("Valuing the existing facilities")
     problem = replace(plan.problem, levels=tuple(map(_held, levels, plan.tiers)))
-    problem = _with_relays(problem, plan)
-    sites = [np.arange(len(level.sites or ())) for level in problem.levels]
+    problem, sites = _with_relays(problem, [np.arange(len(level.sites or ())) for level in problem.levels], plan)
     notes = [
         f"{section_at(index)}.existing is not set, so that level stands as in the plan."
         for index, level in enumerate(levels)
@@ -69,13 +67,17 @@ def _held(level: Level, tier: Tier) -> Level:
     return replace(held, existing=level.existing or len(tier.site), max_closures=0)
 
 
-def _with_relays(problem: Problem, plan: Solution) -> Problem:
-    """Existing facilities have only one another. A level that stands as in the plan has its relays too."""
+def _with_relays(problem: Problem, sites: list[Ints], plan: Solution) -> tuple[Problem, list[Ints]]:
+    """Existing facilities get the cheapest among all the sites. A level that stands as in the plan has the plan's."""
     first, *hubs = problem.levels
+    whole = plan.problem.levels[0]
     if first.backhaul is None or plan.backhaul is None:
-        return problem
-    relays = Relays.none(plan.tiers[0].facilities) if plan.problem.levels[0].existing else plan.backhaul.relays
-    return replace(problem, levels=(replace(first, backhaul=replace(first.backhaul, given=relays)), *hubs))
+        return problem, sites
+    if whole.existing:
+        first = replace(whole, backhaul=replace(first.backhaul, given=None))
+        return replace(problem, levels=(first, *hubs)), [np.arange(whole.existing), *sites[1:]]
+    first = replace(first, backhaul=replace(first.backhaul, given=plan.backhaul.relays))
+    return replace(problem, levels=(first, *hubs)), sites
 
 
 def _reassigned(problem: Problem, level_plugins: Sequence[LevelPlugins], sites: Sequence[Ints]) -> Solution:
@@ -118,7 +120,9 @@ def _beside(plan: Solution, baseline: Solution) -> Baseline:
                     f"{who} leaves unserved {count:,} {'row' if count == 1 else 'rows'} that {other} serves, so their "
                     f"values do not compare: {some_of(points, np.flatnonzero(rows))}."
                 )
-    broken = [described(violation, "It") for violation in baseline.violations]
+    relays = len(baseline.backhaul.relays) if baseline.backhaul else 0
+    broken = [f"It counts the cheapest relays found for it: {relays:,}."] if relays else []
+    broken += [described(violation, "It") for violation in baseline.violations]
     return Baseline(baseline.value, not unlike, (*unlike, *baseline.remarks, *broken), baseline)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from facilityclust.model.places import Places
 from facilityclust.model.solution import Solution
-from facilityclust.runtime.arrays import Ints
+from facilityclust.runtime.arrays import Bools, Ints
 
 
 class Closures(NamedTuple):
@@ -17,6 +17,8 @@ class Closures(NamedTuple):
     places: Places
     periods: list[str] | None
     """Under a horizon: the first in which each is closed."""
+    relays: Bools
+    """Those that serve no more, but go on as relays."""
 
 
 def closed_sites(solution: Solution, index: int) -> Ints:
@@ -24,14 +26,15 @@ def closed_sites(solution: Solution, index: int) -> Ints:
     return np.setdiff1d(np.arange(solution.problem.levels[index].existing), solution.tiers[index].site)
 
 
+def _relaying(solution: Solution, index: int, site: Ints) -> Bools:
+    return np.isin(site, solution.backhaul.relays.site if solution.backhaul and not index else [])
+
+
 def closures(solution: Solution) -> list[Closures]:
     """Of each level that has any, the earliest first."""
     found = []
     for index, (level, tier) in enumerate(zip(solution.problem.levels, solution.tiers, strict=True)):
         site = closed_sites(solution, index)
-        if solution.backhaul and not index:
-            # One that goes on as a relay must not be taken down.
-            site = np.setdiff1d(site, solution.backhaul.relays.site)
         periods = None
         if tier.open_in is not None:
             later = ~tier.open_in[:, -1]
@@ -40,5 +43,5 @@ def closures(solution: Solution) -> list[Closures]:
             site = np.append(site, tier.site[later])[order]
             periods = [solution.problem.demand.periods[each] for each in period[order]]
         if level.sites is not None and len(site):
-            found.append(Closures(index, level.sites.take(site), periods))
+            found.append(Closures(index, level.sites.take(site), periods, _relaying(solution, index, site)))
     return found

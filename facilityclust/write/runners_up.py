@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from facilityclust.model.solution import RunnersUp, Solution
 from facilityclust.write.closures import Closures, closures
-from facilityclust.write.tables import Columns, in_crs, stacked, with_extras
+from facilityclust.write.tables import CONVERTED, Columns, in_crs, stacked, with_extras
 
 
 def side_tables(solution: Solution) -> dict[str, pa.Table]:
@@ -42,7 +42,7 @@ def _closed_columns(solution: Solution, closed: Closures) -> Columns:
         "level": np.full(len(x), closed.level + 1),
         "x": x,
         "y": y,
-        "status": np.full(len(x), "closed", object),
+        "status": np.where(closed.relays, CONVERTED, "closed").astype(object),
     }
     if closed.periods is not None:
         columns["closes"] = np.array(closed.periods, object)

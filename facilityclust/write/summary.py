@@ -122,7 +122,7 @@ def _opened(solution: Solution) -> list[dict[str, Any]]:
 
 def _closed(solution: Solution) -> list[dict[str, Any]]:
     found = []
-    for index, places, periods in closures(solution):
+    for index, places, periods, _ in closures(solution):
         for at, name in enumerate(places.ids):
             when = {} if periods is None else {"period": periods[at]}
             found.append({"level": index + 1, "id": name} | when)

@@ -22,6 +22,8 @@ from facilityclust.write.periods import peak_loads
 
 Columns = dict[str, NDArray[Any]]
 
+CONVERTED = "converted"
+"""The status of an existing facility that serves no more, but goes on as a relay."""
 OCCASIONAL = ("capacity", "utilisation", "fixed_cost", "status", "opens", "closes")
 """Columns that only some plans have. A site's own never takes such a name, since `evaluate` would act on it."""
 
@@ -45,7 +47,7 @@ def relay_columns(solution: Solution) -> Columns | None:
     if level.has_relay_costs or level.has_fixed_costs:
         columns["fixed_cost"] = relays.price
     if level.existing:
-        columns["status"] = np.where(relays.site < level.existing, "kept", "new").astype(object)
+        columns["status"] = np.where(relays.site < level.existing, CONVERTED, "new").astype(object)
     like_facilities = facility_columns(solution, extras=False)
     blanks = {name: np.full(count, np.nan) for name in like_facilities.keys() & {"capacity", "fixed_cost"}}
     return with_extras(blanks | columns, relays.places, (*like_facilities, *OCCASIONAL, NEAR))

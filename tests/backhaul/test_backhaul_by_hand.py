@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import rasterio
 
-from facilityclust import InfeasibleError, InputError, evaluate, place
+from facilityclust import InfeasibleError, InputError, evaluate, place, stress
 
 
 def line(prefix, *xs, **columns):
@@ -56,8 +56,8 @@ def test_the_fibre_is_never_taken_for_a_site_elsewhere(fibre):
 @pytest.mark.parametrize(
     ("row", "rule", "words"),
     [
-        (60, {"max_hops": 2}, ["A plan exists with backhaul.max_hops = 3", "'s60' has no path", "a hop of 40 "]),
-        (100, {}, ["A plan exists without it", "'s100' has no path to the fibre: allow a hop of 40 "]),
+        (60, {"max_hops": 2}, ["A plan exists with backhaul.max_hops = 3", "'s60' has no path", "allow hops of 40 "]),
+        (100, {}, ["A plan exists without it", "'s100' has no path to the fibre: allow hops of 40 "]),
         (100, {"to": None}, ["has no path to the other sites"]),
     ],
 )
@@ -75,6 +75,50 @@ def test_an_existing_facility_with_no_path_closes_if_it_may():
     plan = planned(line("c", 99), max_closures=1, **keys)
     assert plan.summary["closed"] == [{"level": 1, "id": "s100"}] and plan.value == 39
     assert "no path" in plan.summary["baseline"]["notes"]["reassigned"][0]
+
+
+def test_the_limit_that_a_refusal_offers_is_that_of_the_longest_hop_on_the_best_path():
+    with pytest.raises(InfeasibleError, match="'s60' has no path to the fibre: allow hops of 20 "):
+        planned(line("c", 60), TO_FIBRE | {"limit": 19}, k=1, open=["s60"])
+
+
+def test_a_table_of_hops_in_one_direction_is_named_as_the_cause(put):
+    cost = {"model": "matrix", "file": put("hops.csv", "site,demand,cost\ns20,f0,1\ns40,s20,1\nf0,s40,9\n")}
+    with pytest.raises(InfeasibleError, match="'s20' has no path to the fibre: give its hop with 'f0' a cost in both"):
+        planned(line("c", 20), {"to": FIBRE, "limit": 5, "cost": cost}, k=1)
+
+
+def test_an_existing_facility_that_only_relays_is_closed_and_converted():
+    plan = planned(line("c", 61), k=1, existing=SITES[:1], max_closures=1, closing_cost=5, rate=1)
+    assert dict(zip(plan.facilities.id, plan.facilities.status, strict=True))["s20"] == "converted"
+    assert plan.summary["closed"] == [{"level": 1, "id": "s20"}] and plan.value == 1 + 5
+
+
+def test_a_plan_as_the_existing_network_is_its_own_baseline():
+    keys = {"k": 1, "rate": 1, "backhaul": TO_FIBRE | {"relay_cost": 7}}
+    today = planned(line("c", 61), **keys).facilities
+    plan = planned(line("c", 61), existing=today, **keys)
+    assert plan.value == plan.summary["baseline"]["reassigned"] == 1 + 2 * 7
+
+
+def test_a_lost_relay_takes_the_facilities_behind_it_out_of_service(put):
+    tables = {"rows": line("c", 19, 61), "sites": SITES, "fibre": FIBRE}
+    for name, table in tables.items():
+        put(f"{name}.csv", table.to_csv(index=False))
+    put("given.csv", "id,role\ns20,facility\ns60,facility\ns40,relay\n")
+    text = 'demand = { file = "rows.csv", crs = "planar" }\nfacilities = { sites = "sites.csv", k = 2 }\n'
+    cases = stress(put("s.toml", text + 'backhaul = { to = "fibre.csv", limit = 25 }'), "given.csv", lose=True)
+    cases = cases.set_index("case")
+    assert cases.value["lose s40"] == 1 + 41 and "'s60' with no path" in cases.note["lose s40"]
+    assert cases.unserved_weight["lose s20"] == 2
+
+
+def test_anywhere_a_chain_follows_land_that_winds(put):
+    bend = [[-5, -3], [65, -3], [65, 43], [-5, 43], [-5, 37], [59, 37], [59, 3], [-5, 3], [-5, -3]]
+    land = {"file": put("land.csv", f'wkt\n"POLYGON (({", ".join(f"{x} {y}" for x, y in bend)}))"\n'), "crs": "planar"}
+    demand = line("c", 0).assign(y=40.0)
+    plan = planned(demand, {"to": FIBRE, "limit": 12}, sites=None, k=1, within=land, effort=0.1)
+    assert plan.value < 1e-3 and plan.backhaul.km.max() <= 12
 
 
 def test_the_height_that_a_refusal_offers_is_within_the_limit_and_would_do(put):

@@ -35,7 +35,7 @@ _FULL_SHEET_ROWS = 1_048_575
 
 def open_part(origin: "Path | pd.DataFrame", keys: Source) -> Table:
     """Rows of totals are sought only in the user's own tables. In a plan's, a hub's line would look like one."""
-    usual = ("id", "x", "y", "lon", "lat", "longitude", "latitude", "facility", keys.id, keys.x, keys.y)
+    usual = ("id", "x", "y", "lon", "lat", "longitude", "latitude", "facility", "role", "size", keys.id, keys.x, keys.y)
     table = open_table(origin, keys, SECTION, [name for name in usual if name], as_written=True)
     holds_links = table.matches("hub") and table.matches("facility")
     if holds_assignments(table) or holds_links:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from facilityclust.network.subproblem import Subproblem
-from facilityclust.runtime.arrays import Bools
+from facilityclust.runtime.arrays import Bools, sums_by
 from facilityclust.solve.backhaul.stranded import backhaul_refusal, stranded
 
 
@@ -43,5 +43,8 @@ def _has_path(subproblem: Subproblem) -> Bools:
     existing = np.bincount(part[: level.existing], minlength=len(sizes))
     suits = (sizes >= level.k_min) & (existing >= level.kept)
     if not suits.any():
-        suits[np.lexsort((sizes, existing))[-1]] = True
+        points = subproblem.points
+        cheapest = subproblem.cost.nearest(subproblem.given.places, points).site[0]
+        served = sums_by(part[cheapest], points.weight * (cheapest >= 0), len(sizes))
+        suits[np.lexsort((served, sizes, existing))[-1]] = True
     return suits[part]

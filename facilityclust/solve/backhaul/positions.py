@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facilityclust.model.facilities import Facilities
+from facilityclust.model.land import Land
 from facilityclust.model.places import Places
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Floats
@@ -16,6 +17,12 @@ from facilityclust.siting.locate import projected
 class RelayPositionParams(NamedTuple):
     lattice: int = 16
     """So many each way cover the demand and the fibre, for paths that must go round something."""
+    on_land: int = 1000
+    cell_growth: float = 1.15
+    """On restricted land: one for each cell of a grid, which grows until they are no more than so many."""
+    fine_lattice: int = 80
+    detour: float = 2.0
+    """They stand within so many spans of the demand and the fibre from the middle of those."""
     vantage_points: int = 600
     """The most that are taken from the hop's cost model, such as summits."""
     on_lines: int = 1500
@@ -35,7 +42,8 @@ def relay_positions(subproblem: Subproblem, wanted: Facilities) -> Facilities:
     earth = subproblem.points.earth
     standing = wanted.beside(subproblem.given.take(np.arange(subproblem.level.existing))).places
     fibre = [] if hops.fibre is None else [hops.fibre]
-    spaces = [_lattice(np.vstack([each.space for each in (subproblem.points, standing, *fibre)]))]
+    every = np.vstack([each.space for each in (subproblem.points, standing, *fibre)])
+    spaces = [_lattice(every, RELAY_POSITIONS.lattice)]
     with hops.cost.blamed():
         vantage = hops.cost.model.candidates(subproblem.points)
     if vantage:
@@ -43,16 +51,37 @@ def relay_positions(subproblem: Subproblem, wanted: Facilities) -> Facilities:
     lines = list(_lines(standing, hops.fibre))
     for start, end in lines:
         spaces += _stepping_stones(subproblem, start, end, max(RELAY_POSITIONS.on_lines // len(lines), 1))
+    if subproblem.level.land is not None:
+        spaces.append(_all_over_the_land(subproblem, every))
     places = Places.in_space(np.vstack(spaces), earth, level=1)
     return projected(subproblem, Facilities.free(places))
 
 
-def _lattice(space: Floats) -> Floats:
+def _all_over_the_land(subproblem: Subproblem, every: Floats) -> Floats:
+    """Evenly spread, for land that winds. A model's own region has no outline, so a lattice is moved onto it."""
+    land = subproblem.level.land
+    earth = subproblem.points.earth
+    assert land is not None
+    if isinstance(land, Land):
+        x, y = land.scattered()
+    else:
+        lattice = Places.in_space(_lattice(every, RELAY_POSITIONS.fine_lattice), earth)
+        x, y = land.snapped(lattice.x, lattice.y)
+    space = Places.at(x, y, earth=earth).space
+    span = np.linalg.norm(np.ptp(every, axis=0))
+    space = space[np.linalg.norm(space - every.mean(axis=0), axis=1) <= RELAY_POSITIONS.detour * span]
+    cell = span / RELAY_POSITIONS.on_land or 1.0
+    while len(kept := np.unique(space // cell, axis=0, return_index=True)[1]) > RELAY_POSITIONS.on_land:
+        cell *= RELAY_POSITIONS.cell_growth
+    return space[kept]
+
+
+def _lattice(space: Floats, side: int) -> Floats:
     """In the plane of the two principal axes, so that it also spans the antimeridian."""
     centre = space.mean(axis=0)
     axes = np.linalg.eigh((space - centre).T @ (space - centre))[1].T[1:]
     along = (space - centre) @ axes.T
-    ticks = np.linspace(along.min(axis=0), along.max(axis=0), RELAY_POSITIONS.lattice)
+    ticks = np.linspace(along.min(axis=0), along.max(axis=0), side)
     return centre + np.unique(np.stack(np.meshgrid(*ticks.T), axis=-1).reshape(-1, 2), axis=0) @ axes
 
 

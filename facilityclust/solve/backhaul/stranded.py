@@ -13,7 +13,11 @@ from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.errors import InfeasibleError
 from facilityclust.scoring.wording import offered
+from facilityclust.solve.backhaul.bottleneck import least_limits
 from facilityclust.solve.refusal.cures import Solve
+
+TALLEST_MAST_M = 300
+"""A taller one is no cure."""
 
 
 def with_backhaul_at_fault(
@@ -73,9 +77,10 @@ def stranded(subproblem: Subproblem, lost: Ints, linked: Ints) -> str:
     lost = np.sort(lost[::-1][np.unique(places.ids[lost[::-1]], return_index=True)[1]])
     goal = "the other sites" if rule.fibre is None else "the fibre"
     within = f" within backhaul.max_hops = {rule.max_hops}" if rule.counts_hops else ""
+    named = lost[:NAMED]
     said = []
-    for site in lost[:NAMED]:
-        cures = list(_cures(subproblem, site, linked)) or ["add sites between, to relay"]
+    for site, limit in zip(named, least_limits(subproblem, named, linked), strict=True):
+        cures = list(_cures(subproblem, site, linked, limit)) or ["add sites between, to relay"]
         said.append(f"{_named(subproblem, site)} has no path to {goal}{within}: {', or '.join(cures)}.")
     if len(lost) > NAMED:
         said.append(f"The same goes for {len(lost) - NAMED:,} more.")
@@ -90,7 +95,7 @@ def _named(subproblem: Subproblem, site: int) -> str:
     return places.describe(site)
 
 
-def _cures(subproblem: Subproblem, site: int, linked: Ints) -> Iterator[str]:
+def _cures(subproblem: Subproblem, site: int, linked: Ints, limit: float) -> Iterator[str]:
     hops = subproblem.hops
     rule = subproblem.relay_sites.rule
     places = subproblem.given.places
@@ -100,16 +105,21 @@ def _cures(subproblem: Subproblem, site: int, linked: Ints) -> Iterator[str]:
         linked = linked[depths[linked] < rule.max_hops]
         if depths[site] < NO_PATH:
             yield f"set backhaul.max_hops = {depths[site]}"
+    if rule.limit < limit < np.inf:
+        yield f"allow hops of {offered(limit, up=True)} {hops.cost.unit}"
     end = hops.ends(places.take(slice(site, site + 1)))
     others = hops.ends(places.take(linked[places.ids[linked] != places.ids[site]]))
     targets = [each for each in (hops.fibre, others) if each]
     costs = [hops.both_ways(end, each)[0] for each in targets]
-    if (least := min((each.min() for each in costs), default=np.inf)) < np.inf:
-        yield f"allow a hop of {offered(least, up=True)} {hops.cost.unit}"
+    for each, both in zip(targets, costs, strict=True):
+        one_way = np.minimum(hops.cost.matrix(end, each)[0], hops.cost.matrix(each, end)[:, 0])
+        if len(half := np.flatnonzero(np.isinf(both) & np.isfinite(one_way) & (one_way <= rule.limit))):
+            yield f"give its hop with {each.describe(half[0])} a cost in both directions, as it has in one"
+            break
     blocked = [each.take(np.isinf(own)) for each, own in zip(targets, costs, strict=True)]
     heights = [_least_height(subproblem, end, each) for each in blocked if each]
     height, toward = min(heights, default=(np.inf, ""))
-    if height < np.inf:
+    if height <= TALLEST_MAST_M:
         yield f"give it a mast of {np.ceil(height):,.0f} m, which would clear the hop to {toward}"
 
 

@@ -57,7 +57,7 @@ def seeded_to(candidates: CandidateSet, opened: Ints, k: int, rng: np.random.Gen
     is_open[opened] = 1
     count = min(max(int(is_open.sum()), candidates.rules.keep), k)
     opened = candidates.rules._replace(fewest=count, most=count).best(is_open)
-    while len(opened) < k:
+    while len(opened) < min(k, m):
         wanted = candidates.cheapest.site[0][_drawn_points(candidates, opened, rng)]
         wanted = np.append(wanted[wanted >= 0], rng.permutation(m))
         wanted = wanted[~np.isin(wanted, opened)]

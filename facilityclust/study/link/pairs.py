@@ -142,9 +142,9 @@ class _Relations:
             hops = self._hops
             ends = replace(sites, places=sites.places and hops.ends(sites.places))
             measure = Measure(hops.cost, hops.limit if hops.limit < np.inf else None, both_ways=True)
-            yield _Relation(ends, ends, lambda: measure)
             if hops.fibre:
                 yield _Relation(ends, PlaceSet(FIBRE, hops.fibre, hops.fibre.level), lambda: measure)
+            yield _Relation(ends, ends, lambda: measure)
         below = sites
         for index, level in enumerate(problem.levels[1:], 1):
             own = below if level.below else PlaceSet(HUB, level.named_sites, index, level)

@@ -4,21 +4,23 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from threading import Event
 
+from facilityclust.model.listing import first_of
 from facilityclust.model.rule import Rule
 from facilityclust.model.solution import Solution
 from facilityclust.model.stress_case import StressCase
 from facilityclust.read.stored.plan import Stored
-from facilityclust.runtime.errors import InfeasibleError, InputError
+from facilityclust.runtime.errors import InfeasibleError, InputError, excerpt
 from facilityclust.runtime.interrupt import interruptible
 from facilityclust.runtime.parallel import WorkersError
 from facilityclust.runtime.progress import hushed
 from facilityclust.study.job import Job
 from facilityclust.study.plan import Interrupted, Plan
 from facilityclust.study.stress.given import GivenPlan
-from facilityclust.study.stress.losses import Loss, losses_of, without
+from facilityclust.study.stress.losses import Loss, cut_off, losses_of, with_its_relays, without
 from facilityclust.study.stress.outcome import notes_on, nothing_served, outcome_of
 
 
@@ -44,8 +46,8 @@ def stress_test(job: Job, stored: Stored, variants: Mapping[str, Callable[[], Jo
     try:
         for name, read in variants.items():
             _add_variant(test, name, read, stored)
-        prepared = given.prepared()
-        for loss in losses_of(given) if lose else ():
+        prepared = with_its_relays(given.prepared(), plan.solution)
+        for loss in losses_of(prepared) if lose else ():
             with _stopping_afterwards():
                 test.cases.append(_loss_case(prepared, loss, plan.solution))
     except KeyboardInterrupt:
@@ -106,6 +108,13 @@ def _loss_case(given: GivenPlan, loss: Loss, whole: Solution) -> StressCase:
         return replace(case, kept=nothing_served(whole))
     with _noting_failure(case.notes, "The rest cannot be valued."), hushed():
         solution = rest.afresh()
+        if dark := cut_off(rest, solution):
+            names = first_of([f"'{excerpt(each.id)}'" for each in dark], len(dark))
+            case.notes.append(f"It leaves {names} with no path, and so out of service.")
+            rest = reduce(without, dark, rest)
+            if rest.serves_nobody:
+                return replace(case, kept=nothing_served(whole))
+            solution = rest.afresh()
         # Nobody chose the loss, so the rules on which sites open have no say. The first line has the plan's remarks.
         broken = tuple(each for each in solution.violations if not _counts_sites(each.source))
         remarks = tuple(remark for remark in solution.remarks if remark not in whole.remarks)

@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facilityclust.model.backhaul import NO_PATH
+from facilityclust.model.solution import Solution
+from facilityclust.study.evaluation.relays import with_given_relays
 from facilityclust.study.stress.given import GivenPlan
 from facilityclust.write.words import level_name
 
 
 class Loss(NamedTuple):
     name: str
+    id: str
     level: int
     """0 for the lowest."""
     sites: Mapping[int, int]
@@ -29,7 +33,7 @@ def losses_of(given: GivenPlan) -> Iterator[Loss]:
             hosted = _hosted(given, by_id, index, name)
             direct = _direct_lanes(given, site) if level.supply else {}
             notes = ("The hub that stands on it is lost too.",) if hosted else ()
-            yield Loss(f"lose {label}", index, {index: site, **hosted, **direct}, notes)
+            yield Loss(f"lose {label}", name, index, {index: site, **hosted, **direct}, notes)
 
 
 def without(given: GivenPlan, loss: Loss) -> GivenPlan:
@@ -40,19 +44,41 @@ def without(given: GivenPlan, loss: Loss) -> GivenPlan:
         level = levels[index]
         sites = facilities[index]
         assert sites is not None
+        if level.backhaul and (relays := level.backhaul.given) and site in relays.site:
+            levels[index] = with_given_relays(level, relays.site[relays.site != site])
+            continue
         waived = float(level.figures.at(np.array([site])).closing_cost[0])
         levels[index] = replace(level, closing_total=level.closing_total - waived)
         facilities[index] = sites[sites != site]
     return replace(given, problem=replace(given.problem, levels=tuple(levels)), facilities=facilities)
 
 
+def with_its_relays(given: GivenPlan, whole: Solution) -> GivenPlan:
+    """So that no loss is mended by relays that were never built."""
+    first, *above = given.problem.levels
+    if whole.backhaul is None or given.facilities[0] is None:
+        return given
+    levels = with_given_relays(first, whole.backhaul.relays.site), *above
+    return replace(given, problem=replace(given.problem, levels=levels))
+
+
+def cut_off(given: GivenPlan, solution: Solution) -> list[Loss]:
+    """The loss of each site that has no path left, however long."""
+    if solution.backhaul is None:
+        return []
+    sites = np.append(solution.tiers[0].site, solution.backhaul.relays.site)[solution.backhaul.hops == NO_PATH]
+    return [loss for loss in losses_of(given) if not loss.level and loss.sites[0] in sites]
+
+
 def _sites_by_id(given: GivenPlan, index: int) -> dict[str, int]:
-    """A level's own facilities. It has none to lose if the plan left it to the search."""
+    """A level's own facilities and relays. It has none to lose if the plan left it to the search."""
     level = given.problem.levels[index]
     sites = given.facilities[index]
     if sites is None or level.sites is None:
         return {}
     own = sites[~level.is_direct(sites)]
+    if level.backhaul and level.backhaul.given:
+        own = np.append(own, level.backhaul.given.site)
     return dict(zip(level.sites.take(own).ids, own.tolist(), strict=True))
 
 

@@ -166,9 +166,10 @@ def marks(view: View, facilities: ShownFacilities, summary: Mapping[str, Any]) -
 def unused(view: View, contents: Contents) -> list[Json]:
     """Existing facilities that close, and the runner-up sites, which stay hidden until the reader asks."""
     solution, traces = contents.solution, list[Json]()
-    for _, places, periods in closures(solution):
+    for _, places, periods, relays in closures(solution):
         closed = places.take(slice(MOST_MARKS))
         states = [f"closed from {period}" for period in periods] if periods else ["closed"] * len(closed)
+        states = ["now only a relay" if relay else state for state, relay in zip(states, relays, strict=False)]
         tips = list(map(tip, labels_of(closed), states))
         marker = {"symbol": "x", "size": 12, "color": INK, "line": {"color": "white", "width": 1}}
         look = {"name": "closed", "legendgroup": "closed", "showlegend": not traces, "marker": marker}

@@ -47,6 +47,7 @@ class Signal(PathLoss):
     unit = "dB"
     needs_rate = True
     rugged = True
+    site_columns = ("mast_height", "power_dbm", "mast_gain_dbi")
     objective_with_limit = "coverage"
 
     def prepare(self, demand: Places, sites: Places | None) -> None:

@@ -133,7 +133,8 @@ class Masts:
         values = self.height.values(masts)
         if self.given is None and np.isinf(values).any():
             self.height.check(masts, blanks=True)
-        return np.where(np.isfinite(values), values, self.height.usual)
+        # A site outside the given plan may lack its height, and can then have no hop.
+        return np.where(np.isfinite(values), values, self.height.usual if self.given is None else np.nan)
 
 
 def _has(places: Places | None, column: str) -> bool:

@@ -137,8 +137,10 @@ class PathLoss(SignalOptions):
         hops = points.level > 0
         km = np.ascontiguousarray(sites.distances(points))
         loss = cleared_losses(scene.surface, masts, ends, km, self._radio, self.least_clearance(hops), hops)
-        if self.masts.given is not None:
+        if self.masts.given is not None or (hops and self.masts_below.given is not None):
+            # Only the lack of a height leaves an antenna unknown where the ground is known.
             loss[np.isnan(masts[:, ANTENNA])] = np.inf
+            loss[:, np.isnan(ends[:, ANTENNA]) & ~np.isnan(ends[:, GROUND])] = np.inf
         if (unknown := np.isnan(loss)).any():
             if sites.records is not None and points.records is not None:
                 site, point = np.argwhere(unknown)[0, :, None]

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from landscape import footprints, hills, loss, places, prepared, raster, table
 from scipy.ndimage import map_coordinates
 
-from facilityclust import Cost, CostOver, InputError, Places, place
+from facilityclust import Cost, CostOver, InputError, Places, evaluate, place
 from facilityclust.cost.derived import Remembered
 from facilityclust.cost.distance import Distance
 from facilityclust_plugins.signal import Signal
@@ -183,6 +184,19 @@ def test_a_sites_dish_is_on_its_own_mast_and_the_fibres_on_that_of_the_hop(put, 
     expected = pytest.approx([by_hand(25, fibre_m, site_m, 18_000)], abs=0.002)
     assert clearance(model, site, fibre) == clearance(model, fibre, site) == expected
     assert model.matrix(site, fibre) == model.matrix(fibre, site)
+
+
+def test_a_site_with_no_height_is_no_relay_for_given_masts(put):
+    terrain = raster("flat.tif", np.zeros((80, 80)))
+    masts = places([(1200, 300), (700, 300)], "m", 1)
+    sites = pd.DataFrame({"id": ["far", "between"], "lon": masts.x, "lat": masts.y, "tower": [20, None]})
+    fibre = places([(200, 300)], "f", 1)
+    hop = {"model": "signal", "terrain": terrain, "frequency_mhz": 18_000}
+    keys = {"backhaul": {"to": pd.DataFrame({"lon": fibre.x, "lat": fibre.y}), "limit": 114, "cost": hop}, "k": 1}
+    keys["cost"] = {"model": "signal", "terrain": terrain, "mast_height": "tower"}
+    rows = sites[["id", "lon", "lat"]]
+    assert evaluate(rows, sites[:1], sites=sites.fillna(20), **keys).summary["backhaul"]["relays"] == 1
+    assert evaluate(rows, sites[:1], sites=sites, **keys).summary["broken_rules"] == ["backhaul"]
 
 
 def test_an_existing_mast_keeps_its_height_in_a_hop_where_it_is_a_bare_position(put):
