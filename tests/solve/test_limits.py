@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from facilityclust import CostModel, InputError, place
-from facilityclust.network import limits
+from facilityclust.network import hops, limits
 from facilityclust.read import flows, periods
+from facilityclust.read.candidates import size as made_sites
 from facilityclust.read.formats import raster as demand_raster
 from facilityclust.read.spacing import demand as spacing
 from facilityclust.solve import too_large
@@ -46,7 +47,8 @@ def test_the_docs_state_every_limit(checkout):
         too_large.MOST_SEARCHED, too_large.MOST_SEARCHED_RUGGED,
         too_large.MOST_ASSIGNED, too_large.MOST_ASSIGNED_RUGGED,
         too_large.MOST_UNSUMMARISED, pairs.MOST_PAIRS, too_large.MOST_LEGS, too_large.MOST_EXISTING,
-        flows.MOST_PLACES, periods.MOST_PERIODS, too_large.MOST_LOADS,
+        flows.MOST_PLACES, hops.MOST_SITES_BY_DISTANCE, hops.MOST_SITES, hops.MOST_HOPS, made_sites.MOST_SITES,
+        periods.MOST_PERIODS, too_large.MOST_LOADS,
         too_large.MOST_KINDS, limits.MOST_ROUTED, too_large.MOST_LANES,
         spacing.MOST_POINTS, demand_raster.MOST_CELLS, raster.MOST_CELLS, extract.MOST_NODES,
     ]  # fmt: skip
