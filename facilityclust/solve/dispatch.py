@@ -185,8 +185,9 @@ def _is_left_to_annealer(network: Network, budget: Budget) -> bool:
 
 def _after_annealing(hierarchy: Hierarchy, searched: Searched, budget: Budget) -> Searched:
     """The general solver's relaxation has its usual work. The rest of it runs briefly, if it may close the gap."""
-    bounding = budget.extra(DISPATCH.sole_work * SEARCH.relaxation_share)
-    searched = with_relaxed_bound(hierarchy.subproblems, searched, bounding, hierarchy.rng)
+    if relative_gap(searched) > SEARCH.proved_gap:
+        bounding = budget.extra(DISPATCH.sole_work * SEARCH.relaxation_share)
+        searched = with_relaxed_bound(hierarchy.subproblems, searched, bounding, hierarchy.rng)
     if relative_gap(searched) > DISPATCH.closable_gap:
         return searched
     return search_generally(hierarchy, searched, budget.extra(DISPATCH.after_cover_share))

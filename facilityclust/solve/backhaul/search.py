@@ -70,7 +70,9 @@ def search_relays(hierarchy: Hierarchy, start: Searched, budget: Budget, *, prov
     alone = is_all_in_the_cover(hierarchy.subproblems)
     covered = None
     covers = level.has_service_level and (level.wants_fewest or level.costs_decide_k)
-    if covers or (is_serving(first) and (_relays_count(level) or not start.network.feasible)):
+    # Under `coverage` even free relays count before the trips.
+    may_gain = _relays_count(level) or level.objective == "coverage" or not start.network.feasible
+    if covers or (is_serving(first) and may_gain):
         covered = _covered(hierarchy, start, budget.part(1 if alone else RELINK.cover_share), prove=prove)
     searched = covered or start
     best = searched.network

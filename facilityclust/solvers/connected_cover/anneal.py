@@ -150,6 +150,9 @@ def _step(plan: WorkingPlan, params: ConnectedMoveParams, temperature: float, ur
             role = FACILITY
         if not may_become(sites, totals, index, role):
             continue
+        is_spare = role == RELAY and (ruined == 0 if nearby else cut_off == 0)
+        if is_spare and params.spare_relay_chance < 1 and not _happens(draws, params.spare_relay_chance):
+            continue
         if ruined == 1 and index == closed and role == plan.journal[0].role:
             continue
         site = sites[index]

@@ -25,6 +25,7 @@ class RowCosts(NamedTuple):
     cost: Floats
     """Sites × rows, for a unit of weight. A pair that is out of reach has twice the highest cost."""
     reached: Bools
+    """Under `coverage`, within the limit."""
     weight: Floats
     paid: Floats
     """The cost of each row in the start, or zero if that does not reach it."""
@@ -46,11 +47,16 @@ class RowCosts(NamedTuple):
         rows = np.flatnonzero(reached.any(axis=0))
         if not len(rows):
             return None
+        level = subproblem.level
+        if level.objective == "coverage" and level.limit is not None:
+            # A row beyond the limit pays as if it were at it, however far it is.
+            reached = cost <= level.limit
+            cost = np.minimum(cost, level.limit)
         now = cost[start.facilities.site][:, rows]
         # The rows of one facility of the start are neighbours, under any model.
         order = np.argsort(now.argmin(axis=0), kind="stable")
         rows = rows[order]
-        cost = np.where(reached, cost, 2 * cost.max(where=reached, initial=0))[:, rows]
+        cost = np.nan_to_num(cost[:, rows], posinf=2 * cost.max(where=reached, initial=0))
         return cls(cost, reached[:, rows], points.weight[rows], np.nan_to_num(now.min(axis=0)[order], posinf=0))
 
     def paid_in(self, instance: ConnectedCover, rate: float, *, banned: bool = False) -> ConnectedCover:
@@ -66,9 +72,8 @@ class RowCosts(NamedTuple):
         """Maximal cover: the weight beyond the limit comes first. `money` is about what the sites of a plan cost."""
         money += rate * float(self.weight @ self.paid)
         price = (money or 1) / (TIE_SHARE * self.weight.sum())
-        beyond = (self.cost > limit) | ~self.reached
-        table = (rate * self.cost + price * beyond) * self.weight
-        return _with_table(instance, table, price * float(self.weight[self.paid <= limit].sum()))
+        table = (rate * self.cost + price * ~self.reached) * self.weight
+        return _with_table(instance, table, price * float(self.weight[self.paid < limit].sum() or self.weight.mean()))
 
 
 def _with_table(instance: ConnectedCover, table: Floats, scale: float) -> ConnectedCover:

@@ -26,7 +26,9 @@ class ConnectedMoveParams(NamedTuple):
     far_chance: float = 0.15
     """That a candidate is another size of the closed site; else a hop from its neighbours; else for any uncovered row.
     The rest cover a row that the step has uncovered."""
-    serving_chance: float = 0.75
+    spare_relay_chance: float = 1.0
+    """That a relay is tried though the step has cut nothing off."""
+    serving_chance: float = 0.85
     """Where rows pay, that a candidate of the last kinds is cheap for a row instead, even if some row is uncovered."""
     promote_chance: float = 0.15
     """That it is rather a built site, which needs no path."""
@@ -85,5 +87,13 @@ class ConnectedParams(NamedTuple):
     presolve_pair_work: float = 20
 
 
-SERVING_PARAMS = ConnectedParams(hot=0.07, warm=0.025, cold=0.008, first_work_per_pair=100, ample_work=1.5e4)
-"""Where rows pay, a move changes the cost by far less than a site's price, and a step is more work."""
+SERVING_PARAMS = ConnectedParams(
+    ConnectedMoveParams(add_chance=0.1, candidates=6, whole_step_sites=300, spare_relay_chance=0.02),
+    hot=0.1,
+    warm=0.035,
+    cold=0.01,
+    first_work_per_pair=100,
+    ample_work=1.5e4,
+)
+"""Where rows pay, a move changes the cost by far less than a site's price, and a step is more work. Relays may
+cost little beside the temperature, so few are built to spare, and most steps are whole, which closes the idle ones."""
