@@ -148,7 +148,7 @@ def measured_loss(bench: Bench) -> Iterator[Row]:
 
 @job
 def masts_in_andorra(bench: Bench) -> Iterator[Row]:
-    terrain, file = data_file(bench, "terrain/N42E001.hgt"), _data(bench, "demand/cities500_andorra.csv")
+    terrain, file = data_file(bench, "terrain/N42E001.hgt"), data_file(bench, "demand/cities500_andorra.csv")
     if not (terrain and file):
         return
     towns, rng = pd.read_csv(file), np.random.default_rng(0)

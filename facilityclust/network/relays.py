@@ -11,7 +11,7 @@ from facilityclust.network.hop_graph import HopGraph, Paths
 from facilityclust.rules.count_table import CountTable
 from facilityclust.runtime.arrays import Bools, Floats, Ints
 
-TIE_SHARE = 1e-6
+TIE_PRICE_SHARE = 1e-6
 """Each relay counts as this share of the dearest site more, so that of two paths at one price the shorter is built."""
 PATHS_AT_ONCE = 1 / 16
 """The share of the facilities without a path that get theirs before the prices are found again."""
@@ -32,7 +32,9 @@ class RelaySites:
     @cached_property
     def tie_price(self) -> float:
         every = np.arange(self.graph.size)
-        return TIE_SHARE * float(np.append(self.level.relay_prices(every), self.level.fixed_costs(every)).max() or 1)
+        return TIE_PRICE_SHARE * float(
+            np.append(self.level.relay_prices(every), self.level.fixed_costs(every)).max() or 1
+        )
 
     @cached_property
     def prices(self) -> Floats:

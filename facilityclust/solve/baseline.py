@@ -74,8 +74,8 @@ def _with_relays(problem: Problem, sites: list[Ints], plan: Solution) -> tuple[P
     if first.backhaul is None or plan.backhaul is None:
         return problem, sites
     if whole.existing:
-        first = replace(whole, backhaul=replace(first.backhaul, given=None))
-        return replace(problem, levels=(first, *hubs)), [np.arange(whole.existing), *sites[1:]]
+        offering = replace(whole, backhaul=replace(first.backhaul, given=None))
+        return replace(problem, levels=(offering, *hubs)), [np.arange(whole.existing), *sites[1:]]
     first = replace(first, backhaul=replace(first.backhaul, given=plan.backhaul.relays))
     return replace(problem, levels=(first, *hubs)), sites
 

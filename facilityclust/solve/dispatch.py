@@ -23,8 +23,8 @@ from facilityclust.runtime.budget import Budget
 from facilityclust.scoring.evaluator import Network, by_score, evaluate, evaluate_under, report
 from facilityclust.siting.alternate import Convergence, alternate
 from facilityclust.solve.aggregated import coarse, search_aggregated
-from facilityclust.solve.backhaul.bound import relative_gap, with_relaxed_bound
-from facilityclust.solve.backhaul.search import Relinked, is_all_in_the_cover, search_relays, with_cheapest_relays
+from facilityclust.solve.backhaul.search import with_cheapest_relays
+from facilityclust.solve.backhaul.shares import after_annealing, general_budget, is_left_to_annealer, with_relays
 from facilityclust.solve.chain_start import first_chain
 from facilityclust.solve.decide import Decision
 from facilityclust.solve.general import general_rows, is_capacitated_location, search_generally, suits_general
@@ -35,11 +35,10 @@ from facilityclust.solve.start import (
     with_a_facility_for_each_hub,
     with_preferred_k,
 )
-from facilityclust.solvers.connected_cover.solver import is_covering, is_serving
+from facilityclust.solvers.connected_cover.solver import is_covering
 from facilityclust.solvers.covering.served import leaves_out_reachable
 from facilityclust.solvers.mip.discrete import most_pairs
 from facilityclust.solvers.mip.params import SEARCH, SIZES
-from facilityclust.solvers.mip.relay_offer import has_many_hops
 from facilityclust.solvers.mip.solver import Searched
 from facilityclust.solvers.multilevel.relocation import relocated
 from facilityclust.solvers.multilevel.routing import Hierarchy, remembering
@@ -126,9 +125,9 @@ def search(
     if several and (refine or not feasible) and not (left_to_general or searched.infeasible):
         network, bound = search_levels(hierarchy, searched.network, tuned, thorough=thorough)
         searched = searched.improved_to(network).bounded(_bounds(subproblems, bound))
-    searched, annealed = _with_relays(hierarchy, searched, budget, thorough, insist)
-    if general and annealed and _is_left_to_annealer(searched.network, budget):
-        searched = _after_annealing(hierarchy, searched, budget)
+    searched, annealed = with_relays(hierarchy, searched, budget, thorough, insist)
+    if general and annealed and is_left_to_annealer(searched.network, budget):
+        searched = after_annealing(hierarchy, searched, budget)
         general = False
     # The covering solver counts facilities for the target alone, but reaching every row comes before that.
     may_reach_more = thorough and subproblems[0].level.wants_fewest and _leaves_out_reachable(searched.network)
@@ -136,9 +135,7 @@ def search(
     if _breaks_unknown_rule(searched.network) and len(subproblems[0].points) > general_rows(subproblems[0].level):
         searched = search_aggregated(hierarchy, searched, budget, partial(search_generally, improve=refine))
     if general or (not searched.network.feasible and _worth_repairing(searched.network)):
-        little_left = searched.network.feasible and not budget.timed and is_all_in_the_cover(subproblems)
-        little_left = little_left and is_covering(subproblems[0])
-        part = budget.extra(DISPATCH.after_cover_share) if little_left and has_many_hops(subproblems[0]) else budget
+        part = general_budget(searched.network, budget)
         searched = search_generally(hierarchy, searched, part, improve=refine, insist=insist)
     return Outcome(_finished(hierarchy, searched, budget), first, plan.decisions, hierarchy.subproblems)
 
@@ -157,40 +154,11 @@ def _search_chain(
     if start is not None:
         outcome = outcome.improved_to(min(first, evaluate_under(hierarchy.subproblems, start), key=by_score))
     report(outcome.network)
-    outcome = replace(outcome, searched=_with_relays(hierarchy, outcome.searched, budget, refine, insist).searched)
+    outcome = replace(outcome, searched=with_relays(hierarchy, outcome.searched, budget, refine, insist).searched)
     searched = outcome.searched
     if not outcome.network.feasible or (refine and not outcome.proved and suits_general(subproblems, budget)):
         searched = search_generally(hierarchy, searched, budget, improve=refine, insist=insist)
     return replace(outcome, searched=_finished(hierarchy, searched, budget))
-
-
-def _with_relays(hierarchy: Hierarchy, searched: Searched, budget: Budget, thorough: bool, prove: bool) -> Relinked:
-    first = hierarchy.subproblems[0]
-    if not first.chooses_relays or searched.infeasible or (searched.network.feasible and not thorough):
-        return Relinked(searched)
-    if budget.timed:
-        mostly_cover = is_covering(first) or is_all_in_the_cover(hierarchy.subproblems)
-        part = budget.part(DISPATCH.cover_share if mostly_cover else DISPATCH.timed_share)
-    else:
-        compared = not prove and is_serving(first)
-        part = budget.extra(DISPATCH.compared_relay_work if compared else DISPATCH.relay_work)
-    return search_relays(hierarchy, searched, part, prove=prove)
-
-
-def _is_left_to_annealer(network: Network, budget: Budget) -> bool:
-    """With few hops the general solver proves the plan, and a time limit is there to be used."""
-    hops = len(network.subproblems[0].relay_sites.graph.other)
-    return hops > DISPATCH.provable_hops and not budget.timed and not _leaves_out_reachable(network)
-
-
-def _after_annealing(hierarchy: Hierarchy, searched: Searched, budget: Budget) -> Searched:
-    """The general solver's relaxation has its usual work. The rest of it runs briefly, if it may close the gap."""
-    if relative_gap(searched) > SEARCH.proved_gap:
-        bounding = budget.extra(DISPATCH.sole_work * SEARCH.relaxation_share)
-        searched = with_relaxed_bound(hierarchy.subproblems, searched, bounding, hierarchy.rng)
-    if relative_gap(searched) > DISPATCH.closable_gap:
-        return searched
-    return search_generally(hierarchy, searched, budget.extra(DISPATCH.after_cover_share))
 
 
 def _coarse_start(subproblem: Subproblem) -> Subproblem | None:

@@ -202,7 +202,7 @@ def _charged(level: Level, relays: Floats, price: float, plan: Network) -> Level
         rate = TIE_SHARE * level.rate / (plan.score.total or 1)
         return replace(level, site_costs=1 + relays, rate=rate)
     if level.k_is_open and not level.priced:
-        level = level.with_key("k", plan.k)
+        level = level.with_key("k", min(plan.k, len(relays)))
     return replace(level, site_costs=level.fixed_costs(np.arange(len(relays))) + price * relays)
 
 

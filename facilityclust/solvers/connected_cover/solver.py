@@ -12,6 +12,7 @@ from facilityclust.model.backhaul import NO_PATH, Relays
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.places import Places
 from facilityclust.model.service_level import ServiceLevel
+from facilityclust.network.hops import PAIRS_AT_ONCE
 from facilityclust.network.relays import RelaySites
 from facilityclust.network.solution import LevelSolution
 from facilityclust.network.subproblem import Subproblem
@@ -28,7 +29,6 @@ from facilityclust.solvers.connected_cover.search import DEFAULT_PARAMS, search_
 MOST_PAIRS = 2e9
 MOST_COVERING_PAIRS = 6e7
 """With more pairs of site and row, or more of them within the limits, the cover is not stated."""
-PAIRS_AT_ONCE = 4_000_000
 WHOLE_TOLERANCE = 1e-4
 """A bound on a count is rounded up, unless it is above a whole number by no more than this."""
 REACHING_SHARE = 0.7
