@@ -103,6 +103,10 @@ class CostModel(Plugin):
         """
         return places
 
+    def dearness(self) -> float:
+        """For a rugged model: a search anywhere asks for so many times fewer pairs, to end in about the usual time."""
+        return 1.0
+
     def explain(self, points: Places) -> list[str] | None:
         """For each of these points, why no facility reaches it."""
         return None

@@ -119,6 +119,9 @@ class CostOver(CostModel):
     def snap(self, places: Places) -> Places:
         return self._inner.snap(places)
 
+    def dearness(self) -> float:
+        return self._inner.dearness()
+
     def explain(self, points: Places) -> list[str] | None:
         return self._inner.explain(points)
 

@@ -61,7 +61,8 @@ def _coverage(outcome: Outcome, thorough: bool, budget: Budget, rng: np.random.G
         fewer = coverage_curve(subproblem, chosen.facilities[0], budget, rng)
         # Each is judged on every row, so large demand gets only the nearest.
         pairs = len(subproblem.points) * (1 if subproblem.cost.norm else chosen.k)
-        for facilities in fewer[: int(CURVE.judged_pairs // pairs)]:
+        is_dear = subproblem.level.anywhere and subproblem.cost.model.rugged
+        for facilities in fewer[: int((CURVE.judged_rugged_pairs if is_dear else CURVE.judged_pairs) // pairs)]:
             network = evaluate_nearest(subproblem, facilities)
             add(network)
             # The search for the most coverage may meet the target after all. A method's own clusters stay.

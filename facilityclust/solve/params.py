@@ -95,6 +95,8 @@ class NeighbourParams(NamedTuple):
     """The most rows × facilities: for one level with no loads under a formula of distance, and otherwise."""
     judged_pairs: float = 3e7
     """Where a limit decided k: the most costs, or searches of a tree, that go into valuing the plans with fewer."""
+    judged_rugged_pairs: float = 1e5
+    """The same for facilities anywhere under a rugged cost, whose own search asks for only twenty times as many."""
     plain_effort: float = 0.05
     effort: float = 0.3
     """Each of those plans is searched at this share of the run's effort."""

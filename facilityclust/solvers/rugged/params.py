@@ -8,7 +8,7 @@ class PoolSearchParams(NamedTuple):
     most_facilities: int = 200
     """With more of either, the pool's costs would not fit in memory, and the solvers aggregate the demand instead."""
     pair_work: float = 1850
-    """What a pair pays the budget: between a path over open terrain, a microsecond, and one over a town."""
+    """What a pair pays the budget, times its model's `dearness`: a path over open terrain, with the search round it."""
     charged_rows: int = 2000
     """A site's costs are charged for no more rows than this, so that more demand does not mean fewer sites tried."""
     offered_sites: int = 2000

@@ -153,4 +153,6 @@ class _PoolSearch:
     def _charge(self, k: int) -> None:
         pairs = self.scout.pairs - self._charged_pairs
         self._charged_pairs += pairs
-        self.budget.spend(pairs * POOL_SEARCH.pair_work / POOL_SEARCH.growth(k))
+        # A shorter search for the fewest would cost whole facilities.
+        work = POOL_SEARCH.pair_work * (1 if self._wants_fewest else self.subproblem.cost.model.dearness())
+        self.budget.spend(pairs * work / POOL_SEARCH.growth(k))

@@ -39,6 +39,9 @@ from facilityclust_plugins.signal.wording import (
 if TYPE_CHECKING:
     from shapely import Geometry
 
+BUILT_UP_DEARNESS = 1.75
+"""A path over buildings takes up to ten times as long. Far fewer paths would cost the plan too much."""
+
 
 class Signal(PathLoss):
     """Radio path loss over terrain, clutter and buildings: free space plus diffraction, by ITU-R P.1812."""
@@ -69,6 +72,9 @@ class Signal(PathLoss):
         if self._candidates is None:
             self._candidates = vantage_points(self.scene, self.scene.known[0], self.matrix)
         return self._candidates
+
+    def dearness(self) -> float:
+        return BUILT_UP_DEARNESS if self.buildings else 1.0
 
     def explain(self, points: Places) -> list[str]:
         reason = f"leaves the terrain {self._tiles.name}"

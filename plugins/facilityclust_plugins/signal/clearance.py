@@ -217,11 +217,19 @@ def _ground_samples(surface: Surface, mast: Floats, far: Floats, share: Singles,
     turn = 1.0 if (far[COLUMN] - mast[COLUMN]) * (far[ROW] - mast[ROW]) > 0 else -1.0
     origin = mast[COLUMN] + turn * mast[ROW]
     target = far[COLUMN] + turn * far[ROW]
-    for diagonal in range(math.floor(min(origin, target)) + 1, math.ceil(max(origin, target))):
-        share[count] = (diagonal - origin) / (target - origin)
-        count += END < share[count] < 1 - END
+    margin = END * abs(target - origin)
+    first = math.floor(min(origin, target) + margin) + 1
+    diagonals = max(math.ceil(max(origin, target) - margin) - first, 0)
+    step = 1 / (target - origin) if diagonals else 0.0
+    for i in range(diagonals):
+        share[count + i] = (first + i - origin) * step
+    count += diagonals
+    grid = surface.ground.heights
+    start = mast[COLUMN], mast[ROW]
+    end = far[COLUMN], far[ROW]
     for i in range(crossings, count):
-        height[i] = _ground_at(surface, mast, far, np.float64(share[i]))
+        column, row = between(start, end, np.float64(share[np.uint64(i)]))
+        height[np.uint64(i)] = bilinear(grid, column, row)
     return count
 
 

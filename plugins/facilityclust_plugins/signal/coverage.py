@@ -20,7 +20,7 @@ from facilityclust_plugins.signal.scene import Phones, Scene
 from facilityclust_plugins.signal.sweep import Phone, Sheet, sweep
 
 MOST_CELLS = 2_500_000
-MOST_SWEPT, MOST_EXACT = 20_000_000, 2_000_000
+MOST_SWEPT, MOST_EXACT = 20_000_000, 500_000
 """The most pairs of mast and cell: in a sweep, and where buildings or land cover have each path followed alone."""
 NODATA = -9999.0
 FOLLOWED_AT_ONCE, MEASURED_AT_ONCE = 2048, 65_536

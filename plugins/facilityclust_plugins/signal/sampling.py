@@ -40,11 +40,16 @@ def height_at(grid: Singles, column: float, row: float) -> float:
 @tight_kernel
 def bilinear(grid: Singles, column: float, row: float) -> float:
     """As `height_at`, without the fold. That would raise a crest in every twisted cell, ridge or not."""
-    left = int(column)
-    top = int(row)
+    left = np.int64(column)
+    top = np.int64(row)
     across = column - left
-    upper = grid[top, left] + across * (grid[top, left + 1] - grid[top, left])
-    lower = grid[top + 1, left] + across * (grid[top + 1, left + 1] - grid[top + 1, left])
+    # Unsigned indices are spared a test for wrapping round.
+    cells = grid.flat
+    above = np.uint64(top * grid.shape[1] + left)
+    below = above + np.uint64(grid.shape[1])
+    one = np.uint64(1)
+    upper = cells[above] + across * (cells[above + one] - cells[above])
+    lower = cells[below] + across * (cells[below + one] - cells[below])
     return upper + (row - top) * (lower - upper)
 
 
