@@ -1,14 +1,15 @@
 """An instance reduced to the sites that can be built and the rows that matter, as the kernels want it."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.sparse import block_array, csc_array, csr_array, vstack
-from scipy.sparse.csgraph import connected_components
 
 from facilityclust.runtime.arrays import Bools, Floats, Ints, sums_by
 from facilityclust.solvers.connected_cover.instance import ConnectedCover
 from facilityclust.solvers.connected_cover.serving_table import ServingTable, serving_table
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array, csr_array
 
 ROUNDING = 1e-11
 """Sums that differ by a smaller share differ by rounding alone."""
@@ -20,13 +21,13 @@ class Presolved(NamedTuple):
     """Sites keep their numbers, and the fibre follows them as one more. Rows are sorted by requirement."""
 
     instance: ConnectedCover
-    hops: csr_array
+    hops: "csr_array"
     least_depth: Ints
     """Hops from the fibre if every site were built; zero in a mesh."""
     facility_price: Floats
     relay_price: Floats
-    by_site: csr_array
-    by_row: csc_array
+    by_site: "csr_array"
+    by_row: "csc_array"
     times: Ints
     weight: Floats
     requirement: Ints
@@ -41,6 +42,8 @@ class Presolved(NamedTuple):
 
 def presolved(instance: ConnectedCover) -> Presolved | None:
     """None if the instance plainly has no feasible plan."""
+    from scipy.sparse import csr_array, vstack
+
     locked = instance.locked
     if locked.sum() > instance.most_facilities or len(np.unique(instance.group[locked])) < locked.sum():
         return None
@@ -93,12 +96,16 @@ def positive_prices(prices: Floats) -> Floats:
     return prices if len(prices) else np.ones(1)
 
 
-def _pattern(start: Ints, other: Ints, width: int) -> csr_array:
+def _pattern(start: Ints, other: Ints, width: int) -> "csr_array":
+    from scipy.sparse import csr_array
+
     index = np.int32 if len(other) <= np.iinfo(np.int32).max else np.int64
     return csr_array((np.ones(len(other), bool), other.astype(index), start.astype(index)), (len(start) - 1, width))
 
 
-def _hops_with_fibre(instance: ConnectedCover) -> csr_array:
+def _hops_with_fibre(instance: ConnectedCover) -> "csr_array":
+    from scipy.sparse import block_array
+
     n = len(instance.locked)
     gates = np.empty(0, np.int64) if instance.mesh else np.flatnonzero(instance.gate)
     fibre = _pattern(np.array([0, len(gates)]), gates, n)
@@ -108,7 +115,7 @@ def _hops_with_fibre(instance: ConnectedCover) -> csr_array:
     return hops > _pattern(np.arange(n + 2), np.arange(n + 1), n + 1)
 
 
-def _least_depths(hops: csr_array, usable: Bools, max_hops: int) -> Ints:
+def _least_depths(hops: "csr_array", usable: Bools, max_hops: int) -> Ints:
     """By breadth-first search from the fibre. Zero for a site that it does not reach."""
     depth = np.zeros(len(usable) + 1, np.int64)
     waiting = np.append(usable, False)
@@ -123,8 +130,11 @@ def _least_depths(hops: csr_array, usable: Bools, max_hops: int) -> Ints:
     return depth
 
 
-def _in_sufficient_component(instance: ConnectedCover, hops: csr_array, cover: csr_array, usable: Bools) -> Bools:
+def _in_sufficient_component(instance: ConnectedCover, hops: "csr_array", cover: "csr_array", usable: Bools) -> Bools:
     """A mesh lies in one component of the graph, which must hold every locked site and cover enough."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
     sites = np.flatnonzero(usable)
     count, label = connected_components(hops[sites][:, sites], directed=False)
     if count <= 1:
