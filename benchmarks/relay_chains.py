@@ -27,25 +27,8 @@ TARGETS = np.array([0.95, 0.9])
 
 
 def _instance(hops: csr_array, covers: csr_array, price: np.ndarray, **fields: object) -> ConnectedCover:
-    sites, rows = covers.shape
-    return ConnectedCover(
-        hop_start=hops.indptr.astype(np.int64),
-        hop_site=hops.indices.astype(np.int64),
-        gate=np.zeros(sites, bool),
-        mesh=True,
-        max_hops=sites,
-        facility_price=price,
-        relay_price=price,
-        locked=np.zeros(sites, bool),
-        group=np.arange(sites),
-        cover_start=covers.indptr.astype(np.int64),
-        cover_row=covers.indices.astype(np.int64),
-        times=np.ones(rows, np.int64),
-        weight=np.ones(rows),
-        requirement=np.zeros(rows, np.int64),
-        needed=np.array([float(rows)]),
-        most_facilities=sites,
-    )._replace(**fields)
+    mesh = ConnectedCover.unweighted((hops.indptr, hops.indices), (covers.indptr, covers.indices), covers.shape[1])
+    return mesh._replace(facility_price=price, relay_price=price, **fields)
 
 
 def dominating_sets(folder: Path) -> dict[str, ConnectedCover]:

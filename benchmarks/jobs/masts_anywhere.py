@@ -1,7 +1,6 @@
 """Masts anywhere over a town's buildings, where one path takes ten times as long as one over open terrain."""
 
 import json
-import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 import rasterio
 
 from benchmarks.harness import Bench, Goal, Row, job
+from benchmarks.jobs.path_loss import data_file
 
 TERRAIN, BUILDINGS = "terrain/bilbao_dem.tif", "terrain/bilbao_building_heights.tif"
 PHONES = 2000
@@ -24,8 +24,7 @@ SHAPES = {
 @job
 def masts_over_bilbao(bench: Bench) -> Iterator[Row]:
     """The cost is the plan's value: the phones covered, or the sum of their losses."""
-    if not (bench.data and (bench.data / TERRAIN).exists() and (bench.data / BUILDINGS).exists()):
-        print(f"Skipped a job that needs {TERRAIN} and {BUILDINGS} under --data.", file=sys.stderr)
+    if not (data_file(bench, TERRAIN) and data_file(bench, BUILDINGS)):
         return
     with rasterio.open(bench.data / BUILDINGS) as file:
         cells = np.random.default_rng(0).integers(EDGE_CELLS, np.array(file.shape) - EDGE_CELLS, (PHONES, 2))

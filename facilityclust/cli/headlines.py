@@ -4,6 +4,7 @@ import numpy as np
 
 from facilityclust.runtime.arrays import Bools
 from facilityclust.study.plan import Plan
+from facilityclust.write.closures import closures
 from facilityclust.write.figures import capacities
 from facilityclust.write.lines import by_line, carriers, period_of_lines, rows_in
 from facilityclust.write.promises import promise_lines
@@ -37,10 +38,9 @@ def headlines(plan: Plan) -> list[str]:
     if level.existing:
         new = plan.k - int(((tier.site >= 0) & (tier.site < level.existing)).sum())
         closed = sum(each["level"] == 1 for each in summary["closed"])
-        relaying = int((solution.backhaul.relays.site < level.existing).sum()) if solution.backhaul else 0
-        converted = f", of which {relaying:,} only to go on as {'a relay' if relaying == 1 else 'relays'}" * bool(
-            relaying
-        )
+        converted = ""
+        if relaying := sum(int(each.relays.sum()) for each in closures(solution)):
+            converted = f", of which {relaying:,} only to go on as {'a relay' if relaying == 1 else 'relays'}"
         lines.append(f"Existing: {level.existing - closed:,} kept, {closed:,} closed{converted}. New: {new:,}.")
     total = total_line(summary)
     if solution.objective == "total":

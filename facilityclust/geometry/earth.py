@@ -13,6 +13,7 @@ from facilityclust.runtime.parallel import chunks, spread
 EQUATOR_KM = 6378.137
 FLATTENING = 1 / 298.257223563
 POLE_KM = EQUATOR_KM * (1 - FLATTENING)
+M_PER_KM = 1000.0
 KM_PER_MILE = 1.609344
 MEAN_KM = 6371.0088
 LONGEST_KM = 20003.9315

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from facilityclust.model.backhaul import Backhaul
+from facilityclust.model.backhaul import Backhaul, Relays
 from facilityclust.model.flows import Flows
 from facilityclust.model.idle import IdleColumns
 from facilityclust.model.land import FeasibleRegion
@@ -330,6 +330,10 @@ class Level:
         if self.backhaul and self.backhaul.relay_cost is not None:
             return np.full(len(site), self.backhaul.relay_cost)
         return self.fixed_costs(site) + self.figures.at(site).opening_cost
+
+    def relays_on(self, site: Ints) -> Relays:
+        assert self.sites is not None
+        return Relays(self.sites.take(site), site, self.relay_prices(site))
 
     @property
     def has_relay_costs(self) -> bool:

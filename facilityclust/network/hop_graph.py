@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facilityclust.model.backhaul import NO_PATH
-from facilityclust.runtime.arrays import Bools, Floats, Ints
+from facilityclust.runtime.arrays import Bools, Floats, Ints, entries_of
 from facilityclust.runtime.compiled import kernel
 
 
@@ -33,19 +33,13 @@ class HopGraph(NamedTuple):
         """Where each hop starts."""
         return np.arange(self.size).repeat(np.diff(self.start))
 
-    def hops_from(self, sites: Ints) -> tuple[Ints, Ints]:
-        """Every hop of these sites: which of them it starts at, and its index in `other`."""
-        counts = self.start[sites + 1] - self.start[sites]
-        own = np.arange(len(sites)).repeat(counts)
-        return own, np.arange(len(own)) + (self.start[sites] - counts.cumsum() + counts)[own]
-
     def among(self, sites: Ints) -> "HopGraph":
         """For these different sites, numbered afresh."""
         index = np.full(self.size, -1)
         index[sites] = np.arange(len(sites))
-        own, hop = self.hops_from(sites)
-        kept = index[self.other[hop]] >= 0
-        start = np.searchsorted(own[kept], np.arange(len(sites) + 1))
+        start, hop = entries_of(self.start, sites)
+        kept = np.flatnonzero(index[self.other[hop]] >= 0)
+        start = np.searchsorted(kept, start)
         return HopGraph(start, index[self.other[hop[kept]]], self.cost[hop[kept]], self.first[sites])
 
     def rooted(self, facilities: Ints) -> "HopGraph":

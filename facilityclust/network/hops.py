@@ -12,7 +12,7 @@ from facilityclust.model.backhaul import NO_PATH, Backhaul
 from facilityclust.model.join import stacked
 from facilityclust.model.places import Places
 from facilityclust.network.hop_graph import HopGraph
-from facilityclust.runtime.arrays import Floats, Ints
+from facilityclust.runtime.arrays import Bools, Floats, Ints
 from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.parallel import chunks
 from facilityclust.runtime.progress import doing
@@ -77,7 +77,7 @@ class HopCost:
         first = np.full(len(ends), NO_PATH)
         if self.fibre is not None:
             for part in chunks(len(ends), max(PAIRS_AT_ONCE // len(self.fibre), 1)):
-                first[part][_allowed(self.both_ways(ends.take(part), self.fibre), rule.limit).any(axis=1)] = 1
+                first[part][allowed_hops(self.both_ways(ends.take(part), self.fibre), rule.limit).any(axis=1)] = 1
             first[np.isin(ends.ids, self.fibre.ids)] = 0
         if not (relaying or (first == 0).any()):
             return HopGraph.of(first[:0], first[:0], np.empty(0), first)
@@ -106,7 +106,7 @@ class HopCost:
             some = ends.order[part] if by_tree else every[part]
             near = every[self.cost.nearest(ends.take(some), ends).cost[0] <= limit] if by_tree else every
             costs = self.cost.matrix(ends.take(some), ends.take(near))
-            site, other = np.nonzero(_allowed(costs, limit))
+            site, other = np.nonzero(allowed_hops(costs, limit))
             found += len(site)
             if found > 2 * MOST_HOPS:
                 raise InputError(
@@ -116,7 +116,7 @@ class HopCost:
             yield some[site], near[other], costs[site, other]
 
 
-def _allowed(costs: Floats, limit: float) -> np.ndarray:
+def allowed_hops(costs: Floats, limit: float) -> Bools:
     return np.isfinite(costs) & (costs <= limit)
 
 

@@ -46,10 +46,6 @@ class RelaySites:
         assert self.level.sites is not None
         return [CountTable.of(rule, self.level.sites) for rule in self.level.rules if rule.counts_sites]
 
-    def at(self, site: Ints) -> Relays:
-        assert self.level.sites is not None
-        return Relays(self.level.sites.take(site), site, self.level.relay_prices(site))
-
     def relays_for(self, facilities: Ints, standing: Ints | None = None) -> Relays:
         """With as many of the `standing` ones as are of use. A facility that can have no path is left without."""
         built = np.zeros(self.graph.size, bool)
@@ -84,7 +80,7 @@ class RelaySites:
         for relay in range(len(facilities), graph.size):
             built[relay] = False
             built[relay] = linked() < before
-        return self.at(np.sort(relays[built[len(facilities) :]]))
+        return self.level.relays_on(np.sort(relays[built[len(facilities) :]]))
 
     def links_all(self, facilities: Ints, relays: Ints) -> bool:
         graph = self._toward(self.graph.among(np.append(facilities, relays)), np.arange(len(facilities)))

@@ -19,6 +19,13 @@ def sums_by(labels: Ints, values: Floats, size: int = 0) -> Floats:
     return np.bincount(labels, values, size).astype(float, copy=False)
 
 
+def entries_of(start: Ints, lists: Ints) -> tuple[Ints, Ints]:
+    """Of lists that lie end to end, list j from `start[j]`: where each of these would start, and their entries."""
+    lengths = start[lists + 1] - start[lists]
+    own_start = np.append(0, np.cumsum(lengths))
+    return own_start, np.arange(own_start[-1]) + np.repeat(start[lists] - own_start[:-1], lengths)
+
+
 def hashed_columns(flags: Bools) -> Ints:
     """A number for each column, the same for equal columns. Two others have one chance in 2⁶⁴ to share it."""
     words = np.random.default_rng(0).integers(np.iinfo(np.int64).max, size=len(flags))

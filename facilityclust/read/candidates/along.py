@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from facilityclust.atlas.sphere import wrapped
+from facilityclust.geometry.earth import M_PER_KM
 from facilityclust.read.candidates.size import MOST_SITES
 from facilityclust.read.geometry.crs import PLANAR, WGS84, Crs
 from facilityclust.read.geometry.land import crs_of_shapes, shapes_of
@@ -21,7 +22,6 @@ from facilityclust.runtime.errors import InputError
 from facilityclust.runtime.progress import tell
 from facilityclust.scenario.schema import Layer
 
-_M_PER_KM = 1000.0
 _STEPS_IN_AN_ID = 10
 """An id gives its metres finely enough to tell so many places apart within one spacing."""
 
@@ -36,7 +36,7 @@ def sites_along(table: Table, keys: Layer, spacing_m: float, demand_crs: Crs) ->
     line, along_m = over_network(lines, spacing_m, parts.surface.earth)
     x, y, _ = lines.points(line, along_m)
     tell(
-        f"{table.source}: {len(x):,} sites were made along {parts.size.sum() / _M_PER_KM:,.1f} km of lines.", keep=False
+        f"{table.source}: {len(x):,} sites were made along {parts.size.sum() / M_PER_KM:,.1f} km of lines.", keep=False
     )
 
     row_of_line = parts.row[drawn]

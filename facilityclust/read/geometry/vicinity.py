@@ -5,7 +5,7 @@ import math
 import numpy as np
 import shapely
 
-from facilityclust.geometry.earth import MEAN_KM, to_space
+from facilityclust.geometry.earth import M_PER_KM, MEAN_KM, to_space
 from facilityclust.model.vicinity import Vicinity
 from facilityclust.read.geometry.crs import PLANAR, Crs, same_world
 from facilityclust.read.geometry.land import crs_of_shapes, grid_of, shapes_of
@@ -18,7 +18,6 @@ from facilityclust.runtime.arrays import Floats
 from facilityclust.runtime.errors import InputError
 from facilityclust.scenario.schema import Source
 
-_M_PER_KM = 1000.0
 _FEWEST_EDGES = 10_000
 _LONGEST_EDGE_DEGREES = 0.01
 """An edge of a kilometre lies within some centimetres of its chord."""
@@ -36,7 +35,7 @@ def read_vicinity(table: Table, keys: Source, demand_crs: Crs, buffer_m: float) 
     origin, chord = _edges(in_degrees(shapes, row, table, crs) if earth else shapes, earth)
     reach = buffer_m
     if earth:
-        angle = min(buffer_m / _M_PER_KM / MEAN_KM, math.pi)
+        angle = min(buffer_m / M_PER_KM / MEAN_KM, math.pi)
         reach = 2 * MEAN_KM * math.sin(angle / 2)
     return Vicinity(polygons, earth, table.source, grid_of(crs), origin=origin, chord=chord, reach=reach)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from facilityclust.geometry.earth import M_PER_KM
 from facilityclust.read.amounts import shared
 from facilityclust.read.demand import DemandRead, weight_column, with_rows
 from facilityclust.read.geometry.crs import PLANAR, WGS84, from_lonlat
@@ -22,7 +23,6 @@ from facilityclust.scenario.schema import DemandSection
 MOST_POINTS = 50_000_000
 _BYTES_PER_POINT = 500
 """What a row takes in memory under any rules."""
-_M_PER_KM = 1000.0
 _UNIT_OF = {LINE: "km", POLYGON: "km²"}
 
 
@@ -52,7 +52,7 @@ def spaced_out(read: DemandRead, keys: DemandSection) -> DemandRead:
         meaning = "share its weight"
     else:
         dimension = _only_dimension(table, parts)
-        weight = places.weight[row] * size / _M_PER_KM**dimension
+        weight = places.weight[row] * size / M_PER_KM**dimension
         meaning = f"weigh the {_UNIT_OF[dimension]} that they stand for"
     tell(
         f"{table.source}: the shapes became points about {keys.spacing_m:g} m apart, {len(points.x):,} in all. "

@@ -7,7 +7,7 @@ carriageway, or beside an earlier point, as in a hairpin bend. A stretch that is
 import numpy as np
 from scipy.spatial import KDTree
 
-from facilityclust.geometry.earth import to_space
+from facilityclust.geometry.earth import M_PER_KM, to_space
 from facilityclust.read.spacing.points import MeasuredLines, middles
 from facilityclust.read.spacing.strokes import Strokes
 from facilityclust.runtime.arrays import Bools, Floats, Ints
@@ -20,7 +20,6 @@ _FAR = 0.6
 """Beyond this share of the spacing from every point lies a gap. It is over a half, which even steps leave."""
 _PROBES = 10
 """The lines are sampled at so many places in each spacing."""
-_KM_PER_M = 1e-3
 
 
 def over_network(lines: MeasuredLines, spacing_m: float, earth: bool) -> tuple[Ints, Floats]:
@@ -30,7 +29,7 @@ def over_network(lines: MeasuredLines, spacing_m: float, earth: bool) -> tuple[I
         x, y, _ = lines.points(line, along_m)
         return to_space(x, y, earth)
 
-    metre = _KM_PER_M if earth else 1.0
+    metre = 1 / M_PER_KM if earth else 1.0
     far = _FAR * spacing_m * metre
     beside = min(max(_BESIDE * spacing_m, _CARRIAGEWAYS_M) * metre, far)
     strokes = Strokes.of(lines, earth)

@@ -8,6 +8,7 @@ from facilityclust.model.backhaul import NO_PATH, Backhauled, Relays
 from facilityclust.model.join import renumbered
 from facilityclust.model.places import Places
 from facilityclust.model.problem import Level
+from facilityclust.network.lanes import cheapest_lines
 from facilityclust.network.solution import LevelSolution
 from facilityclust.runtime.arrays import Floats, Ints
 
@@ -25,8 +26,7 @@ def backhauled(solution: LevelSolution, as_stated: Level) -> Backhauled | None:
     depth = graph.depths()
     site = graph.site
     nearer = np.flatnonzero((depth[graph.other] == depth[site] - 1) & (graph.first[site] == NO_PATH))
-    nearer = nearer[np.lexsort((graph.cost[nearer], site[nearer]))]
-    hop = nearer[np.unique(site[nearer], return_index=True)[1]]
+    hop = nearer[cheapest_lines(site[nearer], graph.cost[nearer])]
     parts = [_with_figures(solution, ends, site[hop], ends, graph.other[hop], graph.cost[hop])]
     start = site[hop]
     end = graph.other[hop]

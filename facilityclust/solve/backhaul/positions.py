@@ -9,6 +9,7 @@ import numpy as np
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.land import Land
 from facilityclust.model.places import Places
+from facilityclust.network.hops import allowed_hops
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Floats
 from facilityclust.siting.locate import projected
@@ -126,7 +127,7 @@ def _stepping_stones(subproblem: Subproblem, start: Places, end: Places, most: i
         for _ in range(RELAY_POSITIONS.refinements):
             ways = np.linspace(low, high, RELAY_POSITIONS.samples)
             costs = hops.both_ways(here, at(ways))[0]
-            farthest = np.flatnonzero(np.isfinite(costs) & (costs <= rule.limit)).max(initial=0)
+            farthest = np.flatnonzero(allowed_hops(costs, rule.limit)).max(initial=0)
             low = ways[farthest]
             if farthest == len(ways) - 1:
                 break

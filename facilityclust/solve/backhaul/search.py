@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facilityclust.model.backhaul import Relays
 from facilityclust.model.facilities import Facilities
 from facilityclust.model.problem import Level
 from facilityclust.network.solution import LevelSolution
@@ -120,8 +121,7 @@ def with_cheapest_relays(hierarchy: Hierarchy, network: Network, budget: Budget)
     """For the same facilities, of which any that serves nobody becomes a relay or goes, if the rules allow."""
     if not network.subproblems[0].chooses_relays:
         return network
-    first = network.levels[0]
-    best = _with_first(network, replace(first, facilities=replace(first.facilities, relays=first.relays)))
+    best = _with_relays(network, network.levels[0].relays)
     if not best.feasible or budget.interrupted.is_set():
         return best
     best = min(_without_idle(best), best, key=by_score)
@@ -129,9 +129,7 @@ def with_cheapest_relays(hierarchy: Hierarchy, network: Network, budget: Budget)
     if not len(first.relays):
         return best
     relays = cheapest_relays(first, budget.side(RELINK.relay_share), hierarchy.rng)
-    return min(
-        _with_first(best, replace(first, facilities=replace(first.facilities, relays=relays))), best, key=by_score
-    )
+    return min(_with_relays(best, relays), best, key=by_score)
 
 
 def _relays_count(level: Level) -> bool:
@@ -139,8 +137,9 @@ def _relays_count(level: Level) -> bool:
     return level.wants_fewest or (level.has_relay_costs and (level.objective == "total" or level.costs_decide_k))
 
 
-def _with_first(network: Network, first: LevelSolution) -> Network:
-    return evaluate([first, *network.levels[1:]])
+def _with_relays(network: Network, relays: Relays | None) -> Network:
+    first, *above = network.levels
+    return evaluate([replace(first, facilities=replace(first.facilities, relays=relays)), *above])
 
 
 def _without_idle(network: Network) -> Network:
@@ -164,8 +163,7 @@ def _with_facilities(hierarchy: Hierarchy, facilities: Facilities, start: Networ
     if first.level.in_chain:
         return start
     plan = _placed(hierarchy, first.level.pinned_to(facilities.site), facilities.site, None, budget)
-    own = plan.levels[0]
-    return _with_first(plan, replace(own, facilities=replace(own.facilities, relays=facilities.relays)))
+    return _with_relays(plan, facilities.relays)
 
 
 def _recreated(hierarchy: Hierarchy, plan: Network, turn: int, budget: Budget) -> Network:
@@ -189,7 +187,7 @@ def _recreated(hierarchy: Hierarchy, plan: Network, turn: int, budget: Budget) -
     found = _placed(hierarchy, charged, usable, now.facilities.site, budget)
     own = found.levels[0]
     kept = sites.relays_for(own.facilities.site, np.setdiff1d(now.relays.site, own.facilities.site))
-    found = min(found, _with_first(found, replace(own, facilities=replace(own.facilities, relays=kept))), key=by_score)
+    found = min(found, _with_relays(found, kept), key=by_score)
     report(min(found, plan, key=by_score))
     return found
 

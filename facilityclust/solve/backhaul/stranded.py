@@ -9,6 +9,7 @@ import numpy as np
 from facilityclust.model.backhaul import BACKHAUL, NO_PATH
 from facilityclust.model.listing import NAMED
 from facilityclust.model.places import Places
+from facilityclust.network.hops import allowed_hops
 from facilityclust.network.subproblem import Subproblem
 from facilityclust.runtime.arrays import Ints
 from facilityclust.runtime.errors import InfeasibleError
@@ -113,7 +114,7 @@ def _cures(subproblem: Subproblem, site: int, linked: Ints, limit: float) -> Ite
     costs = [hops.both_ways(end, each)[0] for each in targets]
     for each, both in zip(targets, costs, strict=True):
         one_way = np.minimum(hops.cost.matrix(end, each)[0], hops.cost.matrix(each, end)[:, 0])
-        if len(half := np.flatnonzero(np.isinf(both) & np.isfinite(one_way) & (one_way <= rule.limit))):
+        if len(half := np.flatnonzero(np.isinf(both) & allowed_hops(one_way, rule.limit))):
             yield f"give its hop with {each.describe(half[0])} a cost in both directions, as it has in one"
             break
     blocked = [each.take(np.isinf(own)) for each, own in zip(targets, costs, strict=True)]

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from facilityclust.runtime.arrays import Bools, Floats, Ints
+from facilityclust.runtime.arrays import Bools, Floats, Ints, entries_of
 
 Roles = NDArray[np.int8]
 """One of the following for each site."""
@@ -61,6 +61,29 @@ class ConnectedCover(NamedTuple):
     serving_scale: float = 0.0
     """About what the choice of facilities can change in that sum, leaving out any prices that stand for a ban."""
 
+    @classmethod
+    def unweighted(cls, hops: tuple[Ints, Ints], covers: tuple[Ints, Ints], rows: int) -> "ConnectedCover":
+        """A mesh at unit prices that must cover every row. `hops` and `covers` are the lists' starts and entries."""
+        sites = len(hops[0]) - 1
+        return cls(
+            hop_start=np.asarray(hops[0], np.int64),
+            hop_site=np.asarray(hops[1], np.int64),
+            gate=np.zeros(sites, bool),
+            mesh=True,
+            max_hops=sites,
+            facility_price=np.ones(sites),
+            relay_price=np.ones(sites),
+            locked=np.zeros(sites, bool),
+            group=np.arange(sites),
+            cover_start=np.asarray(covers[0], np.int64),
+            cover_row=np.asarray(covers[1], np.int64),
+            times=np.ones(rows, np.int64),
+            weight=np.ones(rows),
+            requirement=np.zeros(rows, np.int64),
+            needed=np.array([float(rows)]),
+            most_facilities=sites,
+        )
+
     def price(self, roles: Roles) -> float:
         price = self.facility_price[roles == FACILITY].sum() + self.relay_price[roles == RELAY].sum()
         if self.serving is not None:
@@ -69,8 +92,9 @@ class ConnectedCover(NamedTuple):
 
     def among(self, sites: Ints) -> "ConnectedCover":
         """With only these sites, numbered in their order."""
-        hop_start, hop_site = _lists(self.hop_start, self.hop_site, sites)
-        cover_start, cover_row = _lists(self.cover_start, self.cover_row, sites)
+        hop_start, hops = entries_of(self.hop_start, sites)
+        hop_site = self.hop_site[hops]
+        cover_start, pairs = entries_of(self.cover_start, sites)
         number = np.full(len(self.locked), -1)
         number[sites] = np.arange(len(sites))
         kept = np.flatnonzero(number[hop_site] >= 0)
@@ -83,12 +107,6 @@ class ConnectedCover(NamedTuple):
             locked=self.locked[sites],
             group=self.group[sites],
             cover_start=cover_start,
-            cover_row=cover_row,
+            cover_row=self.cover_row[pairs],
             serving=None if self.serving is None else self.serving[sites],
         )
-
-
-def _lists(start: Ints, other: Ints, which: Ints) -> tuple[Ints, Ints]:
-    lengths = start[which + 1] - start[which]
-    new_start = np.append(0, np.cumsum(lengths))
-    return new_start, other[np.arange(new_start[-1]) + np.repeat(start[which] - new_start[:-1], lengths)]

@@ -146,7 +146,7 @@ class CoverProblem(NamedTuple):
 
     def _facilities(self, roles: Roles) -> Facilities:
         facilities = self.subproblem.given.take(np.flatnonzero(roles == FACILITY))
-        return replace(facilities, relays=self.subproblem.relay_sites.at(np.flatnonzero(roles == RELAY)))
+        return replace(facilities, relays=self.subproblem.level.relays_on(np.flatnonzero(roles == RELAY)))
 
 
 def _maximal_cover(start: LevelSolution, instance: ConnectedCover, costs: RowCosts) -> ConnectedCover:
@@ -167,7 +167,7 @@ def cheapest_relays(solution: LevelSolution, budget: Budget, rng: np.random.Gene
     start = _roles(solution)
     instance = _network(sites, np.where(start == FACILITY, 0, np.inf), start == FACILITY)
     roles = search_connected_cover(instance, start, budget, rng)
-    return solution.relays if roles is None else sites.at(np.flatnonzero(roles == RELAY))
+    return solution.relays if roles is None else sites.level.relays_on(np.flatnonzero(roles == RELAY))
 
 
 def _roles(solution: LevelSolution) -> Roles:
@@ -179,7 +179,6 @@ def _roles(solution: LevelSolution) -> Roles:
 
 def _network(sites: RelaySites, facility_price: Floats, locked: Bools) -> ConnectedCover:
     graph = sites.graph
-    none = np.empty(0, np.int64)
     group = np.arange(graph.size)
     barred = np.zeros(graph.size, bool)
     for table in sites.counts:
@@ -187,9 +186,8 @@ def _network(sites: RelaySites, facility_price: Floats, locked: Bools) -> Connec
         # Each count of at most one site becomes a group. Where two overlap, the later stands.
         one_of = (table.most[table.row] < 2) & (table.factor == 1)
         group[table.site[one_of]] = group.max() + 1 + table.row[one_of]
-    return ConnectedCover(
-        hop_start=graph.start,
-        hop_site=graph.other,
+    no_covers = np.zeros(graph.size + 1, np.int64), np.empty(0, np.int64)
+    return ConnectedCover.unweighted((graph.start, graph.other), no_covers, rows=0)._replace(
         gate=graph.first < NO_PATH,
         mesh=sites.rule.fibre is None,
         max_hops=min(sites.rule.max_hops, graph.size),
@@ -197,13 +195,7 @@ def _network(sites: RelaySites, facility_price: Floats, locked: Bools) -> Connec
         relay_price=np.where(barred, np.inf, sites.prices),
         locked=locked,
         group=np.unique(group, return_inverse=True)[1],
-        cover_start=np.zeros(graph.size + 1, np.int64),
-        cover_row=none,
-        times=none,
-        weight=np.empty(0),
-        requirement=none,
         needed=np.empty(0),
-        most_facilities=graph.size,
     )
 
 
@@ -238,9 +230,10 @@ def _at_least(count: int, sites: Ints) -> _Rows:
 def _within(cost: Cost, sites: Places, points: Places, service: ServiceLevel) -> _Rows | None:
     points = points.take(points.weight > 0)
     pairs = _pairs(cost, sites, points, service.limit)
-    by_period = service.each is not None and points.period is not None
-    period = points.period if by_period and points.period is not None else np.zeros(len(points), np.int64)
-    spare = service.each if by_period and service.each is not None else np.array([service.spare])
+    if service.each is not None and points.period is not None:
+        period, spare = points.period, service.each
+    else:
+        period, spare = np.zeros(len(points), np.int64), np.array([service.spare])
     return pairs and _Rows(*pairs, points.weight, period, sums_by(period, points.weight, len(spare)) - spare)
 
 

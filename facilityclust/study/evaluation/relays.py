@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from facilityclust.model.backhaul import Relays
 from facilityclust.model.problem import Level
 from facilityclust.read.level import Sites
 from facilityclust.read.stored.parts import is_written_by_us
@@ -32,6 +31,5 @@ def with_roles(level: Level, given: Sites, stored: Stored) -> tuple[Sites, Bools
 
 
 def with_given_relays(level: Level, site: Ints) -> Level:
-    assert level.sites is not None and level.backhaul is not None
-    relays = Relays(level.sites.take(site), site, level.relay_prices(site))
-    return replace(level, backhaul=replace(level.backhaul, given=relays))
+    assert level.backhaul is not None
+    return replace(level, backhaul=replace(level.backhaul, given=level.relays_on(site)))

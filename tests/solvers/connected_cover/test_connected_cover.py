@@ -15,27 +15,8 @@ from facilityclust.solvers.connected_cover.search import search_connected_cover
 
 def instance_of(hops, covers, **fields):
     """From a square matrix and one of sites by rows. By default a mesh at unit prices that covers every row."""
-    sites, rows = covers.shape
-    hop_lists = csr_array(hops)
-    cover_lists = csr_array(covers)
-    return ConnectedCover(
-        hop_start=hop_lists.indptr.astype(np.int64),
-        hop_site=hop_lists.indices.astype(np.int64),
-        gate=np.zeros(sites, bool),
-        mesh=True,
-        max_hops=sites,
-        facility_price=np.ones(sites),
-        relay_price=np.ones(sites),
-        locked=np.zeros(sites, bool),
-        group=np.arange(sites),
-        cover_start=cover_lists.indptr.astype(np.int64),
-        cover_row=cover_lists.indices.astype(np.int64),
-        times=np.ones(rows, np.int64),
-        weight=np.ones(rows),
-        requirement=np.zeros(rows, np.int64),
-        needed=np.array([float(rows)]),
-        most_facilities=sites,
-    )._replace(**fields)
+    lists = ((each.indptr, each.indices) for each in map(csr_array, (hops, covers)))
+    return ConnectedCover.unweighted(*lists, rows=covers.shape[1])._replace(**fields)
 
 
 def dense(start, other, width):
